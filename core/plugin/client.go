@@ -1,0 +1,216 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+
+	"github.com/langkern/langkern/internal/pb"
+)
+
+// Client speaks the protocol to a plugin, or to the core.
+type Client struct {
+	rpc pb.PluginClient
+	// Explain, if set, may add to the error of a call that failed on the other side or on the way.
+	Explain func(error) error
+}
+
+// NewClient returns a client on a connection that the caller owns.
+func NewClient(conn grpc.ClientConnInterface) *Client { return &Client{rpc: pb.NewPluginClient(conn)} }
+
+// remoteError reads as the other side's message alone, and keeps its gRPC status.
+type remoteError struct{ status *status.Status }
+
+func (e remoteError) Error() string              { return e.status.Message() }
+func (e remoteError) GRPCStatus() *status.Status { return e.status }
+
+// failure turns the error of a call back into what the other side meant by it.
+func (c *Client) failure(ctx context.Context, who string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	s := status.Convert(err)
+	for _, detail := range s.Details() {
+		if option, ok := detail.(*pb.OptionError); ok {
+			return &OptionError{Option: option.GetOption(), Message: option.GetMessage()}
+		}
+	}
+	if err = (remoteError{s}); c.Explain != nil {
+		err = c.Explain(err)
+	}
+	return fmt.Errorf("%s: %w", who, err)
+}
+
+// Describe lists the components on offer.
+func (c *Client) Describe(ctx context.Context) (version string, components []Description, err error) {
+	reply, err := c.rpc.Describe(ctx, &pb.DescribeRequest{})
+	return reply.GetVersion(), convert(reply.GetComponents(), readDescription), c.failure(ctx, "describing", err)
+}
+
+// Open opens a component.
+func (c *Client) Open(ctx context.Context, request OpenRequest) (*Remote, error) {
+	who := fmt.Sprintf("%s %s%s", request.Kind, request.Name, request.Model)
+	reply, err := c.rpc.Open(ctx, request.wire())
+	if err != nil {
+		return nil, c.failure(ctx, who, err)
+	}
+	return &Remote{client: c, who: who, handle: reply.GetHandle(), options: reply.GetOptions(), traits: readTraits(reply.GetTraits())}, nil
+}
+
+// Remote is a component in another process. It has the methods of every kind; those that its own
+// kind and [Traits] do not cover return errors. It refuses replies of the wrong shape.
+type Remote struct {
+	client  *Client
+	who     string
+	handle  uint64
+	options json.RawMessage
+	traits  Traits
+}
+
+// Traits returns what the component can do.
+func (r *Remote) Traits() Traits { return r.traits }
+
+// Options returns the component's options, with the defaults filled in.
+func (r *Remote) Options() json.RawMessage { return r.options }
+
+// Release closes the component.
+func (r *Remote) Release(ctx context.Context) error {
+	_, err := r.client.rpc.Close(ctx, &pb.CloseRequest{Handle: r.handle})
+	return r.client.failure(ctx, r.who, err)
+}
+
+// Load implements [Loader].
+func (r *Remote) Load(ctx context.Context, report func(Progress)) (Revision, error) {
+	var revision Revision
+	stream, err := r.client.rpc.Load(ctx, &pb.LoadRequest{Handle: r.handle})
+	for err == nil {
+		var event *pb.LoadResponse
+		if event, err = stream.Recv(); event.GetWhat() != "" {
+			report(Progress{What: event.GetWhat(), Done: event.GetDone(), Total: event.GetTotal()})
+		} else if got := event.GetRevision(); got != nil {
+			revision = Revision{ID: got.GetId(), Arithmetic: got.GetArithmetic(), Pin: got.GetPin()}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return revision, nil
+	}
+	return revision, r.client.failure(ctx, r.who, err)
+}
+
+// Fit implements [Fitter].
+func (r *Remote) Fit(ctx context.Context, points []Point) ([]byte, error) {
+	reply, err := r.client.rpc.Fit(ctx, &pb.FitRequest{Handle: r.handle, Points: convert(points, Point.wire)})
+	return reply.GetState(), r.client.failure(ctx, r.who, err)
+}
+
+// replies checks that a batch call succeeded, with a sound result for each request. Where check
+// is not nil, it says what is wrong with result i.
+func replies[T any](ctx context.Context, r *Remote, err error, want int, out []T, check func(i int) string) ([]T, error) {
+	if err != nil {
+		return nil, r.client.failure(ctx, r.who, err)
+	}
+	if len(out) != want {
+		return nil, fmt.Errorf("%s returned %d results for %d requests", r.who, len(out), want)
+	}
+	for i := 0; check != nil && i < want; i++ {
+		if fault := check(i); fault != "" {
+			return nil, fmt.Errorf("%s returned %s", r.who, fault)
+		}
+	}
+	return out, nil
+}
+
+// Generate implements [Generator].
+func (r *Remote) Generate(ctx context.Context, batch []Generation) ([]Completion, error) {
+	reply, err := r.client.rpc.Generate(ctx, &pb.GenerateRequest{Handle: r.handle, Generations: convert(batch, Generation.wire)})
+	return replies(ctx, r, err, len(batch), convert(reply.GetCompletions(), readCompletion), nil)
+}
+
+// Score implements [Scorer].
+func (r *Remote) Score(ctx context.Context, batch []Continuation) ([]Score, error) {
+	reply, err := r.client.rpc.Score(ctx, &pb.ScoreRequest{Handle: r.handle, Continuations: convert(batch, Continuation.wire)})
+	out := convert(reply.GetScores(), readScore)
+	return replies(ctx, r, err, len(batch), out, func(i int) string {
+		if slices.ContainsFunc(out[i].LogProbs, math.IsNaN) {
+			return "a log-probability of NaN"
+		}
+		return ""
+	})
+}
+
+// Embed implements [Embedder].
+func (r *Remote) Embed(ctx context.Context, items []Item) ([]Embedding, error) {
+	reply, err := r.client.rpc.Embed(ctx, &pb.EmbedRequest{Handle: r.handle, Items: convert(items, Item.wire)})
+	out := convert(reply.GetEmbeddings(), readEmbedding)
+	return replies(ctx, r, err, len(items), out, func(i int) string {
+		switch v := out[i].Vector; {
+		case len(v) == 0 || len(v) != len(out[0].Vector):
+			return "vectors that are empty or differ in length"
+		case !finite(v...):
+			return "a vector that holds NaN or infinity"
+		}
+		return ""
+	})
+}
+
+// Propose implements [Proposer].
+func (r *Remote) Propose(ctx context.Context, moves []Move) ([]Candidate, error) {
+	reply, err := r.client.rpc.Propose(ctx, &pb.ProposeRequest{Handle: r.handle, Moves: convert(moves, Move.wire)})
+	out := convert(reply.GetCandidates(), readCandidate)
+	return replies(ctx, r, err, len(moves), out, func(i int) string {
+		if f := out[i].Fault; f != "" && f != FaultCutOff && f != FaultDeclined {
+			return fmt.Sprintf("the unknown fault %q", f)
+		}
+		return ""
+	})
+}
+
+// Density implements [Proposer].
+func (r *Remote) Density(ctx context.Context, transitions []Transition) ([]Density, error) {
+	reply, err := r.client.rpc.Density(ctx, &pb.DensityRequest{Handle: r.handle, Transitions: convert(transitions, Transition.wire)})
+	return replies(ctx, r, err, len(transitions), convert(reply.GetDensities(), readDensity), nil)
+}
+
+// Gram implements [Kernel].
+func (r *Remote) Gram(ctx context.Context, b Block) ([][]float64, error) {
+	if len(b.Rows) == 0 || b.Width(0) == 0 {
+		return make([][]float64, len(b.Rows)), nil
+	}
+	reply, err := r.client.rpc.Gram(ctx, &pb.GramRequest{Handle: r.handle, Rows: convert(b.Rows, Point.wire), Columns: convert(b.Columns, Point.wire), Triangle: b.Triangle})
+	rows, malformed := unpackRows(reply.GetValues(), b.Width)
+	if malformed != nil {
+		return nil, fmt.Errorf("%s: %w", r.who, malformed)
+	}
+	return replies(ctx, r, err, len(b.Rows), rows, nil)
+}
+
+// Extend implements [Solver].
+func (r *Remote) Extend(ctx context.Context, keep int, rows [][]float64) error {
+	_, err := r.client.rpc.Extend(ctx, &pb.ExtendRequest{Handle: r.handle, Keep: int64(keep), Values: packRows(rows)})
+	return r.client.failure(ctx, r.who, err)
+}
+
+// Solve implements [Solver].
+func (r *Remote) Solve(ctx context.Context, problems []Problem) ([]Solution, error) {
+	reply, err := r.client.rpc.Solve(ctx, &pb.SolveRequest{Handle: r.handle, Problems: convert(problems, Problem.wire)})
+	out := convert(reply.GetSolutions(), readSolution)
+	return replies(ctx, r, err, len(problems), out, func(i int) string {
+		switch s := out[i]; {
+		case len(s.Weights) != len(problems[i].Rows):
+			return fmt.Sprintf("%d weights for %d points", len(s.Weights), len(problems[i].Rows))
+		case !finite(s.Weights...) || !finite(s.Bias):
+			return "a solution that holds NaN or infinity"
+		}
+		return ""
+	})
+}

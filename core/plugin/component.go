@@ -1,0 +1,202 @@
+package plugin
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/invopop/jsonschema"
+)
+
+// Kind is the job that a component does.
+type Kind string
+
+// The kinds of component.
+const (
+	KindModel    Kind = "model"
+	KindEmbedder Kind = "embedder"
+	KindProposer Kind = "proposer"
+	KindKernel   Kind = "kernel"
+	KindSolver   Kind = "solver"
+)
+
+// Description is what a plugin says about one of its components.
+type Description struct {
+	Kind Kind
+	// Name is what a spec writes after `plugin:`.
+	Name    string
+	Summary string
+	// Schema is a JSON Schema of the options.
+	Schema json.RawMessage
+	// Env names the environment variables that the component reads. A plugin's process inherits
+	// almost none: these arrive in [Env.Vars].
+	Env []string
+}
+
+// Traits are what an open component can do.
+type Traits struct {
+	// Generates, Scores and Fits say that it is a [Generator], a [Scorer] or a [Fitter]. For a
+	// [Proposer], Scores says that Density works.
+	Generates, Scores, Fits bool
+	// Q and Approximate describe a proposer's density.
+	Q           Q
+	Approximate bool
+	// Sparse says that a solver gives no weight to a point with margin 1 or more.
+	Sparse bool
+}
+
+// Env is what a component is opened with, beside its options.
+type Env struct {
+	// Task is empty outside a run.
+	Task Task
+	// State is what [Fitter] returned, if it has been called.
+	State []byte
+	// Vars holds those of [Description.Env] that are set.
+	Vars map[string]string
+	// Core opens other components.
+	Core Core
+}
+
+// Core opens components for a plugin. The core loads and closes them, and accounts for their use.
+type Core interface {
+	// Model returns an entry of the spec's models.
+	Model(ctx context.Context, name string) (*Remote, error)
+	// Open returns any component, given its options as a JSON object and its fitted state, if any.
+	Open(ctx context.Context, kind Kind, name string, options json.RawMessage, state []byte) (*Remote, error)
+}
+
+// Loader is a component with slow preparations, such as a download. Load is called before any work.
+type Loader interface {
+	Load(ctx context.Context, report func(Progress)) (Revision, error)
+}
+
+// Progress says how many bytes of something are done.
+type Progress struct {
+	What        string
+	Done, Total int64
+}
+
+// Revision identifies what a component loaded.
+type Revision struct {
+	// ID changes whenever the weights do.
+	ID string
+	// Arithmetic names whatever else decides the last bits, such as precision and instruction set.
+	Arithmetic string
+	// Pin is a JSON object of the options that ask for the same revision again, from any folder.
+	Pin json.RawMessage
+}
+
+// OptionError blames one option, which lets the core point at a line of the spec.
+type OptionError struct {
+	Option, Message string
+}
+
+func (e *OptionError) Error() string { return e.Option + ": " + e.Message }
+
+// Invalid returns an [OptionError].
+func Invalid(option, format string, args ...any) error {
+	return &OptionError{Option: option, Message: fmt.Sprintf(format, args...)}
+}
+
+// Component is one thing that a plugin offers.
+type Component struct {
+	Description
+	defaults any
+	open     func(ctx context.Context, env Env, options []byte) (instance any, resolved []byte, err error)
+}
+
+// WithEnv returns the component, asking for these environment variables.
+func (c Component) WithEnv(names ...string) Component {
+	c.Env = names
+	return c
+}
+
+// NewModel describes a model. What open returns must be a [Generator], a [Scorer] or both.
+//
+// Here and for the other kinds, O is a struct whose json and jsonschema tags define the options,
+// and open gets the defaults overlaid with the spec's values. A string tagged
+// `jsonschema_extras:"$comment=path"` arrives as an absolute path if it names a file or folder.
+func NewModel[O any](name, summary string, defaults O, open func(context.Context, Env, O) (any, error)) Component {
+	return newComponent(KindModel, name, summary, defaults, open)
+}
+
+// NewEmbedder describes an embedder.
+func NewEmbedder[O any](name, summary string, defaults O, open func(context.Context, Env, O) (Embedder, error)) Component {
+	return newComponent(KindEmbedder, name, summary, defaults, open)
+}
+
+// NewProposer describes a proposer.
+func NewProposer[O any](name, summary string, defaults O, open func(context.Context, Env, O) (Proposer, error)) Component {
+	return newComponent(KindProposer, name, summary, defaults, open)
+}
+
+// NewKernel describes a kernel.
+func NewKernel[O any](name, summary string, defaults O, open func(context.Context, Env, O) (Kernel, error)) Component {
+	return newComponent(KindKernel, name, summary, defaults, open)
+}
+
+// NewSolver describes a solver.
+func NewSolver[O any](name, summary string, defaults O, open func(context.Context, Env, O) (Solver, error)) Component {
+	return newComponent(KindSolver, name, summary, defaults, open)
+}
+
+func newComponent[O, I any](kind Kind, name, summary string, defaults O, open func(context.Context, Env, O) (I, error)) Component {
+	return Component{
+		Description: Description{Kind: kind, Name: name, Summary: summary},
+		defaults:    defaults,
+		open: func(ctx context.Context, env Env, given []byte) (any, []byte, error) {
+			// The defaults go through JSON too, so that instances share no slice or map.
+			base, err := json.Marshal(defaults)
+			if err != nil {
+				return nil, nil, err
+			}
+			var options O
+			for _, layer := range [][]byte{base, given} {
+				decoder := json.NewDecoder(bytes.NewReader(layer))
+				decoder.DisallowUnknownFields()
+				if err := decoder.Decode(&options); err != nil && len(layer) > 0 {
+					return nil, nil, fmt.Errorf("options of %s: %w", name, err)
+				}
+			}
+			resolved, err := json.Marshal(options)
+			if err != nil {
+				return nil, nil, err
+			}
+			instance, err := open(ctx, env, options)
+			return instance, resolved, err
+		},
+	}
+}
+
+// describe fills in the schema, with each option's default.
+func (c Component) describe() (Description, error) {
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true}
+	schema := reflector.Reflect(c.defaults)
+	data, err := json.Marshal(c.defaults)
+	if err != nil {
+		return Description{}, err
+	}
+	var defaults map[string]json.RawMessage
+	if err := json.Unmarshal(data, &defaults); err != nil {
+		return Description{}, fmt.Errorf("the options of %s must be a struct: %w", c.Name, err)
+	}
+	for name, value := range defaults {
+		if property, ok := schema.Properties.Get(name); ok && string(value) != "null" {
+			property.Default = value
+		}
+	}
+	c.Schema, err = json.Marshal(schema)
+	return c.Description, err
+}
+
+func traitsOf(instance any) Traits {
+	if declared, ok := instance.(interface{ Traits() Traits }); ok {
+		return declared.Traits()
+	}
+	var t Traits
+	_, t.Generates = instance.(Generator)
+	_, t.Scores = instance.(Scorer)
+	_, t.Fits = instance.(Fitter)
+	return t
+}

@@ -1,0 +1,34 @@
+package plugin
+
+import "context"
+
+// Item is one text, or a pair of them.
+type Item struct {
+	Text, Text2 string
+}
+
+// Embedder turns items into vectors of one length.
+type Embedder interface {
+	Embed(ctx context.Context, items []Item) ([]Embedding, error)
+}
+
+// Embedding is an item's vector.
+type Embedding struct {
+	Vector []float32
+	Tokens int
+	// Truncated says that the item was longer than the model reads.
+	Truncated bool
+}
+
+// Point is an item with its features. An embedder's [Fitter] gets no features.
+type Point struct {
+	Item
+	Vector []float32
+}
+
+// Fitter is an embedder or kernel that learns something from training points, such as word
+// frequencies or a length scale. Fit changes nothing: the core opens the component again with the
+// result as [Env.State], and saves that with the classifier.
+type Fitter interface {
+	Fit(ctx context.Context, points []Point) (state []byte, err error)
+}

@@ -1,0 +1,118 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+	goplugin "github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/langkern/langkern/internal/handshake"
+)
+
+// Plugin is a set of components that one process serves.
+type Plugin struct {
+	Version    string
+	Components []Component
+}
+
+// Serve runs the plugin until the core stops it or dies. Nothing may be written to standard output
+// before it is called. What the plugin writes to standard error goes to the run's log.
+func Serve(p Plugin) {
+	socket := os.Getenv(handshake.CoreSocket)
+	conn, err := handshake.Dial(socket)
+	if socket == "" || err != nil {
+		fmt.Fprintln(os.Stderr, "This is a langkern plugin. Put it on LANGKERN_PLUGIN_PATH and name its components in a spec; langkern starts it.")
+		os.Exit(2)
+	}
+	go func() {
+		awaitCore()
+		removeSockets(filepath.Dir(socket))
+		os.Exit(1)
+	}()
+	backend := p.Backend(NewClient(conn))
+	goplugin.Serve(&goplugin.ServeConfig{
+		HandshakeConfig: handshake.Config(),
+		Plugins:         handshake.Plugins(),
+		Logger:          hclog.NewNullLogger(),
+		GRPCServer:      func(options []grpc.ServerOption) *grpc.Server { return NewServer(backend, options...) },
+	})
+}
+
+// awaitCore returns when the core's process has ended, however it ended.
+func awaitCore() {
+	if fd, err := strconv.Atoi(os.Getenv(handshake.Lifeline)); err == nil {
+		_, _ = io.Copy(io.Discard, os.NewFile(uintptr(fd), "lifeline"))
+		return
+	}
+	// Windows passes no extra descriptors, but lets any process be waited for.
+	if parent, err := os.FindProcess(os.Getppid()); err == nil && runtime.GOOS == "windows" {
+		_, _ = parent.Wait()
+		return
+	}
+	select {}
+}
+
+// removeSockets clears away the folder of sockets that a killed core left behind.
+func removeSockets(dir string) {
+	if !strings.HasPrefix(filepath.Base(dir), "langkern") {
+		return
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSocket != 0 {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	_ = os.Remove(dir)
+}
+
+// Backend returns the plugin as a source of components, which reach the core through the client.
+func (p Plugin) Backend(core *Client) Backend { return served{p, core} }
+
+type served struct {
+	Plugin
+	core *Client
+}
+
+func (s served) Describe() (string, []Description, error) {
+	out := make([]Description, len(s.Components))
+	for i, c := range s.Components {
+		var err error
+		if out[i], err = c.describe(); err != nil {
+			return "", nil, err
+		}
+	}
+	return s.Version, out, nil
+}
+
+func (s served) Open(ctx context.Context, r OpenRequest) (any, json.RawMessage, error) {
+	for _, c := range s.Components {
+		if c.Kind == r.Kind && c.Name == r.Name {
+			r.Env.Core = scopedCore{s.core, r.Scope}
+			return c.open(ctx, r.Env, r.Options)
+		}
+	}
+	return nil, nil, fmt.Errorf("this plugin has no %s named %q", r.Kind, r.Name)
+}
+
+type scopedCore struct {
+	client *Client
+	scope  string
+}
+
+func (c scopedCore) Model(ctx context.Context, name string) (*Remote, error) {
+	return c.client.Open(ctx, OpenRequest{Kind: KindModel, Model: name, Scope: c.scope})
+}
+
+func (c scopedCore) Open(ctx context.Context, kind Kind, name string, options json.RawMessage, state []byte) (*Remote, error) {
+	return c.client.Open(ctx, OpenRequest{Kind: kind, Name: name, Options: options, Scope: c.scope, Env: Env{State: state}})
+}

@@ -1,0 +1,246 @@
+package plugin
+
+// This file converts between the SDK's types and the protocol's messages.
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/langkern/langkern/internal/pb"
+)
+
+func convert[A, B any](in []A, f func(A) B) []B {
+	out := make([]B, len(in))
+	for i, a := range in {
+		out[i] = f(a)
+	}
+	return out
+}
+
+// valid makes text fit for protobuf, which refuses broken UTF-8.
+func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+func packVector(v []float32) []byte {
+	out := make([]byte, 4*len(v))
+	for i, x := range v {
+		binary.LittleEndian.PutUint32(out[4*i:], math.Float32bits(x))
+	}
+	return out
+}
+
+func unpackVector(data []byte) []float32 {
+	out := make([]float32, len(data)/4)
+	for i := range out {
+		out[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
+	}
+	return out
+}
+
+func packRows(rows [][]float64) []byte {
+	size := 0
+	for _, row := range rows {
+		size += 8 * len(row)
+	}
+	out := make([]byte, 0, size)
+	for _, row := range rows {
+		for _, x := range row {
+			out = binary.LittleEndian.AppendUint64(out, math.Float64bits(x))
+		}
+	}
+	return out
+}
+
+// unpackRows cuts data into rows of the given widths, and refuses values that are not finite.
+func unpackRows(data []byte, width func(row int) int) ([][]float64, error) {
+	var rows [][]float64
+	for len(data) > 0 {
+		n := width(len(rows))
+		if n <= 0 || n > len(data)/8 {
+			return nil, fmt.Errorf("row %d of the Gram matrix has %d values, not %d", len(rows), len(data)/8, n)
+		}
+		row := make([]float64, n)
+		for i := range row {
+			row[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:]))
+		}
+		if !finite(row...) {
+			return nil, errors.New("a kernel value is NaN or infinite")
+		}
+		rows, data = append(rows, row), data[8*n:]
+	}
+	return rows, nil
+}
+
+func finite[T float32 | float64](values ...T) bool {
+	for _, v := range values {
+		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d Description) wire() *pb.Description {
+	return &pb.Description{Kind: string(d.Kind), Name: d.Name, Summary: d.Summary, Schema: d.Schema, Env: d.Env}
+}
+
+func readDescription(d *pb.Description) Description {
+	return Description{Kind: Kind(d.GetKind()), Name: d.GetName(), Summary: d.GetSummary(), Schema: d.GetSchema(), Env: d.GetEnv()}
+}
+
+func (t Traits) wire() *pb.Traits {
+	return &pb.Traits{Generates: t.Generates, Scores: t.Scores, Fits: t.Fits, Q: string(t.Q), Approximate: t.Approximate, Sparse: t.Sparse}
+}
+
+func readTraits(t *pb.Traits) Traits {
+	return Traits{Generates: t.GetGenerates(), Scores: t.GetScores(), Fits: t.GetFits(), Q: Q(t.GetQ()), Approximate: t.GetApproximate(), Sparse: t.GetSparse()}
+}
+
+func (r OpenRequest) wire() *pb.OpenRequest {
+	return &pb.OpenRequest{
+		Kind: string(r.Kind), Name: r.Name, Options: r.Options, Model: r.Model, Scope: r.Scope,
+		State: r.Env.State, Task: r.Env.Task.wire(), Env: r.Env.Vars,
+	}
+}
+
+func readOpenRequest(r *pb.OpenRequest) OpenRequest {
+	return OpenRequest{
+		Kind: Kind(r.GetKind()), Name: r.GetName(), Options: r.GetOptions(), Model: r.GetModel(), Scope: r.GetScope(),
+		Env: Env{State: r.GetState(), Task: readTask(r.GetTask()), Vars: r.GetEnv()},
+	}
+}
+
+func (t Task) wire() *pb.Task {
+	prompts := convert(t.Prior.Prompts, func(p []Prompt) *pb.Prior_Prompts { return &pb.Prior_Prompts{Prompts: convert(p, Prompt.wire)} })
+	return &pb.Task{Description: t.Description, Labels: t.Labels, Prior: &pb.Prior{Model: t.Prior.Model, Prompts: prompts, Sampling: t.Prior.Sampling.wire()}}
+}
+
+func readTask(t *pb.Task) Task {
+	p := t.GetPrior()
+	prompts := convert(p.GetPrompts(), func(p *pb.Prior_Prompts) []Prompt { return convert(p.GetPrompts(), readPrompt) })
+	return Task{Description: t.GetDescription(), Labels: t.GetLabels(), Prior: Prior{Model: p.GetModel(), Prompts: prompts, Sampling: readSampling(p.GetSampling())}}
+}
+
+func (i Item) wire() *pb.Item { return &pb.Item{Text: valid(i.Text), Text2: valid(i.Text2)} }
+
+func readItem(i *pb.Item) Item { return Item{Text: i.GetText(), Text2: i.GetText2()} }
+
+func (p Point) wire() *pb.Point { return &pb.Point{Item: p.Item.wire(), Vector: packVector(p.Vector)} }
+
+func readPoint(p *pb.Point) Point {
+	return Point{Item: readItem(p.GetItem()), Vector: unpackVector(p.GetVector())}
+}
+
+func (p Prompt) wire() *pb.Prompt {
+	return &pb.Prompt{System: valid(p.System), User: valid(p.User), Start: valid(p.Start)}
+}
+
+func readPrompt(p *pb.Prompt) Prompt {
+	return Prompt{System: p.GetSystem(), User: p.GetUser(), Start: p.GetStart()}
+}
+
+func (s Sampling) wire() *pb.Sampling {
+	return &pb.Sampling{Temperature: s.Temperature, TopK: int64(s.TopK), TopP: s.TopP, MaxTokens: int64(s.MaxTokens), Stop: s.Stop}
+}
+
+func readSampling(s *pb.Sampling) Sampling {
+	return Sampling{Temperature: s.GetTemperature(), TopK: int(s.GetTopK()), TopP: s.GetTopP(), MaxTokens: int(s.GetMaxTokens()), Stop: s.GetStop()}
+}
+
+func (g Generation) wire() *pb.GenerateRequest_Generation {
+	return &pb.GenerateRequest_Generation{Prompt: g.Prompt.wire(), Sampling: g.Sampling.wire(), Seed: g.Seed}
+}
+
+func readGeneration(g *pb.GenerateRequest_Generation) Generation {
+	return Generation{Prompt: readPrompt(g.GetPrompt()), Sampling: readSampling(g.GetSampling()), Seed: g.GetSeed()}
+}
+
+func (c Completion) wire() *pb.GenerateResponse_Completion {
+	return &pb.GenerateResponse_Completion{Text: valid(c.Text), Finish: string(c.Finish), PromptTokens: int64(c.PromptTokens), OutputTokens: int64(c.OutputTokens)}
+}
+
+func readCompletion(c *pb.GenerateResponse_Completion) Completion {
+	return Completion{Text: c.GetText(), Finish: Finish(c.GetFinish()), PromptTokens: int(c.GetPromptTokens()), OutputTokens: int(c.GetOutputTokens())}
+}
+
+func (c Continuation) wire() *pb.ScoreRequest_Continuation {
+	return &pb.ScoreRequest_Continuation{Prompt: c.Prompt.wire(), Text: valid(c.Text), Temperature: c.Temperature, Ends: c.Ends, Stop: c.Stop}
+}
+
+func readContinuation(c *pb.ScoreRequest_Continuation) Continuation {
+	return Continuation{Prompt: readPrompt(c.GetPrompt()), Text: c.GetText(), Temperature: c.GetTemperature(), Ends: c.GetEnds(), Stop: c.GetStop()}
+}
+
+func (s Score) wire() *pb.ScoreResponse_Score {
+	return &pb.ScoreResponse_Score{LogProbs: s.LogProbs, PromptTokens: int64(s.PromptTokens)}
+}
+
+func readScore(s *pb.ScoreResponse_Score) Score {
+	return Score{LogProbs: s.GetLogProbs(), PromptTokens: int(s.GetPromptTokens())}
+}
+
+func (e Embedding) wire() *pb.EmbedResponse_Embedding {
+	return &pb.EmbedResponse_Embedding{Vector: packVector(e.Vector), Tokens: int64(e.Tokens), Truncated: e.Truncated}
+}
+
+func readEmbedding(e *pb.EmbedResponse_Embedding) Embedding {
+	return Embedding{Vector: unpackVector(e.GetVector()), Tokens: int(e.GetTokens()), Truncated: e.GetTruncated()}
+}
+
+func (m Move) wire() *pb.ProposeRequest_Move {
+	return &pb.ProposeRequest_Move{Parent: m.Parent.wire(), Label: int64(m.Label), Edits: int64(m.Edits), Seed: m.Seed}
+}
+
+func readMove(m *pb.ProposeRequest_Move) Move {
+	return Move{Parent: readItem(m.GetParent()), Label: int(m.GetLabel()), Edits: int(m.GetEdits()), Seed: m.GetSeed()}
+}
+
+func (c Candidate) wire() *pb.ProposeResponse_Candidate {
+	return &pb.ProposeResponse_Candidate{Item: c.Item.wire(), Fault: string(c.Fault), Edit: c.Edit, Path: c.Path, Tokens: int64(c.Tokens)}
+}
+
+func readCandidate(c *pb.ProposeResponse_Candidate) Candidate {
+	return Candidate{Item: readItem(c.GetItem()), Fault: Fault(c.GetFault()), Edit: c.GetEdit(), Path: c.GetPath(), Tokens: int(c.GetTokens())}
+}
+
+func (t Transition) wire() *pb.DensityRequest_Transition {
+	return &pb.DensityRequest_Transition{From: t.From.wire(), To: t.To.wire(), FromLabel: int64(t.FromLabel), ToLabel: int64(t.ToLabel), Path: t.Path}
+}
+
+func readTransition(t *pb.DensityRequest_Transition) Transition {
+	return Transition{From: readItem(t.GetFrom()), To: readItem(t.GetTo()), FromLabel: int(t.GetFromLabel()), ToLabel: int(t.GetToLabel()), Path: t.GetPath()}
+}
+
+func (p LogProb) wire() *pb.LogProb {
+	return &pb.LogProb{Sum: p.Sum, Terms: int64(p.Terms), Tokens: int64(p.Tokens)}
+}
+
+func readLogProb(p *pb.LogProb) LogProb {
+	return LogProb{Sum: p.GetSum(), Terms: int(p.GetTerms()), Tokens: int(p.GetTokens())}
+}
+
+func (d Density) wire() *pb.DensityResponse_Density {
+	return &pb.DensityResponse_Density{Forward: d.Forward.wire(), Backward: d.Backward.wire()}
+}
+
+func readDensity(d *pb.DensityResponse_Density) Density {
+	return Density{Forward: readLogProb(d.GetForward()), Backward: readLogProb(d.GetBackward())}
+}
+
+func (p Problem) wire() *pb.SolveRequest_Problem {
+	return &pb.SolveRequest_Problem{Rows: convert(p.Rows, func(i int) int64 { return int64(i) }), Targets: p.Targets, Bounds: p.Bounds, Start: p.Start, Follows: p.Follows}
+}
+
+func readProblem(p *pb.SolveRequest_Problem) Problem {
+	return Problem{Rows: convert(p.GetRows(), func(i int64) int { return int(i) }), Targets: p.GetTargets(), Bounds: p.GetBounds(), Start: p.GetStart(), Follows: p.GetFollows()}
+}
+
+func (s Solution) wire() *pb.SolveResponse_Solution {
+	return &pb.SolveResponse_Solution{Weights: s.Weights, Bias: s.Bias, Objective: s.Objective, Gap: s.Gap, Iterations: int64(s.Iterations), Stop: string(s.Stop)}
+}
+
+func readSolution(s *pb.SolveResponse_Solution) Solution {
+	return Solution{Weights: s.GetWeights(), Bias: s.GetBias(), Objective: s.GetObjective(), Gap: s.GetGap(), Iterations: int(s.GetIterations()), Stop: Stop(s.GetStop())}
+}

@@ -1,0 +1,54 @@
+// Package handshake holds what the core and a plugin must agree on before their first call.
+package handshake
+
+import (
+	"context"
+	"math"
+	"net"
+
+	goplugin "github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+)
+
+// The environment variables that the core starts a plugin with.
+const (
+	// CoreSocket is the path of the Unix socket on which the core serves the protocol.
+	CoreSocket = "LANGKERN_CORE_SOCKET"
+	// Lifeline is the number of a file descriptor that reaches its end when the core is gone.
+	Lifeline = "LANGKERN_LIFELINE_FD"
+)
+
+// Version is the protocol's version.
+const Version = 1
+
+// Config returns go-plugin's handshake.
+func Config() goplugin.HandshakeConfig {
+	return goplugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey: "LANGKERN_PLUGIN", MagicCookieValue: "support-vector-generation"}
+}
+
+// Name is the one entry of [Plugins]. Dispensing it gives the *grpc.ClientConn.
+const Name = "langkern"
+
+// Plugins returns the set that tells go-plugin to use gRPC.
+func Plugins() goplugin.PluginSet { return goplugin.PluginSet{Name: connection{}} }
+
+type connection struct {
+	goplugin.NetRPCUnsupportedPlugin
+}
+
+func (connection) GRPCServer(*goplugin.GRPCBroker, *grpc.Server) error { return nil }
+
+func (connection) GRPCClient(_ context.Context, _ *goplugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+	return conn, nil
+}
+
+// Dial connects, on first use, to a Unix socket in a private folder.
+func Dial(path string) (*grpc.ClientConn, error) {
+	return grpc.NewClient("passthrough:///core",
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+			return (&net.Dialer{}).DialContext(ctx, "unix", path)
+		}))
+}
