@@ -1,0 +1,203 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/plugins/local/internal/tokenizer"
+)
+
+// encoderBatch is how many tokens go through the layers together.
+const encoderBatch = 384
+
+// Pooling is how a text's token states become one vector.
+type Pooling string
+
+// The poolings.
+const (
+	PoolMean Pooling = "mean"
+	PoolCLS  Pooling = "cls"
+)
+
+// Encoder is a BERT model.
+type Encoder struct {
+	Tokenizer *tokenizer.WordPiece
+	// Pooling is the model's own, or "" where it uses one that this engine lacks.
+	Pooling Pooling
+	// MaxTokens is the length that the model was trained to read, and Positions the most it can.
+	MaxTokens, Positions int
+
+	hidden                     int
+	heads                      heads
+	eps                        float64
+	words, positions, segments *numeric.Weights
+	norm                       layerNorm
+	layers                     []encoderLayer
+
+	mu                         sync.Mutex // guards the scratch matrices
+	x, qkv, mixed, inner, step numeric.Matrix
+}
+
+type layerNorm struct{ gain, bias []float32 }
+
+type encoderLayer struct {
+	qkv, out, up, down       *numeric.Weights
+	afterAttention, afterMLP layerNorm
+}
+
+// LoadEncoder reads a model, and the settings of sentence-transformers where it has them.
+func LoadEncoder(files Files) (*Encoder, error) {
+	cfg := struct {
+		shape
+		Eps          float64 `json:"layer_norm_eps"`
+		Segments     int     `json:"type_vocab_size"`
+		PositionType string  `json:"position_embedding_type"`
+	}{Eps: 1e-12, Segments: 2, PositionType: "absolute"}
+	if err := files.decode("config.json", &cfg); err != nil {
+		return nil, err
+	}
+	if err := cfg.check("an embedder", "bert", "gelu"); err != nil {
+		return nil, err
+	}
+	if cfg.PositionType != "absolute" || cfg.Hidden%cfg.Heads != 0 || cfg.Segments < 1 {
+		return nil, fmt.Errorf("%w: %s positions with %d heads in %d dimensions", ErrUnsupported, cfg.PositionType, cfg.Heads, cfg.Hidden)
+	}
+	h := cfg.Hidden
+	e := &Encoder{Positions: cfg.Positions, hidden: h, heads: heads{cfg.Heads, cfg.Heads, h / cfg.Heads}, eps: cfg.Eps}
+	if err := e.readSentenceSettings(files); err != nil {
+		return nil, err
+	}
+	data, err := files.read("tokenizer.json")
+	if err != nil {
+		return nil, err
+	}
+	if e.Tokenizer, err = tokenizer.ParseWordPiece(data); err != nil {
+		return nil, fmt.Errorf("%w: tokenizer.json: %w", ErrUnsupported, err)
+	}
+	if e.Tokenizer.Size() > cfg.Vocab {
+		return nil, errors.New("tokenizer.json has more tokens than the model")
+	}
+
+	c := openCheckpoint(files)
+	norm := func(name string) layerNorm {
+		return layerNorm{c.vector(name+".LayerNorm.weight", h), c.vector(name+".LayerNorm.bias", h)}
+	}
+	e.words = c.linear(h, part{"embeddings.word_embeddings", cfg.Vocab})
+	e.positions = c.linear(h, part{"embeddings.position_embeddings", cfg.Positions})
+	e.segments = c.linear(h, part{"embeddings.token_type_embeddings", cfg.Segments})
+	e.norm = norm("embeddings")
+	for i := 0; i < cfg.Layers && c.err == nil; i++ {
+		at := fmt.Sprintf("encoder.layer.%d.", i)
+		e.layers = append(e.layers, encoderLayer{
+			qkv:            c.linear(h, part{at + "attention.self.query", h}, part{at + "attention.self.key", h}, part{at + "attention.self.value", h}),
+			out:            c.linear(h, part{at + "attention.output.dense", h}),
+			afterAttention: norm(at + "attention.output"),
+			up:             c.linear(h, part{at + "intermediate.dense", cfg.Inner}),
+			down:           c.linear(cfg.Inner, part{at + "output.dense", h}),
+			afterMLP:       norm(at + "output"),
+		})
+	}
+	return e, c.finish()
+}
+
+func (e *Encoder) readSentenceSettings(files Files) error {
+	pooling := struct {
+		Mean bool    `json:"pooling_mode_mean_tokens"`
+		CLS  bool    `json:"pooling_mode_cls_token"`
+		Mode Pooling `json:"pooling_mode"`
+	}{Mean: true}
+	if err := optional(files.decode("1_Pooling/config.json", &pooling)); err != nil {
+		return err
+	}
+	switch {
+	case pooling.CLS || pooling.Mode == PoolCLS:
+		e.Pooling = PoolCLS
+	case pooling.Mean && cmp.Or(pooling.Mode, PoolMean) == PoolMean:
+		e.Pooling = PoolMean
+	}
+	var length struct {
+		Max int `json:"max_seq_length"`
+	}
+	err := optional(files.decode("sentence_bert_config.json", &length))
+	e.MaxTokens = max(3, min(cmp.Or(length.Max, e.Positions), e.Positions))
+	return err
+}
+
+// Embed returns a vector for each sequence of at most Positions ids. Nothing is padded.
+func (e *Encoder) Embed(ctx context.Context, texts [][]int32, pooling Pooling) ([][]float32, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var out [][]float32
+	for len(texts) > 0 && ctx.Err() == nil {
+		n, tokens := 0, 0
+		for ; n < len(texts) && tokens < encoderBatch; n++ {
+			tokens += len(texts[n])
+		}
+		e.forward(texts[:n], tokens)
+		row := 0
+		for _, ids := range texts[:n] {
+			count := len(ids)
+			if pooling == PoolCLS {
+				count = 1
+			}
+			vector := make([]float32, e.hidden)
+			for i := range count {
+				numeric.Add(vector, e.x.Row(row+i))
+			}
+			for j := range vector {
+				vector[j] /= float32(count)
+			}
+			out, row = append(out, vector), row+len(ids)
+		}
+		texts = texts[n:]
+	}
+	return out, ctx.Err()
+}
+
+// forward leaves the last layer's states in e.x, text after text.
+func (e *Encoder) forward(texts [][]int32, tokens int) {
+	h := e.hidden
+	e.x.Resize(tokens, h)
+	e.mixed.Resize(tokens, h)
+	e.qkv.Resize(tokens, 3*h)
+	contexts := make([]numeric.Rows, 0, tokens)
+	position, segment := make([]float32, h), make([]float32, h)
+	e.segments.Row(segment, 0)
+	for _, ids := range texts {
+		rows := make([][]float32, len(ids))
+		for i := range rows {
+			rows[i] = e.qkv.Row(len(contexts) + i)
+		}
+		context := numeric.NewRows(rows)
+		for i, id := range ids {
+			x := e.x.Row(len(contexts))
+			e.words.Row(x, int(id))
+			e.positions.Row(position, i)
+			numeric.Add(x, segment)
+			numeric.Add(x, position)
+			numeric.LayerNorm(x, e.norm.gain, e.norm.bias, e.eps)
+			contexts = append(contexts, context)
+		}
+	}
+
+	addStep := func(norm layerNorm) {
+		numeric.Parallel(tokens, func(r int) {
+			numeric.Add(e.x.Row(r), e.step.Row(r))
+			numeric.LayerNorm(e.x.Row(r), norm.gain, norm.bias, e.eps)
+		})
+	}
+	for _, l := range e.layers {
+		l.qkv.Apply(&e.qkv, &e.x)
+		numeric.Parallel(tokens, func(r int) { e.heads.attend(e.mixed.Row(r), e.qkv.Row(r), contexts[r], h) })
+		l.out.Apply(&e.step, &e.mixed)
+		addStep(l.afterAttention)
+		l.up.Apply(&e.inner, &e.x)
+		numeric.Parallel(tokens, func(r int) { numeric.GELU(e.inner.Row(r)) })
+		l.down.Apply(&e.step, &e.inner)
+		addStep(l.afterMLP)
+	}
+}

@@ -1,0 +1,116 @@
+// Package local is the plugin that runs models on this machine's CPU, with no server and no key.
+package local
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/hub"
+	"github.com/langkern/langkern/plugins/local/internal/engine"
+)
+
+// Components returns the plugin's model and embedder. Each set of weights is loaded once.
+func Components() []plugin.Component {
+	decoders := newShelf(engine.LoadDecoder)
+	encoders := newShelf(engine.LoadEncoder)
+	return []plugin.Component{
+		plugin.NewModel("local", "A Llama-style decoder from safetensors, on the CPU",
+			source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: "main"},
+			func(_ context.Context, env plugin.Env, s source) (any, error) {
+				return &writer{source: s, vars: env.Vars, shelf: decoders}, s.check()
+			}).WithEnv(hub.Variables()...),
+		plugin.NewEmbedder("local", "A BERT encoder from safetensors, on the CPU",
+			embedderOptions{source: source{Model: "intfloat/e5-small-v2", Revision: "main"}, Prefix: auto, Pooling: auto, Normalize: true},
+			func(_ context.Context, env plugin.Env, o embedderOptions) (plugin.Embedder, error) {
+				return &embedder{embedderOptions: o, vars: env.Vars, shelf: encoders}, o.check()
+			}).WithEnv(hub.Variables()...),
+	}
+}
+
+const auto = "auto"
+
+func revision(id string, pin any) (plugin.Revision, error) {
+	data, err := json.Marshal(pin)
+	return plugin.Revision{ID: id, Arithmetic: "float32/" + numeric.InstructionSet(), Pin: data}, err
+}
+
+type writer struct {
+	*engine.Decoder
+	source source
+	vars   map[string]string
+	shelf  *shelf[engine.Decoder]
+}
+
+func (w *writer) Load(ctx context.Context, report func(plugin.Progress)) (plugin.Revision, error) {
+	loaded, err := w.shelf.load(ctx, w.source, w.vars, report)
+	if err != nil {
+		return plugin.Revision{}, err
+	}
+	w.Decoder = loaded.model
+	return revision(loaded.id, loaded.pinned)
+}
+
+type embedderOptions struct {
+	source
+	Prefix    string `json:"prefix" jsonschema_description:"Put before each text; auto is 'query: ' for e5 models, and otherwise nothing"`
+	Pooling   string `json:"pooling" jsonschema:"enum=auto,enum=mean,enum=cls" jsonschema_description:"auto follows the model's sentence-transformers settings, or takes the mean"`
+	Normalize bool   `json:"normalize" jsonschema_description:"Scale each vector to length 1"`
+	MaxTokens int    `json:"max_tokens" jsonschema:"minimum=0" jsonschema_description:"Longer texts are cut; 0 is the model's own limit"`
+}
+
+type embedder struct {
+	embedderOptions
+	vars    map[string]string
+	shelf   *shelf[engine.Encoder]
+	encoder *engine.Encoder
+}
+
+// e5Name matches the e5 family by hub name, folder name or path in the hub's cache.
+var e5Name = regexp.MustCompile(`(?i)(^|[/\\-])e5-(small|base|large)`)
+
+func (e *embedder) Load(ctx context.Context, report func(plugin.Progress)) (plugin.Revision, error) {
+	loaded, err := e.shelf.load(ctx, e.source, e.vars, report)
+	if err != nil {
+		return plugin.Revision{}, err
+	}
+	e.encoder, e.source = loaded.model, loaded.pinned
+	if e.Prefix == auto {
+		if e.Prefix = ""; e5Name.MatchString(e.Model) {
+			e.Prefix = "query: "
+		}
+	}
+	if e.Pooling == auto {
+		if e.encoder.Pooling == "" {
+			return plugin.Revision{}, plugin.Invalid("pooling", "%s asks for a pooling other than mean or cls; choose one of those", e.Model)
+		}
+		e.Pooling = string(e.encoder.Pooling)
+	}
+	if e.MaxTokens = cmp.Or(e.MaxTokens, e.encoder.MaxTokens); e.MaxTokens < 3 || e.MaxTokens > e.encoder.Positions {
+		return plugin.Revision{}, plugin.Invalid("max_tokens", "must be from 3 to %d for %s", e.encoder.Positions, e.Model)
+	}
+	return revision(loaded.id, e.embedderOptions)
+}
+
+func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
+	out := make([]plugin.Embedding, len(items))
+	texts := make([][]int32, len(items))
+	for i, item := range items {
+		if item.Text2 != "" {
+			return nil, fmt.Errorf("item %d is a pair, and this embedder reads one text at a time", i+1)
+		}
+		texts[i], out[i].Truncated = e.encoder.Tokenizer.Encode(e.Prefix+item.Text, e.MaxTokens)
+		out[i].Tokens = len(texts[i])
+	}
+	vectors, err := e.encoder.Embed(ctx, texts, engine.Pooling(e.Pooling))
+	for i, v := range vectors {
+		if out[i].Vector = v; e.Normalize {
+			numeric.Normalize(v)
+		}
+	}
+	return out, err
+}

@@ -1,0 +1,154 @@
+package local
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/core/plugin"
+)
+
+// reference is what transformers computed for a model; tools/reference/models.py writes it.
+type reference struct {
+	Tokens []struct {
+		Text string
+		IDs  []int32
+	}
+	Embeddings []struct {
+		Text   string
+		Vector []float32
+	}
+	Continuations []struct {
+		plugin.Prompt
+		Text        string
+		Temperature float64
+		PromptIDs   []int32   `json:"prompt_ids"`
+		LogProbs    []float64 `json:"log_probs"`
+		GreedyIDs   []int32   `json:"greedy_ids"`
+	}
+}
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// open loads a component directly, so that a test can reach its tokenizer.
+func open(t testing.TB, kind plugin.Kind, model string) any {
+	t.Helper()
+	vars := map[string]string{}
+	for _, name := range Components()[0].Env {
+		vars[name] = os.Getenv(name)
+	}
+	instance, _, err := plugin.Plugin{Components: Components()}.Backend(nil).Open(t.Context(), plugin.OpenRequest{
+		Kind: kind, Name: "local", Options: fmt.Appendf(nil, `{"model": %q}`, model), Env: plugin.Env{Vars: vars},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	must(instance.(plugin.Loader).Load(t.Context(), func(plugin.Progress) {}))(t)
+	return instance
+}
+
+// eachModel runs a test on the tiny models, and on those real ones that LANGKERN_TEST_MODELS asks
+// for: "default" for the first, or "all".
+func eachModel(t *testing.T, tiny, published []string, test func(t *testing.T, model string, want reference)) {
+	for _, model := range slices.Concat(tiny, published) {
+		t.Run(path.Base(model), func(t *testing.T) {
+			dir := "testdata"
+			if !slices.Contains(tiny, model) {
+				if level := os.Getenv("LANGKERN_TEST_MODELS"); level != "all" && (level != "default" || model != published[0]) {
+					t.Skip("needs a download; set LANGKERN_TEST_MODELS to default or all")
+				}
+				dir = cmp.Or(os.Getenv("LANGKERN_TEST_REFERENCES"), dir)
+			}
+			var want reference
+			if err := json.Unmarshal(must(os.ReadFile(filepath.Join(dir, path.Base(model)+".json")))(t), &want); err != nil {
+				t.Fatal(err)
+			}
+			if len(want.Tokens) == 0 || len(want.Embeddings)+len(want.Continuations) == 0 {
+				t.Fatal("the reference is empty")
+			}
+			test(t, model, want)
+		})
+	}
+}
+
+func TestEncodersAgreeWithTransformers(t *testing.T) {
+	published := []string{"intfloat/e5-small-v2", "intfloat/e5-base-v2", "sentence-transformers/all-MiniLM-L6-v2"}
+	eachModel(t, []string{"testdata/tiny-bert"}, published, func(t *testing.T, model string, want reference) {
+		e := open(t, plugin.KindEmbedder, model).(*embedder)
+		for _, c := range want.Tokens {
+			if got, _ := e.encoder.Tokenizer.Encode(c.Text, 1000); !slices.Equal(got, c.IDs) {
+				t.Errorf("%q:\n got %v\nwant %v", c.Text, got, c.IDs)
+			}
+		}
+		var items []plugin.Item
+		for _, c := range want.Embeddings {
+			items = append(items, plugin.Item{Text: c.Text})
+		}
+		batch, worst := must(e.Embed(t.Context(), items))(t), 1.0
+		for i, c := range want.Embeddings {
+			numeric.Normalize(c.Vector)
+			worst = min(worst, numeric.Dot(batch[i].Vector, c.Vector))
+			if alone := must(e.Embed(t.Context(), items[i:i+1]))(t); !slices.Equal(alone[0].Vector, batch[i].Vector) {
+				t.Errorf("%q has other bits alone than in a batch", c.Text)
+			}
+		}
+		if t.Logf("lowest cosine %.8f", worst); !(math.Abs(1-worst) < 1e-6) {
+			t.Error("the embeddings differ")
+		}
+		if batch[0].Truncated || !batch[len(batch)-1].Truncated {
+			t.Error("the long text, and not the short one, should be reported as cut")
+		}
+	})
+}
+
+func TestDecodersAgreeWithTransformers(t *testing.T) {
+	published := []string{"HuggingFaceTB/SmolLM2-360M-Instruct", "HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
+	eachModel(t, []string{"testdata/tiny-smol", "testdata/tiny-llama3"}, published, func(t *testing.T, model string, want reference) {
+		w := open(t, plugin.KindModel, model).(*writer)
+		for _, c := range want.Tokens {
+			if got := w.Tokenizer.Encode(c.Text); !slices.Equal(got, c.IDs) {
+				t.Errorf("%q:\n got %v\nwant %v", c.Text, got, c.IDs)
+			}
+		}
+		worst := 0.0
+		for _, c := range want.Continuations {
+			if got := must(w.EncodePrompt(c.Prompt))(t); !slices.Equal(got, c.PromptIDs) {
+				t.Errorf("%q:\n got %v\nwant %v", c.Prompt, got, c.PromptIDs)
+			}
+			got := must(w.Score(t.Context(), []plugin.Continuation{{Prompt: c.Prompt, Text: c.Text, Temperature: c.Temperature}}))(t)[0]
+			if len(got.LogProbs) != len(c.LogProbs) {
+				t.Fatalf("%q: %d log-probabilities, want %d", c.Text, len(got.LogProbs), len(c.LogProbs))
+			}
+			for i, p := range got.LogProbs {
+				worst = max(worst, math.Abs(p-c.LogProbs[i]))
+			}
+			greedy := ""
+			for _, id := range c.GreedyIDs {
+				greedy += w.Tokenizer.Piece(id)
+			}
+			reply := must(w.Generate(t.Context(), []plugin.Generation{{Prompt: c.Prompt, Sampling: plugin.Sampling{MaxTokens: 12}}}))(t)[0]
+			if reply.Text != strings.ToValidUTF8(greedy, "\uFFFD") || reply.OutputTokens != len(c.GreedyIDs) {
+				t.Errorf("%q: wrote %+v, want %q", c.Prompt, reply, greedy)
+			}
+		}
+		if t.Logf("largest difference in log-probability %.1e", worst); !(worst < 1e-3) {
+			t.Error("the log-probabilities differ")
+		}
+	})
+}
