@@ -1,0 +1,123 @@
+package svg
+
+import (
+	"context"
+	"slices"
+
+	"github.com/langkern/langkern/core/machine"
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/random"
+)
+
+// Result is where the chains ended.
+type Result struct {
+	// Pool is the union of the chains' examples, seeds first.
+	Pool     []machine.Example
+	Learners []Learner
+}
+
+// run is the chains in progress.
+type run struct {
+	Config
+	q      plugin.Q
+	chains []*chain
+	drawer
+}
+
+// chain is one chain's state.
+type chain struct {
+	index    int
+	learner  Learner
+	examples []machine.Example
+	texts    textSet
+	// current has the index of xₜ: one for each class where proposals inherit their parent's label.
+	current []int
+	// frozen is the reference classifier g, unless the chain is its own.
+	frozen Fit
+	// calm counts the steps since the fit last changed.
+	calm int
+}
+
+// Run takes the chains through their steps, side by side.
+func Run(ctx context.Context, config Config) (Result, error) {
+	result := Result{Pool: config.Seeds}
+	if !config.Runs() {
+		return result, nil
+	}
+	r := &run{Config: config, q: config.Proposer.Traits().Q}
+	r.plan()
+	for i := range r.Count {
+		learner, err := r.Machine.Learner(ctx)
+		if err != nil {
+			return result, err
+		}
+		r.chains, result.Learners = append(r.chains, r.newChain(i, learner)), append(result.Learners, learner)
+	}
+	for step := range r.Steps {
+		if step%r.Refresh == 0 {
+			if err := r.meet(ctx); err != nil {
+				return result, err
+			}
+		}
+		if err := r.step(ctx, step); err != nil {
+			return result, err
+		}
+		r.Progress(step + 1)
+	}
+	result.Pool = r.pool()
+	return result, nil
+}
+
+func (r *run) newChain(index int, learner Learner) *chain {
+	c := &chain{index: index, learner: learner, examples: slices.Clone(r.Seeds), texts: textSet{}}
+	for _, e := range c.examples {
+		c.texts[Key(e.Item)] = true
+	}
+	points := 1
+	if r.Label != LabelPredicted && r.q != plugin.QPrior {
+		points = r.Classes
+	}
+	for i := range points {
+		c.current = append(c.current, c.supportVector((index+i)%r.Classes, random.New(r.Seed, "start", index, i).Float64()))
+	}
+	return c
+}
+
+// supportVector draws an example of a class in proportion to α, or uniformly if none has any.
+func (c *chain) supportVector(class int, u float64) int {
+	fit := c.learner.Fit()
+	alphas, members := make([]float64, len(c.examples)), make([]float64, len(c.examples))
+	for i, e := range c.examples {
+		if e.Label == class {
+			alphas[i], members[i] = fit.Alpha(i), 1
+		}
+	}
+	if i := random.Choose(alphas, u); i >= 0 {
+		return i
+	}
+	return random.Choose(members, u)
+}
+
+// meet tunes every chain, and gives each a frozen copy of the one before it as its reference.
+func (r *run) meet(ctx context.Context) error {
+	for i, c := range r.chains {
+		if err := c.learner.Tune(ctx); err != nil {
+			return err
+		}
+		r.chains[(i+1)%len(r.chains)].frozen = c.learner.Fit()
+	}
+	return nil
+}
+
+func (r *run) pool() []machine.Example {
+	var pool []machine.Example
+	first := map[plugin.Item]bool{}
+	for _, c := range r.chains {
+		for _, e := range c.examples {
+			if key := Key(e.Item); !first[key] {
+				pool, first[key] = append(pool, e), true
+			}
+		}
+	}
+	return pool
+}

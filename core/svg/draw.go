@@ -1,0 +1,166 @@
+package svg
+
+import (
+	"context"
+	"time"
+
+	"github.com/langkern/langkern/core/machine"
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/random"
+)
+
+const (
+	// attempts is how many draws a step makes before it is given up.
+	attempts = 10
+	// retryIndex numbers the prior's texts for second and later attempts, far beyond those for first ones.
+	retryIndex = 1 << 30
+)
+
+// drawer holds proposals that were drawn ahead of their step.
+//
+// A candidate is a function of its move, and a move of its position and the chain's state. So
+// drawing early changes nothing: if the state has moved on, the move differs and is drawn afresh.
+type drawer struct {
+	// fresh has, for each step and chain, the first move of a proposer that ignores the state.
+	fresh [][]plugin.Move
+	// ahead has the draws for each step.
+	ahead map[int]map[plugin.Move]*draw
+}
+
+// draw is a candidate, placed in the machine's space unless it was screened out when drawn.
+type draw struct {
+	plugin.Candidate
+	point          *machine.Point
+	kept           bool
+	propose, embed time.Duration
+}
+
+// plan numbers each label's fresh texts in order, from where the seeds left off. Runs that differ
+// only in their rule, or in their number of seeds, therefore share texts.
+func (r *run) plan() {
+	r.ahead = map[int]map[plugin.Move]*draw{}
+	if r.q != plugin.QPrior {
+		return
+	}
+	next := make([]int, r.Classes)
+	copy(next, r.Drawn)
+	r.fresh = make([][]plugin.Move, r.Steps)
+	for step := range r.fresh {
+		for chain := range r.Count {
+			label := r.freshLabel(chain, step, 0)
+			r.fresh[step] = append(r.fresh[step], plugin.Move{Label: label, Seed: textSeed(r.Seed, label, next[label])})
+			next[label]++
+		}
+	}
+}
+
+func (r *run) freshLabel(chain, step, attempt int) int {
+	return random.New(r.Seed, "label", chain, step, attempt).IntN(r.Classes)
+}
+
+// parent returns the index of xₜ for a draw.
+func (r *run) parent(c *chain, step, attempt int) int {
+	if r.Parent == ParentAlpha {
+		return c.supportVector((c.index+step)%r.Classes, random.New(r.Seed, "parent", c.index, step, attempt).Float64())
+	}
+	return c.current[step%len(c.current)]
+}
+
+func (r *run) move(c *chain, step, attempt int) plugin.Move {
+	switch {
+	case r.q != plugin.QPrior:
+		parent := c.examples[r.parent(c, step, attempt)]
+		return plugin.Move{Parent: parent.Item, Label: parent.Label, Edits: parent.Edits, Seed: random.Seed(r.Seed, "move", c.index, step, attempt)}
+	case attempt == 0:
+		return r.fresh[step][c.index]
+	}
+	label := r.freshLabel(c.index, step, attempt)
+	return plugin.Move{Label: label, Seed: textSeed(r.Seed, label, retryIndex+(step*r.Count+c.index)*attempts+attempt)}
+}
+
+// missing returns the move that a step would next need drawn if the chain stayed as it is.
+func (r *run) missing(c *chain, step int) (plugin.Move, bool) {
+	for attempt := range attempts {
+		move := r.move(c, step, attempt)
+		d, ok := r.ahead[step][move]
+		if !ok {
+			return move, true
+		}
+		if c.texts.screen(d.Candidate) == "" {
+			break
+		}
+	}
+	return plugin.Move{}, false
+}
+
+// draw makes sure that every chain's proposals for a step are there. When it has to call the
+// proposer it fills the batch from later steps: for a proposer that follows the chain, only as many
+// as the chain has now gone without a change, which bounds the draws wasted by those used.
+func (r *run) draw(ctx context.Context, now int) error {
+	for {
+		var wanted []request
+		for step := now; step < min(r.Steps, now+r.Batch) && (step == now || len(wanted) > 0); step++ {
+			for _, c := range r.chains {
+				if len(wanted) < r.Batch && (r.q == plugin.QPrior || step-now <= c.calm) {
+					if move, ok := r.missing(c, step); ok {
+						wanted = append(wanted, request{c, step, move})
+					}
+				}
+			}
+		}
+		if len(wanted) == 0 {
+			return nil
+		}
+		if err := r.fetch(ctx, wanted); err != nil {
+			return err
+		}
+	}
+}
+
+type request struct {
+	chain *chain
+	step  int
+	move  plugin.Move
+}
+
+func (r *run) fetch(ctx context.Context, wanted []request) error {
+	moves := make([]plugin.Move, len(wanted))
+	for i, w := range wanted {
+		moves[i] = w.move
+	}
+	began := time.Now()
+	candidates, err := r.Proposer.Propose(ctx, moves)
+	if err != nil {
+		return err
+	}
+	share := time.Since(began) / time.Duration(len(moves))
+
+	var usable []*draw
+	var items []plugin.Item
+	for i, w := range wanted {
+		d := &draw{Candidate: candidates[i], propose: share}
+		if r.ahead[w.step] == nil {
+			r.ahead[w.step] = map[plugin.Move]*draw{}
+		}
+		// A chain's texts only grow, so what is screened out now will be at its step too.
+		if r.ahead[w.step][w.move] = d; w.chain.texts.screen(d.Candidate) == "" {
+			usable, items = append(usable, d), append(items, d.Item)
+		}
+	}
+	began = time.Now()
+	points, err := r.Machine.Place(ctx, items)
+	for i, p := range points {
+		usable[i].point, usable[i].embed = p, time.Since(began)/time.Duration(len(points))
+	}
+	return err
+}
+
+// release forgets a finished step's draws.
+func (r *run) release(step int) {
+	for _, d := range r.ahead[step] {
+		if d.point != nil && !d.kept {
+			r.Machine.Forget(d.point)
+		}
+	}
+	delete(r.ahead, step)
+}

@@ -1,0 +1,160 @@
+package svg
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/random"
+)
+
+// Where an example came from.
+const (
+	SourceGiven     = "given"
+	SourceFewShot   = "few-shot"
+	SourceGenerated = "generated"
+	SourceProposal  = "proposal"
+)
+
+// Seed is a labelled text that the chains start from.
+type Seed struct {
+	plugin.Item
+	Label  int
+	Source string
+}
+
+// Seeds collects seeds from any mix of sources. No text is taken twice.
+type Seeds struct {
+	List []Seed
+	// Drawn is how many texts of each label were taken from the prior, usable or not.
+	Drawn []int
+
+	seed uint64
+	seen textSet
+}
+
+// NewSeeds returns an empty collection for a run.
+func NewSeeds(seed uint64, classes int) *Seeds {
+	return &Seeds{Drawn: make([]int, classes), seed: seed, seen: textSet{}}
+}
+
+// Add takes a text, and reports whether it was new.
+func (s *Seeds) Add(seed Seed) bool {
+	key := Key(seed.Item)
+	if s.seen[key] {
+		return false
+	}
+	s.List, s.seen[key] = append(s.List, seed), true
+	return true
+}
+
+// FewShot draws k of a label's rows, and returns how many it found. A larger k extends a smaller.
+func (s *Seeds) FewShot(label, k int, rows []plugin.Item) (found int) {
+	for _, i := range random.New(s.seed, "few-shot", label).Perm(len(rows)) {
+		if found < k && s.Add(Seed{rows[i], label, SourceFewShot}) {
+			found++
+		}
+	}
+	return found
+}
+
+// textSeed is the seed of a label's index-th text from the prior, for seeds and proposals alike.
+func textSeed(seed uint64, label, index int) uint64 { return random.Seed(seed, "text", label, index) }
+
+// Writer says how seeds are generated.
+type Writer struct {
+	Model    plugin.Generator
+	Prior    plugin.Prior
+	PerClass int
+	// List reads each reply as a list of texts, and does not stop it at the prior's stop strings.
+	List bool
+	// Batch is the most replies asked for at once. It does not change the result.
+	Batch    int
+	Progress func(found int)
+}
+
+// Generate takes each label's first PerClass usable texts, and returns how many it found of each.
+// It gives a label up after 3·PerClass + 10 replies.
+func (s *Seeds) Generate(ctx context.Context, w Writer) ([]int, error) {
+	found, total := make([]int, len(s.Drawn)), 0
+	type position struct{ label, index int }
+	replies := map[position]plugin.Completion{}
+	// draw asks for what the labels still lack, and a little more, since some will be unusable.
+	draw := func() error {
+		var batch []plugin.Generation
+		var positions []position
+		for ahead := 0; ahead < w.Batch; ahead++ {
+			for label, index := range s.Drawn {
+				lacking := w.PerClass - found[label]
+				if w.List {
+					lacking = (lacking + 7) / 8
+				}
+				at := position{label, index + ahead}
+				if _, have := replies[at]; !have && lacking > 0 && ahead <= lacking+lacking/8 && len(batch) < w.Batch {
+					g := w.Prior.Generation(label, textSeed(s.seed, label, at.index))
+					if w.List {
+						g.Sampling.Stop, g.Sampling.MaxTokens = nil, 10*g.Sampling.MaxTokens
+					}
+					batch, positions = append(batch, g), append(positions, at)
+				}
+			}
+		}
+		w.Progress(total)
+		got, err := w.Model.Generate(ctx, batch)
+		for i, reply := range got {
+			if w.List {
+				reply.Text = batch[i].Prompt.Start + reply.Text
+			}
+			replies[positions[i]] = reply
+		}
+		return err
+	}
+
+	for index := 0; index < 3*w.PerClass+10; index++ {
+		for label := range found {
+			if found[label] == w.PerClass {
+				continue
+			}
+			reply, have := replies[position{label, index}]
+			for ; !have; reply, have = replies[position{label, index}] {
+				if err := draw(); err != nil {
+					return nil, err
+				}
+			}
+			s.Drawn[label]++
+			for _, c := range candidates(reply, w.List) {
+				if found[label] < w.PerClass && s.seen.screen(c) == "" {
+					s.Add(Seed{c.Item, label, SourceGenerated})
+					found[label]++
+					total++
+				}
+			}
+		}
+	}
+	return found, nil
+}
+
+var listItem = regexp.MustCompile(`^\s*(?:\d+[.):]|[-*•])\s+(.*)`)
+
+// candidates returns a reply's texts. In a list they are the numbered or bulleted lines.
+func candidates(reply plugin.Completion, list bool) []plugin.Candidate {
+	if !list {
+		return []plugin.Candidate{reply.Candidate()}
+	}
+	lines := strings.Split(reply.Text, "\n")
+	if reply.Finish != plugin.FinishStop {
+		lines = lines[:len(lines)-1]
+	}
+	var out []plugin.Candidate
+	for _, line := range lines {
+		if m := listItem.FindStringSubmatch(line); m != nil {
+			text := strings.TrimSpace(m[1])
+			if quoted, ok := strings.CutPrefix(text, `"`); ok {
+				text, _, _ = strings.Cut(quoted, `"`)
+			}
+			out = append(out, plugin.Candidate{Item: plugin.Item{Text: strings.TrimSpace(text)}})
+		}
+	}
+	return out
+}
