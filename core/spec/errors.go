@@ -1,0 +1,67 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Error is a fault in a spec, or in an input that it names.
+type Error struct {
+	// Where is FILE:LINE, or the flag that set the value.
+	Where string
+	// Key is the dotted path of the value, if the fault has one.
+	Key     string
+	Message string
+}
+
+func (e *Error) Error() string {
+	return strings.Join(slices.DeleteFunc([]string{e.Where, e.Key, e.Message}, func(s string) bool { return s == "" }), ": ")
+}
+
+// Errorf returns an [Error] at the place that set a key, or else the nearest key above it.
+func (d *Document) Errorf(key, format string, args ...any) error {
+	return &Error{Where: d.origin(key).where, Key: key, Message: fmt.Sprintf(format, args...)}
+}
+
+func (d *Document) origin(key string) origin {
+	for {
+		if o, ok := d.origins[key]; ok || key == "" {
+			return o
+		}
+		key = key[:max(0, strings.LastIndex(key, "."))]
+	}
+}
+
+// Choices ends a message about an unknown name with the likely one, and all the valid ones.
+func Choices(name string, valid []string) string {
+	if len(valid) == 0 {
+		return "there are none"
+	}
+	list := "the choices are " + strings.Join(valid, ", ")
+	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(name, a) - distance(name, b) })
+	if distance(name, nearest) <= min(2, len(nearest)/2) {
+		return "did you mean " + nearest + "? (" + list + ")"
+	}
+	return list
+}
+
+// distance is Levenshtein's, without regard to case.
+func distance(a, b string) int {
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,190 @@
+package spec
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+	validator "github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// maxFaults is how many faults one message lists.
+const maxFaults = 20
+
+func reflectSchema(v any) *jsonschema.Schema {
+	return (&jsonschema.Reflector{Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true}).Reflect(v)
+}
+
+// Options checks the options of the component at a key against its plugin's schema, and returns
+// them as JSON.
+func (d *Document) Options(key string, c Component, schema json.RawMessage) (json.RawMessage, error) {
+	beside := []string{"plugin"}
+	if key == "solver" {
+		beside = append(beside, solverKeys...)
+	}
+	options := maps.Clone(c.Options)
+	if options == nil {
+		options = map[string]any{}
+	}
+	return d.conform(key, options, schema, beside)
+}
+
+// conform checks the value at a key against a schema, and returns it as JSON. beside names keys that
+// are valid at its top level, but are not the schema's concern.
+func (d *Document) conform(key string, value any, source []byte, beside []string) ([]byte, error) {
+	document, err := validator.UnmarshalJSON(bytes.NewReader(source))
+	compiler := validator.NewCompiler()
+	compiler.UseLoader(validator.SchemeURLLoader{}) // a schema may not refer to files or addresses
+	var schema *validator.Schema
+	if err = errors.Join(err, compiler.AddResource("spec:schema", document)); err == nil {
+		schema, err = compiler.Compile("spec:schema")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the schema of %s is not valid: %w", cmp.Or(key, "specs"), err)
+	}
+	value = d.ease(key, value, schema)
+	invalid, ok := errors.AsType[*validator.ValidationError](schema.Validate(value))
+	if !ok {
+		return json.Marshal(value)
+	}
+
+	var faults []error
+	var visit func(e *validator.ValidationError)
+	visit = func(e *validator.ValidationError) {
+		at := strings.Trim(join(key, strings.Join(e.InstanceLocation, ".")), ".")
+		switch k := e.ErrorKind.(type) {
+		case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
+			for _, cause := range e.Causes {
+				visit(cause)
+			}
+		case *kind.AdditionalProperties:
+			var valid []string
+			if object, err := compiler.Compile(e.SchemaURL); err == nil {
+				valid = slices.Collect(maps.Keys(object.Properties))
+			}
+			if at == key {
+				valid = append(valid, beside...)
+			}
+			slices.Sort(valid)
+			for _, name := range k.Properties {
+				faults = append(faults, d.Errorf(join(at, name), "unknown key; %s", Choices(name, valid)))
+			}
+		case *kind.Required:
+			for _, name := range k.Missing {
+				faults = append(faults, &Error{Where: d.origin(at).where, Key: join(at, name), Message: "is missing"})
+			}
+		default:
+			faults = append(faults, d.Errorf(at, "%s", explain(e, d.origin(at).typed)))
+		}
+	}
+	visit(invalid)
+	slices.SortFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return nil, errors.Join(faults[:min(len(faults), maxFaults)]...)
+}
+
+// ease lets people write what they mean: text that looks like a number stays as typed, one value
+// stands for a list of one, a label may be just its name, and a path starts from its own file.
+func (d *Document) ease(key string, value any, schema *validator.Schema) any {
+	if schema == nil || schema.Types == nil || len(schema.Types.ToStrings()) != 1 || value == nil {
+		return value
+	}
+	object, isObject := value.(map[string]any)
+	list, isList := value.([]any)
+	switch want := schema.Types.ToStrings()[0]; {
+	case want == "object" && isObject:
+		rest, _ := schema.AdditionalProperties.(*validator.Schema)
+		for name, v := range object {
+			object[name] = d.ease(join(key, name), v, cmp.Or(schema.Properties[name], rest))
+		}
+	case want == "object" && !isList && schema.Properties["name"] != nil && strings.HasPrefix(key, "task.labels."):
+		return map[string]any{"name": d.ease(key, value, schema.Properties["name"])}
+	case want == "array" && isList:
+		for i, v := range list {
+			list[i] = d.ease(join(key, strconv.Itoa(i)), v, schema.Items2020)
+		}
+	case want == "array" && !isObject && key != "task.labels":
+		return []any{d.ease(key, value, schema.Items2020)}
+	case want == "string" && !isObject && !isList:
+		text, ok := value.(string)
+		if !ok {
+			text = d.origin(key).typed
+		}
+		if schema.Comment == "file" || schema.Comment == "path" {
+			return d.origin(key).locate(text, schema.Comment == "file")
+		}
+		return text
+	}
+	return value
+}
+
+var typeNames = map[string]string{
+	"string": "text", "integer": "a whole number", "number": "a number", "boolean": "true or false",
+	"array": "a list", "object": "a mapping", "null": "null",
+}
+
+// explain words one fault. typed is the value as written, if it is a scalar.
+func explain(e *validator.ValidationError, typed string) string {
+	switch k := e.ErrorKind.(type) {
+	case *kind.Enum:
+		return fmt.Sprintf("unknown value %q; %s", fmt.Sprint(k.Got), Choices(fmt.Sprint(k.Got), enumNames(k)))
+	case *kind.Type:
+		if k.Got == "array" || k.Got == "object" || k.Got == "null" {
+			return "must be " + expected(e) + ", not " + typeNames[k.Got]
+		}
+	case *kind.MinLength:
+		if k.Want == 1 {
+			return "must not be empty"
+		}
+	case *kind.MinItems:
+		return fmt.Sprintf("needs at least %d in the list", k.Want)
+	}
+	if want := expected(e); want != "" {
+		return fmt.Sprintf("must be %s, not %q", want, typed)
+	}
+	return e.ErrorKind.LocalizedString(message.NewPrinter(language.English))
+}
+
+// expected says what would have been valid, or "" if there is no short way to.
+func expected(e *validator.ValidationError) string {
+	var ways []string
+	switch k := e.ErrorKind.(type) {
+	case *kind.Type:
+		for _, name := range k.Want {
+			ways = append(ways, typeNames[name])
+		}
+	case *kind.Enum:
+		return "one of " + strings.Join(enumNames(k), ", ")
+	case *kind.Minimum:
+		return "at least " + k.Want.RatString()
+	case *kind.ExclusiveMinimum:
+		return "above " + k.Want.RatString()
+	case *kind.Maximum:
+		return "at most " + k.Want.RatString()
+	case *kind.AnyOf, *kind.OneOf:
+		for _, cause := range e.Causes {
+			ways = append(ways, expected(cause))
+		}
+	}
+	if slices.Contains(ways, "") {
+		return ""
+	}
+	return strings.Join(ways, " or ")
+}
+
+func enumNames(k *kind.Enum) []string {
+	out := make([]string, len(k.Want))
+	for i, v := range k.Want {
+		out[i] = fmt.Sprint(v)
+	}
+	return out
+}
