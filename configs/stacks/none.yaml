@@ -1,0 +1,2 @@
+# No choices at all, for a spec that makes every one itself.
+{}

@@ -74,11 +74,12 @@ func parseFile(name, dir string, data []byte) (*layer, error) {
 	return l, err
 }
 
-// parseSet reads KEY=VALUE. The value is YAML if it is a scalar or begins with a bracket or quote.
-func parseSet(set string) (*layer, error) {
+// parseSet reads KEY=VALUE, for a key below under. The value is YAML if it is a scalar or begins
+// with a bracket or quote.
+func parseSet(under, set string) (*layer, error) {
 	l := &layer{origins: map[string]origin{}, dir: ".", locate: func(int) string { return "--set " + set }}
 	key, text, ok := strings.Cut(set, "=")
-	path := strings.Split(strings.TrimSpace(key), ".")
+	path := strings.Split(join(under, strings.TrimSpace(key)), ".")
 	if !ok || slices.Contains(path, "") {
 		return nil, &Error{Where: l.locate(0), Message: "expected KEY=VALUE, such as chain.steps=20"}
 	}

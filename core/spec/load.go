@@ -47,13 +47,28 @@ func Load(name string, sets []string) (*Document, error) {
 	if err := c.addFile(top, nil); err != nil {
 		return nil, err
 	}
+	return c.finish("", sets)
+}
+
+// Alone returns the default stack with overrides, for commands that use components outside any
+// task. The overrides' keys start from the given one, or from the top if that is empty.
+func Alone(key string, sets []string) (*Document, error) {
+	l, err := parseFile("", ".", []byte("{name: none, task: {description: none, labels: [a, b]}}"))
+	if err != nil {
+		return nil, err
+	}
+	return (&composer{layers: []*layer{l}}).finish(key, sets)
+}
+
+// finish adds the overrides, which start from a key, and the default stack if there is no other.
+func (c *composer) finish(under string, sets []string) (*Document, error) {
 	// A change of plugin clears its options, so it has to come before the overrides that set them.
 	rank := func(set string) int {
 		key, _, _ := strings.Cut(set, "=")
-		return slices.Index([]bool{key == "use", strings.HasSuffix(key, ".plugin"), true}, true)
+		return slices.Index([]bool{key == "use", strings.HasSuffix("."+key, ".plugin"), true}, true)
 	}
 	for _, set := range slices.SortedStableFunc(slices.Values(sets), func(a, b string) int { return rank(a) - rank(b) }) {
-		l, err := parseSet(set)
+		l, err := parseSet(under, set)
 		if err == nil {
 			err = c.add(l, nil)
 		}

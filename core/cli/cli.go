@@ -1,0 +1,135 @@
+// Package cli owns langkern's commands, its progress display and its exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/langkern/langkern/core/host"
+	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/report"
+	"github.com/langkern/langkern/core/runner"
+	"github.com/langkern/langkern/core/spec"
+)
+
+// The exit codes.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitBadInput    = 2
+	exitInterrupted = 130
+)
+
+// Builtins are the plugins that the executable serves itself, by name. Each runs in its own process.
+type Builtins map[string]func() []plugin.Component
+
+// app is what commands get from the process.
+type app struct {
+	builtins       Builtins
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) string
+	// parsed is set once flags and arguments have been accepted.
+	parsed bool
+}
+
+// inputError is a fault in a flag, or in a command's input.
+type inputError struct{ error }
+
+func badInput(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+
+// Main runs the command that the process was given, and returns its exit code.
+func Main(builtins Builtins) int {
+	if len(os.Args) == 3 && os.Args[1] == host.ServeCommand && builtins[os.Args[2]] != nil {
+		plugin.Serve(plugin.Plugin{Version: version(), Components: builtins[os.Args[2]]()})
+		return exitDone
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	a := &app{builtins: builtins, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
+	command, err := a.root().ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitDone
+	case ctx.Err() != nil:
+		a.complain("interrupted")
+		return exitInterrupted
+	case !a.parsed:
+		a.complain(fmt.Sprintf("%v\nSee %s --help", err, command.CommandPath()))
+		return exitBadInput
+	}
+	a.complain(err.Error())
+	if errors.As(err, new(*spec.Error)) || errors.As(err, new(*runner.FolderError)) || errors.As(err, new(inputError)) {
+		return exitBadInput
+	}
+	return exitFailed
+}
+
+// complain prints a message, which may quote users' or models' text.
+func (a *app) complain(message string) {
+	for line := range strings.SplitSeq(message, "\n") {
+		_, _ = fmt.Fprintln(a.stderr, report.Plain(line))
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "langkern",
+		Short: "Build explainable text classifiers with no labelled data and no GPU",
+		Long: `langkern does Support Vector Generation: a language model writes examples, and a kernel
+machine keeps those near the boundary. Begin with: langkern run quickstart`,
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true },
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.AddCommand(a.runCommand(), a.validateCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintf(a.stdout, "langkern %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, numeric.InstructionSet())
+			return err
+		},
+	})
+	return root
+}
+
+// version is the module's version, which Go derives from the tag or commit that was built.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "development"
+}
+
+// withRunner starts the plugins and the progress display, and ends both when work returns.
+func (a *app) withRunner(ctx context.Context, work func(*runner.Runner) error) error {
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	h, err := host.Start(ctx, host.Config{Executable: executable, Builtins: slices.Sorted(maps.Keys(a.builtins)), Getenv: a.getenv})
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	display := newDisplay(a.stderr, a.getenv)
+	defer display.close()
+	return work(&runner.Runner{Host: h, Version: version(), Getenv: a.getenv, Progress: display.update})
+}

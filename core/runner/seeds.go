@@ -1,0 +1,75 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/core/svg"
+)
+
+// gatherSeeds takes given, few-shot and generated seeds, in that order.
+func (r *run) gatherSeeds(ctx context.Context) (*svg.Seeds, error) {
+	want, labels := r.spec.Seeds, r.task.Labels
+	seeds := svg.NewSeeds(r.Seed, len(labels))
+	for label, name := range labels {
+		for _, text := range want.Texts[name] {
+			seeds.Add(svg.Seed{Item: plugin.Item{Text: strings.TrimSpace(text)}, Label: label, Source: svg.SourceGiven})
+		}
+	}
+	if want.FewShot > 0 {
+		r.drawFewShot(seeds)
+	}
+	if want.PerClass > 0 {
+		if err := r.generateSeeds(ctx, seeds); err != nil {
+			return nil, fmt.Errorf("writing seeds: %w", err)
+		}
+	}
+	for label, name := range labels {
+		if !slices.ContainsFunc(seeds.List, func(s svg.Seed) bool { return s.Label == label }) {
+			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, a repeat, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
+		}
+	}
+	r.Seeds = len(seeds.List)
+	for _, s := range seeds.List {
+		r.log.Info().Str("label", labels[s.Label]).Str("source", s.Source).Str("text", s.Text).Msg("seed")
+	}
+	return seeds, nil
+}
+
+func (r *run) drawFewShot(seeds *svg.Seeds) {
+	rows := make([][]plugin.Item, len(r.task.Labels))
+	for i, label := range r.Train.Labels {
+		rows[label] = append(rows[label], r.Train.Items[i])
+	}
+	for label, name := range r.task.Labels {
+		found := seeds.FewShot(label, r.spec.Seeds.FewShot, rows[label])
+		if r.LabelledRows += found; found < r.spec.Seeds.FewShot {
+			r.note("task.train has only %d distinct rows labelled %s", found, name)
+		}
+	}
+	r.note("%d labelled rows of task.train were used as seeds", r.LabelledRows)
+}
+
+func (r *run) generateSeeds(ctx context.Context, seeds *svg.Seeds) error {
+	want := r.spec.Seeds
+	total := want.PerClass * len(r.task.Labels)
+	progress := func(found int) { r.progress("writing seeds", found, total) }
+	found, err := seeds.Generate(ctx, svg.Writer{
+		Model: r.used["models."+want.Model], Prior: r.task.Prior, PerClass: want.PerClass,
+		List: want.Format == spec.FormatList, Batch: batch, Progress: progress,
+	})
+	if err != nil {
+		return err
+	}
+	progress(total)
+	for label, n := range found {
+		if n < want.PerClass {
+			r.note("the writer gave only %d usable seeds of %d for %s", n, want.PerClass, r.task.Labels[label])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package spec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/langkern/langkern/core/host"
+	"github.com/langkern/langkern/core/plugin"
+)
+
+// Choice returns the component as the host takes it.
+func (c Component) Choice() host.Choice {
+	options := []byte("{}")
+	if len(c.Options) > 0 {
+		options, _ = json.Marshal(c.Options) // they were decoded from JSON
+	}
+	return host.Choice{Plugin: c.Plugin, Options: options}
+}
+
+// FeatureKey returns the key of feature i's embedder.
+func FeatureKey(i int) string { return fmt.Sprintf("features.%d.embedder", i) }
+
+// EachComponent calls visit with every component, models first, and joins the errors. visit may
+// replace a component's options; copies of the spec made earlier keep theirs.
+func (s *Spec) EachComponent(visit func(key string, kind plugin.Kind, c *Component) error) error {
+	var errs []error
+	s.Models, s.Features = maps.Clone(s.Models), slices.Clone(s.Features)
+	for _, name := range slices.Sorted(maps.Keys(s.Models)) {
+		model := s.Models[name]
+		errs = append(errs, visit("models."+name, plugin.KindModel, &model))
+		s.Models[name] = model
+	}
+	for i := range s.Features {
+		errs = append(errs, visit(FeatureKey(i), plugin.KindEmbedder, &s.Features[i].Embedder))
+	}
+	return errors.Join(append(errs,
+		visit("proposer", plugin.KindProposer, &s.Proposer),
+		visit("kernel", plugin.KindKernel, &s.Kernel),
+		visit("solver", plugin.KindSolver, &s.Solver.Component))...)
+}
+
+// Blame turns a plugin's complaint about the component at a key into an [Error] at its place in the
+// spec. Any other error is returned as it is.
+func (d *Document) Blame(key string, err error) error {
+	if option, ok := errors.AsType[*plugin.OptionError](err); ok {
+		return d.Errorf(join(key, option.Option), "%s", option.Message)
+	}
+	if unknown, ok := errors.AsType[*host.UnknownError](err); ok {
+		return d.Errorf(join(key, "plugin"), "unknown %s %q; %s", unknown.Kind, unknown.Name, Choices(unknown.Name, unknown.Choices))
+	}
+	return err
+}

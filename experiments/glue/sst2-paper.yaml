@@ -1,0 +1,2 @@
+name: glue/sst2-paper
+use: [stacks/paper, tasks/sst2]
