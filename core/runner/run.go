@@ -160,7 +160,7 @@ func (r *run) runChains(ctx context.Context, w *workbench, drawn []int) (svg.Res
 			}
 			return nil
 		},
-		Progress: func(steps int) { r.progress("running the chains", steps, options.Steps) },
+		Progress: func(steps int) { r.progress("running the chains", steps, options.Steps*options.Count) },
 	}
 	if options.Runs() {
 		config.Proposer = r.used["proposer"]

@@ -22,6 +22,7 @@ type run struct {
 	q      plugin.Q
 	chains []*chain
 	drawer
+	reported int
 }
 
 // chain is one chain's state.
@@ -62,8 +63,9 @@ func Run(ctx context.Context, config Config) (Result, error) {
 		if err := r.step(ctx, step); err != nil {
 			return result, err
 		}
-		r.Progress(step + 1)
+		r.report(step + 1)
 	}
+	r.Progress(r.Steps * r.Count)
 	result.Pool = r.pool()
 	return result, nil
 }
@@ -120,4 +122,20 @@ func (r *run) pool() []machine.Example {
 		}
 	}
 	return pool
+}
+
+// report passes on progress, when the steps before now are finished.
+func (r *run) report(now int) {
+	done := now * r.Count
+	for step := range r.ahead {
+		for _, c := range r.chains {
+			if _, lacking := r.missing(c, step); !lacking {
+				done++
+			}
+		}
+	}
+	if done = min(done, r.Steps*r.Count-1); done > r.reported {
+		r.reported = done
+		r.Progress(done)
+	}
 }

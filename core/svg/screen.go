@@ -19,7 +19,9 @@ var stopWords = strings.Fields(`a an the this that these those and or but nor so
 
 // Key returns the form in which texts are compared: NFC, case folded and trimmed.
 func Key(item plugin.Item) plugin.Item {
-	fold := func(text string) string { return strings.TrimSpace(norm.NFC.String(cases.Fold().String(norm.NFC.String(text)))) }
+	fold := func(text string) string {
+		return strings.TrimSpace(norm.NFC.String(cases.Fold().String(norm.NFC.String(text))))
+	}
 	return plugin.Item{Text: fold(item.Text), Text2: fold(item.Text2)}
 }
 

@@ -125,6 +125,7 @@ type Config struct {
 	Batch int
 	// Record gets every proposal, in order of step, chain and attempt.
 	Record func(Row) error
-	// Progress gets the number of steps that each chain has finished.
+	// Progress gets how many of all the chains' steps are done. A step whose proposal has been drawn
+	// counts already, since drawing takes most of the time.
 	Progress func(steps int)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/check"
 )
 
 // reference is what transformers computed for a model; tools/reference/models.py writes it.
@@ -36,16 +37,6 @@ type reference struct {
 	}
 }
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 // open loads a component directly, so that a test can reach its tokenizer.
 func open(t testing.TB, kind plugin.Kind, model string) any {
 	t.Helper()
@@ -59,7 +50,7 @@ func open(t testing.TB, kind plugin.Kind, model string) any {
 	if err != nil {
 		t.Fatal(err)
 	}
-	must(instance.(plugin.Loader).Load(t.Context(), func(plugin.Progress) {}))(t)
+	check.Must(instance.(plugin.Loader).Load(t.Context(), func(plugin.Progress) {}))(t)
 	return instance
 }
 
@@ -76,7 +67,7 @@ func eachModel(t *testing.T, tiny, published []string, test func(t *testing.T, m
 				dir = cmp.Or(os.Getenv("LANGKERN_TEST_REFERENCES"), dir)
 			}
 			var want reference
-			if err := json.Unmarshal(must(os.ReadFile(filepath.Join(dir, path.Base(model)+".json")))(t), &want); err != nil {
+			if err := json.Unmarshal(check.Must(os.ReadFile(filepath.Join(dir, path.Base(model)+".json")))(t), &want); err != nil {
 				t.Fatal(err)
 			}
 			if len(want.Tokens) == 0 || len(want.Embeddings)+len(want.Continuations) == 0 {
@@ -100,11 +91,11 @@ func TestEncodersAgreeWithTransformers(t *testing.T) {
 		for _, c := range want.Embeddings {
 			items = append(items, plugin.Item{Text: c.Text})
 		}
-		batch, worst := must(e.Embed(t.Context(), items))(t), 1.0
+		batch, worst := check.Must(e.Embed(t.Context(), items))(t), 1.0
 		for i, c := range want.Embeddings {
 			numeric.Normalize(c.Vector)
 			worst = min(worst, numeric.Dot(batch[i].Vector, c.Vector))
-			if alone := must(e.Embed(t.Context(), items[i:i+1]))(t); !slices.Equal(alone[0].Vector, batch[i].Vector) {
+			if alone := check.Must(e.Embed(t.Context(), items[i:i+1]))(t); !slices.Equal(alone[0].Vector, batch[i].Vector) {
 				t.Errorf("%q has other bits alone than in a batch", c.Text)
 			}
 		}
@@ -128,10 +119,10 @@ func TestDecodersAgreeWithTransformers(t *testing.T) {
 		}
 		worst := 0.0
 		for _, c := range want.Continuations {
-			if got := must(w.EncodePrompt(c.Prompt))(t); !slices.Equal(got, c.PromptIDs) {
+			if got := check.Must(w.EncodePrompt(c.Prompt))(t); !slices.Equal(got, c.PromptIDs) {
 				t.Errorf("%q:\n got %v\nwant %v", c.Prompt, got, c.PromptIDs)
 			}
-			got := must(w.Score(t.Context(), []plugin.Continuation{{Prompt: c.Prompt, Text: c.Text, Temperature: c.Temperature}}))(t)[0]
+			got := check.Must(w.Score(t.Context(), []plugin.Continuation{{Prompt: c.Prompt, Text: c.Text, Temperature: c.Temperature}}))(t)[0]
 			if len(got.LogProbs) != len(c.LogProbs) {
 				t.Fatalf("%q: %d log-probabilities, want %d", c.Text, len(got.LogProbs), len(c.LogProbs))
 			}
@@ -142,7 +133,7 @@ func TestDecodersAgreeWithTransformers(t *testing.T) {
 			for _, id := range c.GreedyIDs {
 				greedy += w.Tokenizer.Piece(id)
 			}
-			reply := must(w.Generate(t.Context(), []plugin.Generation{{Prompt: c.Prompt, Sampling: plugin.Sampling{MaxTokens: 12}}}))(t)[0]
+			reply := check.Must(w.Generate(t.Context(), []plugin.Generation{{Prompt: c.Prompt, Sampling: plugin.Sampling{MaxTokens: 12}}}))(t)[0]
 			if reply.Text != strings.ToValidUTF8(greedy, "\uFFFD") || reply.OutputTokens != len(c.GreedyIDs) {
 				t.Errorf("%q: wrote %+v, want %q", c.Prompt, reply, greedy)
 			}

@@ -1,0 +1,99 @@
+package dataset
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	longestVectorLine = 16 << 20
+	// maxVectorValues bounds rows × features, since vectors are held dense.
+	maxVectorValues = 1 << 29
+)
+
+// Vectors is a file in LIBSVM's format. Rows are dense, and equally long.
+type Vectors struct {
+	Rows    [][]float32
+	Targets []float64
+}
+
+// ReadVectors reads lines of the form "TARGET INDEX:VALUE ...", with indices that rise from 0 or 1.
+// Index i becomes column i, and the rows get at least width columns.
+func ReadVectors(in io.Reader, width int) (*Vectors, error) {
+	v := &Vectors{}
+	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	scanner.Buffer(nil, longestVectorLine)
+	number := 1
+	for ; scanner.Scan(); number++ {
+		line, _, _ := strings.Cut(scanner.Text(), "#")
+		fields := strings.Fields(line)
+		if len(fields) == 0 {
+			continue
+		}
+		target, row, err := parseVector(fields, maxVectorValues/(len(v.Rows)+1))
+		if width = max(width, len(row)); err == nil && width > maxVectorValues/(len(v.Rows)+1) {
+			err = errTooManyValues
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", atLine(number), err)
+		}
+		v.Rows, v.Targets = append(v.Rows, row), append(v.Targets, target)
+	}
+	switch err := scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("%s is longer than the limit of %d MB", atLine(number), longestVectorLine>>20)
+	case err != nil:
+		return nil, err
+	case len(v.Rows) == 0:
+		return nil, errors.New("there are no rows")
+	}
+	v.Widen(max(width, 1))
+	return v, nil
+}
+
+var errTooManyValues = fmt.Errorf("rows × features would pass the limit of %d values", maxVectorValues)
+
+// Widen adds columns of zeros, up to width.
+func (v *Vectors) Widen(width int) {
+	for i, row := range v.Rows {
+		if len(row) < width {
+			v.Rows[i] = make([]float32, width)
+			copy(v.Rows[i], row)
+		}
+	}
+}
+
+func parseVector(fields []string, widest int) (target float64, row []float32, err error) {
+	if target, err = strconv.ParseFloat(fields[0], 64); err != nil || math.IsNaN(target-target) {
+		return 0, nil, fmt.Errorf("the target %.40q is not a number", fields[0])
+	}
+	previous := math.MaxInt
+	for i := len(fields) - 1; i > 0; i-- {
+		name, text, _ := strings.Cut(fields[i], ":")
+		if name == "qid" {
+			continue
+		}
+		index, badIndex := strconv.Atoi(name)
+		value, badValue := strconv.ParseFloat(text, 32)
+		switch {
+		case badIndex != nil || badValue != nil || index < 0 || math.IsNaN(value-value):
+			return 0, nil, fmt.Errorf("%.40q is not INDEX:VALUE, with a finite value", fields[i])
+		case index >= previous:
+			return 0, nil, fmt.Errorf("the indices must rise, and %d comes before %d", index, previous)
+		case index >= widest:
+			return 0, nil, errTooManyValues
+		case row == nil:
+			row = make([]float32, index+1)
+		}
+		row[index], previous = float32(value), index
+	}
+	return target, row, nil
+}

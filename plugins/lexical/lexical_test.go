@@ -1,0 +1,37 @@
+package lexical
+
+import (
+	"math"
+	"testing"
+
+	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/plugin/plugintest"
+	"github.com/langkern/langkern/internal/check"
+)
+
+func cosine(t *testing.T, options, a, b string, training ...string) float64 {
+	t.Helper()
+	var points []plugin.Point
+	for _, text := range training {
+		points = append(points, plugin.Point{Item: plugin.Item{Text: text}})
+	}
+	e := plugintest.New(t, Components()...).Fitted(plugin.KindEmbedder, "lexical", options, points)
+	v := check.Must(e.Embed(t.Context(), []plugin.Item{{Text: a}, {Text: b}}))(t)
+	return numeric.Dot(v[0].Vector, v[1].Vector)
+}
+
+func TestWordsAreWeighedByTFIDF(t *testing.T) {
+	// "the" is in both training texts, "cat" in one and "dog" in none.
+	the, cat, dog := 1.0, 1+math.Log(3.0/2), 1+math.Log(3)
+	twice := 1 + math.Log(2)
+	want := twice * the * the / math.Hypot(twice*the, cat) / math.Hypot(the, dog)
+	check.Near(t, "the cosine", cosine(t, `{"letters": []}`, "the cat, THE", "the dog", "the cat", "the end"), want, 1e-6)
+}
+
+func TestRunsOfLettersSeeThroughATypo(t *testing.T) {
+	if words, letters := cosine(t, `{"letters": []}`, "wonderful", "wonderfull"), cosine(t, `{}`, "wonderful", "wonderfull"); words != 0 || letters < 0.7 {
+		t.Errorf("cosines of %g by words and %g by letters", words, letters)
+	}
+	check.Near(t, "the length of a text with no word", cosine(t, `{}`, "?!", "?!"), 0, 0)
+}

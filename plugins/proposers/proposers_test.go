@@ -1,0 +1,128 @@
+package proposers
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/plugin/plugintest"
+	"github.com/langkern/langkern/internal/check"
+)
+
+// echo replies with its prompt.
+type echo struct{}
+
+func (echo) Generate(_ context.Context, batch []plugin.Generation) (out []plugin.Completion, _ error) {
+	for _, g := range batch {
+		out = append(out, plugin.Completion{Text: " " + g.Prompt.User + g.Prompt.Start, Finish: plugin.FinishStop})
+	}
+	return out, nil
+}
+
+// scoring gives a text a log-probability that tells the lengths of prompt and text.
+type scoring struct{ echo }
+
+func (scoring) Score(_ context.Context, batch []plugin.Continuation) (out []plugin.Score, _ error) {
+	for _, c := range batch {
+		if !c.Ends {
+			return nil, fmt.Errorf("%q is scored without its ending", c.Text)
+		}
+		out = append(out, plugin.Score{LogProbs: []float64{-float64(len(c.Prompt.User + c.Prompt.Start)), -float64(len(c.Text)) / 100}})
+	}
+	return out, nil
+}
+
+func open(t *testing.T, name, options string) *plugin.Remote {
+	t.Helper()
+	model := func(name string, m any) plugin.Component {
+		return plugin.NewModel(name, "", struct{}{}, func(context.Context, plugin.Env, struct{}) (any, error) { return m, nil })
+	}
+	task := plugin.Task{Labels: []string{"no", "yes"}, Prior: plugin.Prior{
+		Model: "scoring", Sampling: plugin.Sampling{Temperature: 1}, Prompts: [][]plugin.Prompt{{{User: "a"}, {User: "bb"}}, {{User: "ccc"}}},
+	}}
+	return plugintest.New(t, append(Components(), model("echo", echo{}), model("scoring", scoring{}))...).Open(plugin.KindProposer, name, options, plugin.Env{Task: task})
+}
+
+func density(t *testing.T, p plugin.Proposer, transition plugin.Transition) plugin.Density {
+	t.Helper()
+	return check.Must(p.Density(t.Context(), []plugin.Transition{transition}))(t)[0]
+}
+
+// shares returns how often each candidate came in n draws.
+func shares(t *testing.T, p plugin.Proposer, move plugin.Move, n int) map[plugin.Item]float64 {
+	t.Helper()
+	moves := make([]plugin.Move, n)
+	for i := range moves {
+		moves[i], moves[i].Seed = move, uint64(i)
+	}
+	out := map[plugin.Item]float64{}
+	for _, c := range check.Must(p.Propose(t.Context(), moves))(t) {
+		out[c.Item] += 1 / float64(n)
+	}
+	return out
+}
+
+func TestTextAttackDrawsWhatItsDensitySays(t *testing.T) {
+	const n = 20000
+	p, parent := open(t, "text-attack", "{}"), plugin.Item{Text: "a café is ok"}
+	total := 0.0
+	for item, share := range shares(t, p, plugin.Move{Parent: parent}, n) {
+		d := density(t, p, plugin.Transition{From: parent, To: item})
+		q := math.Exp(d.Forward.Sum)
+		check.Near(t, "the share of "+item.Text, share, q, 4*math.Sqrt(q/n))
+		if total += q; math.IsInf(d.Backward.Sum, 0) || d.Backward != density(t, p, plugin.Transition{From: item, To: parent}).Forward {
+			t.Errorf("the way back from %q has log q = %v", item.Text, d.Backward.Sum)
+		}
+	}
+	check.Near(t, "the total", total, 1, 1e-9)
+	check.Near(t, "log q of a far text", density(t, p, plugin.Transition{From: parent, To: plugin.Item{Text: "a café is no"}}).Forward.Sum, math.Inf(-1), 0)
+}
+
+func TestTextAttackDeclinesWhatItCannotEdit(t *testing.T) {
+	moves := []plugin.Move{{Parent: plugin.Item{Text: "far from home"}, Edits: 3}, {Parent: plugin.Item{Text: "42"}}}
+	for i, c := range check.Must(open(t, "text-attack", "{}").Propose(t.Context(), moves))(t) {
+		if c.Fault != plugin.FaultDeclined {
+			t.Errorf("move %d gave %+v", i, c)
+		}
+	}
+}
+
+func TestCompletionScoresBothWaysUnderThePapersPrompt(t *testing.T) {
+	p, from, to := open(t, "completion", "{}"), plugin.Item{Text: "{label}"}, plugin.Item{Text: "ok"}
+	if got := shares(t, p, plugin.Move{Parent: from}, 1); got[plugin.Item{Text: `"{label}" as "`}] != 1 {
+		t.Errorf("the prompt was %v", got)
+	}
+	d := density(t, p, plugin.Transition{From: from, To: to})
+	check.Near(t, "forward", d.Forward.Sum, -14.02, 1e-9)
+	check.Near(t, "backward", d.Backward.Sum, -9.07, 1e-9)
+}
+
+func TestFreshDrawsFromTheMixtureOfItsLabelsPrompts(t *testing.T) {
+	p, text := open(t, "fresh", "{}"), plugin.Item{Text: "x"}
+	got := shares(t, p, plugin.Move{Label: 0}, 2000)
+	check.Near(t, "the first prompt's share", got[plugin.Item{Text: "a"}], 0.5, 0.04)
+	check.Near(t, "both prompts' share", got[plugin.Item{Text: "a"}]+got[plugin.Item{Text: "bb"}], 1, 1e-9)
+
+	no, yes := (math.Exp(-1.01)+math.Exp(-2.01))/2, math.Exp(-3.01)
+	d := density(t, p, plugin.Transition{From: text, To: text, FromLabel: plugin.AnyLabel, ToLabel: 0})
+	check.Near(t, "p₀ under one label", d.Forward.Sum, math.Log(no), 1e-9)
+	check.Near(t, "p₀ under any label", d.Backward.Sum, math.Log((no+yes)/2), 1e-9)
+}
+
+func TestProposersStateTheirDensityTruthfully(t *testing.T) {
+	for _, c := range []struct {
+		name, options string
+		want          plugin.Traits
+	}{
+		{"completion", `{}`, plugin.Traits{Q: plugin.QExact, Scores: true}},
+		{"completion", `{"top_k": 5}`, plugin.Traits{Q: plugin.QExact, Scores: true, Approximate: true}},
+		{"completion", `{"model": "echo"}`, plugin.Traits{Q: plugin.QUnknown}},
+		{"fresh", `{"model": "echo"}`, plugin.Traits{Q: plugin.QPrior}},
+	} {
+		if got := open(t, c.name, c.options).Traits(); got != c.want {
+			t.Errorf("%s %s: got %+v", c.name, c.options, got)
+		}
+	}
+}
