@@ -11,11 +11,11 @@ seeds:
   format: single
   temperature: 1
   top_k: 40
-  max_tokens: 48
+  max_tokens: 56
   stop: ["\n", '"']
   prompts:
     # A small model follows the label best when it is asked for one text, and its reply is begun for it.
-    - user: "{description} Write one {style} example that is clearly {label_description}."
+    - user: "{description} Write one {style} sentence for the category: {label_description}."
       start: '"'
       vars:
         style: [short, typical, informal, specific, plain, vivid]

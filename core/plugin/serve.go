@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 	goplugin "github.com/hashicorp/go-plugin"
@@ -39,11 +40,19 @@ func Serve(p Plugin) {
 		os.Exit(1)
 	}()
 	backend := p.Backend(NewClient(conn))
+	// go-plugin reroutes both streams through gRPC, which loses a dying plugin's last lines. It does
+	// that just before it serves, so the first call undoes it.
+	stderr := os.Stderr
+	restore := sync.OnceFunc(func() { os.Stdout, os.Stderr = stderr, stderr })
+	restoring := grpc.ChainUnaryInterceptor(func(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+		restore()
+		return handle(ctx, in)
+	})
 	goplugin.Serve(&goplugin.ServeConfig{
 		HandshakeConfig: handshake.Config(),
 		Plugins:         handshake.Plugins(),
 		Logger:          hclog.NewNullLogger(),
-		GRPCServer:      func(options []grpc.ServerOption) *grpc.Server { return NewServer(backend, options...) },
+		GRPCServer:      func(options []grpc.ServerOption) *grpc.Server { return NewServer(backend, append(options, restoring)...) },
 	})
 }
 
