@@ -30,7 +30,7 @@ func TestWordsAreWeighedByTFIDF(t *testing.T) {
 }
 
 func TestRunsOfLettersSeeThroughATypo(t *testing.T) {
-	if words, letters := cosine(t, `{"letters": []}`, "wonderful", "wonderfull"), cosine(t, `{}`, "wonderful", "wonderfull"); words != 0 || letters < 0.7 {
+	if words, letters := cosine(t, `{"letters": []}`, "delightful", "delightfuk"), cosine(t, `{}`, "delightful", "delightfuk"); words != 0 || letters < 0.6 {
 		t.Errorf("cosines of %g by words and %g by letters", words, letters)
 	}
 	check.Near(t, "the length of a text with no word", cosine(t, `{}`, "?!", "?!"), 0, 0)

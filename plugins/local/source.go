@@ -73,7 +73,7 @@ func (s *shelf[M]) load(ctx context.Context, from source, vars map[string]string
 	}
 	switch {
 	case errors.Is(err, hub.ErrUnreachable):
-		return l, fmt.Errorf("%s: %w\nWithout the hub, give a folder as the model, or use stacks/offline, which downloads nothing", from.Model, err)
+		return l, fmt.Errorf("%s: %w\nWithout the hub, give a folder as the model, or use stacks/offline, which downloads nothing (quickstart-offline shows how)", from.Model, err)
 	case errors.Is(err, hub.ErrRefused), errors.Is(err, engine.ErrUnsupported), errors.Is(err, fs.ErrNotExist):
 		return l, plugin.Invalid("model", "%s: %v", from.Model, err)
 	case err != nil:

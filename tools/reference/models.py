@@ -35,7 +35,7 @@ TEXTS = [
 ]
 LONG = "The plot wanders, and the cast cannot save it. " * 70
 
-CONTINUATIONS = [
+CONTINUATIONS: list[dict[str, Any]] = [
     {"start": "The film was", "text": " a delight from start to finish."},
     {"user": "Write one sentence about rain.", "start": '"', "text": "It fell all night."},
     {"system": "Be brief.", "user": "Où est 東京? 😀", "text": "In  Japan, 1964 ÷ 2."},
