@@ -19,6 +19,15 @@ seeds:
       start: '"'
       vars:
         style: [short, typical, informal, specific, plain, vivid]
+    # A prompt that holds {text} writes the second text of a pair.
+    - user: "{description}\nFirst text: {text}\nWrite the second text, in one sentence: {label_description}."
+      start: '"'
+  first:
+    prompts:
+      - user: Write one short sentence about {topic}.
+        start: '"'
+        vars:
+          topic: [work, travel, money, health, science, sport, history, politics, family life, technology, food, nature]
 
 proposer: {plugin: fresh}
 kernel: {plugin: rbf, gamma: scale}
@@ -38,3 +47,5 @@ chain:
   parent: last
   label: agreed
   reference: previous
+  combine: pool
+  max_support: 0

@@ -21,3 +21,5 @@ chain:
   parent: alpha
   label: inherited
   reference: previous
+  combine: pool
+  max_support: 0

@@ -16,6 +16,15 @@ seeds:
   prompts:
     - user: "{description}\n{numbered_labels}\nList ten examples of the label \"{label_description}\"."
       start: '1. "'
+    # A prompt that holds {text} writes the second text of a pair.
+    - user: "{description}\nFirst text: {text}\nWrite the second text, in one sentence: {label_description}."
+      start: '"'
+  first:
+    prompts:
+      - user: Write one short sentence about {topic}.
+        start: '"'
+        vars:
+          topic: [work, travel, money, health, science, sport, history, politics, family life, technology, food, nature]
 
 proposer:
   plugin: completion
@@ -41,3 +50,5 @@ chain:
   parent: last
   label: predicted
   reference: previous
+  combine: pool
+  max_support: 0

@@ -100,7 +100,7 @@ machine keeps those near the boundary. Begin with: langkern run quickstart`,
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.AddCommand(a.runCommand(), a.validateCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), &cobra.Command{
+	root.AddCommand(a.runCommand(), a.validateCommand(), a.fitCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Fprintf(a.stdout, "langkern %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, numeric.InstructionSet())

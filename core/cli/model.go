@@ -47,7 +47,7 @@ func withModel[T any](ctx context.Context, a *app, kind plugin.Kind, flags model
 		if kind == plugin.KindEmbedder {
 			choice = document.Spec.Features[0].Embedder
 		}
-		if err := r.CheckOptions(ctx, document, key, kind, &choice); err != nil {
+		if err := document.CheckOptions(key, kind, &choice, r.Describer(ctx)); err != nil {
 			return err
 		}
 		session := r.Host.Session(host.Setting{Log: zerolog.Nop(), Progress: r.Downloading})

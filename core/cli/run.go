@@ -98,8 +98,8 @@ func (a *app) validateCommand() *cobra.Command {
 				return err
 			}
 			rows := 0
-			if plan.Eval != nil {
-				rows = len(plan.Eval.Items)
+			if data := plan.Data[spec.EvalKey]; data != nil {
+				rows = len(data.Items)
 			}
 			_, err := fmt.Fprintf(a.stdout, "%s is valid. Runs: %d. Labels: %d. Evaluation rows: %d.\n", args[0], plan.Spec.Repeats, len(plan.Spec.Task.Labels), rows)
 			return err

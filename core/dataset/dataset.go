@@ -1,4 +1,4 @@
-// Package dataset reads labelled texts from users' files and from GLUE.
+// Package dataset reads labelled texts from users' files and from known data sets.
 package dataset
 
 import (
@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,41 +23,74 @@ const maxFileBytes = 1 << 30
 
 // Source is a spec's task.eval or task.train: a file, or a split of a known data set.
 type Source struct {
-	File    string   `json:"file,omitempty" jsonschema_extras:"$comment=file"`
-	Text    []string `json:"text,omitempty"`
-	Label   string   `json:"label,omitempty"`
-	Dataset string   `json:"dataset,omitempty"`
-	Split   string   `json:"split,omitempty"`
-	// Limit keeps the first rows only.
+	File  string   `json:"file,omitempty" jsonschema_extras:"$comment=file"`
+	Text  []string `json:"text,omitempty" jsonschema:"maxItems=2"`
+	Label string   `json:"label,omitempty"`
+	// Pair makes the columns text and text2, if Text names none.
+	Pair bool `json:"pair,omitempty"`
+	// Format names the known data set whose layout the file has.
+	Format  string `json:"format,omitempty"`
+	Dataset string `json:"dataset,omitempty"`
+	Split   string `json:"split,omitempty"`
+	// Skip drops the first rows, and Limit keeps only the first of the rest.
+	Skip  int `json:"skip,omitempty" jsonschema:"minimum=0"`
 	Limit int `json:"limit,omitempty" jsonschema:"minimum=0"`
 }
 
 // Check reports what is wrong with a source before it is read, and under which key.
 func (s Source) Check() (key string, err error) {
-	known, ok := glue[s.Dataset]
-	switch {
+	name := s.Dataset + s.Format
+	set, ok := known[name]
+	switch key = map[bool]string{true: "dataset", false: "format"}[s.Dataset != ""]; {
 	case (s.File == "") == (s.Dataset == ""):
 		return "", errors.New("needs either file or dataset")
 	case s.File != "" && s.Split != "":
 		return "split", errors.New("goes with dataset, not with file")
-	case len(s.Text) > 1:
-		return "text", errors.New("names one column")
-	case s.File != "":
+	case s.Dataset != "" && s.Format != "":
+		return "format", errors.New("goes with file, not with dataset")
+	case name == "":
 		return "", nil
 	case !ok:
-		return "dataset", fmt.Errorf("unknown data set %q; the choices are %s", s.Dataset, strings.Join(slices.Sorted(maps.Keys(glue)), ", "))
-	case known.splits[s.Split] == "":
-		return "split", fmt.Errorf("must be one of %s", strings.Join(slices.Sorted(maps.Keys(known.splits)), ", "))
+		return key, fmt.Errorf("unknown data set %q; the choices are %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 	case len(s.Text) > 0 || s.Label != "":
-		return "", errors.New("text and label go with file, not with dataset")
+		return "", fmt.Errorf("text and label cannot go with %s, which knows its columns", key)
+	}
+	if _, ok := set.splits[s.Split]; !ok && s.Dataset != "" {
+		return "split", fmt.Errorf("must be one of %s", strings.Join(slices.Sorted(maps.Keys(set.splits)), ", "))
 	}
 	return "", nil
 }
 
+// layout returns the source's columns, given the name of its file.
+func (s Source) layout(name string) layout {
+	if set, ok := known[s.Dataset+s.Format]; ok {
+		if strings.EqualFold(filepath.Ext(name), ".parquet") && set.parquet != nil {
+			return layout{columns: append(slices.Clone(set.parquet), "label")}
+		}
+		return set.original
+	}
+	text := s.Text
+	if len(text) == 0 {
+		if text = []string{"text"}; s.Pair {
+			text = append(text, "text2")
+		}
+	}
+	return layout{columns: append(slices.Clone(text), cmp.Or(s.Label, "label"))}
+}
+
+// Pairs reports whether the source's rows have two texts.
+func (s Source) Pairs() bool {
+	l := s.layout("")
+	return len(l.columns) == 3 && !l.joined
+}
+
 // Data is labelled texts, in their file's order.
 type Data struct {
-	Items  []plugin.Item
+	Items []plugin.Item
+	// Labels index the task's: in a regression the nearest level, and with one class -1 for any other.
 	Labels []int
+	// Values are the answers as package eval takes them.
+	Values []float64
 	// Name is the file that was read, and SHA256 its checksum.
 	Name, SHA256 string
 }
@@ -68,20 +102,15 @@ type Reader struct {
 	Progress func(plugin.Progress)
 }
 
-// Read reads a source that has passed [Source.Check].
+// Read reads a source that has passed [Source.Check]. Without labels it reads the texts alone.
 func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, error) {
-	name, columns := s.File, []string{"text", cmp.Or(s.Label, "label")}
-	if len(s.Text) > 0 {
-		columns = append(slices.Clone(s.Text), columns[1])
-	}
-	known := glue[s.Dataset]
+	name, set := s.File, known[s.Dataset+s.Format]
 	var published string
 	if s.Dataset != "" {
 		var err error
-		if name, published, err = r.locate(ctx, known, s.Split); err != nil {
+		if name, published, err = r.locate(ctx, set, s.Split); err != nil {
 			return nil, err
 		}
-		columns = append(slices.Clone(known.text), "label")
 	}
 	content, err := r.readAll(name)
 	if err != nil {
@@ -93,28 +122,59 @@ func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, erro
 		return nil, fmt.Errorf("%s is not the published file: its SHA-256 is %s, not %s", name, data.SHA256, published)
 	}
 
-	rows, err := readTable(name, content, columns)
+	l := s.layout(name)
+	texts := len(l.columns) - 1
+	if labels == nil {
+		l.columns = l.columns[:texts]
+	}
+	rows, err := readTable(name, content, l)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if s.Limit > 0 {
+	if rows = rows[min(len(rows), s.Skip):]; s.Limit > 0 {
 		rows = rows[:min(len(rows), s.Limit)]
 	}
 	if len(rows) == 0 {
 		return nil, fmt.Errorf("%s has no rows", name)
 	}
 	for _, row := range rows {
-		text, spelling := strings.TrimSpace(row.cells[0]), row.cells[len(columns)-1]
-		label, err := labels.Index(spelling, known.names[spelling])
-		if text == "" {
-			err = fmt.Errorf("the column %s is empty", columns[0])
+		item, err := l.item(row.cells[:texts])
+		if data.Items = append(data.Items, item); err == nil && labels != nil {
+			var label int
+			var value float64
+			label, value, err = labels.Read(row.cells[texts], set.names[row.cells[texts]])
+			data.Labels, data.Values = append(data.Labels, label), append(data.Values, value)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", name, row.place, err)
 		}
-		data.Items, data.Labels = append(data.Items, plugin.Item{Text: text}), append(data.Labels, label)
 	}
 	return data, nil
+}
+
+// layout says where a file has its texts and its label.
+type layout struct {
+	// columns are those of the texts, and then the label's.
+	columns []string
+	// joined makes one text of two columns.
+	joined bool
+	// header names the columns of a file that does not.
+	header []string
+	// plain is GLUE's TSV, in which a quotation mark is just a character.
+	plain bool
+}
+
+func (l layout) item(cells []string) (plugin.Item, error) {
+	var texts [2]string
+	for i, cell := range cells {
+		if texts[i] = strings.TrimSpace(cell); texts[i] == "" {
+			return plugin.Item{}, fmt.Errorf("the column %s is empty", l.columns[i])
+		}
+	}
+	if l.joined {
+		return plugin.Item{Text: texts[0] + " " + texts[1]}, nil
+	}
+	return plugin.Item{Text: texts[0], Text2: texts[1]}, nil
 }
 
 func (r Reader) readAll(name string) ([]byte, error) {

@@ -1,13 +1,16 @@
 package dataset
 
 import (
+	"cmp"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/check"
@@ -55,14 +58,62 @@ func TestFaultsNameTheFileTheLineAndTheCause(t *testing.T) {
 	}
 }
 
-func TestSST2ReadsAlikeFromParquetAndTSV(t *testing.T) {
-	tsv := check.Must(read(t, Source{File: check.Data(t, "glue/SST-2/dev.tsv"), Text: []string{"sentence"}}))(t)
-	published := check.Must(read(t, Source{Dataset: "glue/sst2", Split: "validation"}))(t)
-	if len(published.Items) != 872 || !slices.Equal(published.Items, tsv.Items) || !slices.Equal(published.Labels, tsv.Labels) {
-		t.Errorf("%d and %d rows, which differ", len(published.Items), len(tsv.Items))
+// labelsOf returns labels that a known set's names and spellings both fit.
+func labelsOf(t *testing.T, set knownSet) *Labels {
+	if set.names == nil {
+		return NewLevels([]float64{0, 5})
 	}
-	if published.SHA256 != glue["glue/sst2"].splits["validation"] {
-		t.Error("the file is not the published one")
+	names := slices.Sorted(maps.Values(set.names))
+	return check.Must(NewLabels(names, make([]string, len(names))))(t)
+}
+
+func TestGLUEReadsAlikeFromParquetAndTheOriginalTSV(t *testing.T) {
+	r := Reader{Open: func(name string) (fs.File, error) { return os.Open(name) }, Getenv: os.Getenv}
+	for _, c := range []struct {
+		task, split string
+		rows        int
+		// tsv is the same rows in their original form or, with tsvRows, some others.
+		tsv     string
+		tsvRows int
+	}{
+		{"cola", "validation", 1043, "dev.tsv", 0}, {"sst2", "validation", 872, "dev.tsv", 0}, {"mrpc", "validation", 408, "dev.tsv", 0},
+		{"stsb", "validation", 1500, "dev.tsv", 0}, {"qnli", "validation", 5463, "dev.tsv", 0}, {"rte", "train", 2490, "train.tsv", 0},
+		{"wnli", "validation", 71, "dev.tsv", 0}, {"qqp", "validation", 40430, "k-shot/16-13/train.tsv", 32},
+		{"mnli", "validation_matched", 9815, "k-shot/16-13/train.tsv", 48}, {"mnli", "validation_mismatched", 9832, "k-shot/16-21/train.tsv", 48},
+	} {
+		name := "glue/" + c.task
+		set := known[name]
+		tsv := check.Must(r.Read(t.Context(), Source{File: check.Data(t, set.folder+"/"+c.tsv), Format: name}, labelsOf(t, set)))(t)
+		got := check.Must(r.Read(t.Context(), Source{Dataset: name, Split: c.split}, labelsOf(t, set)))(t)
+		if len(got.Items) != c.rows || len(tsv.Items) != cmp.Or(c.tsvRows, c.rows) || got.SHA256 != cmp.Or(set.splits[c.split], got.SHA256) || (got.Items[0].Text2 != "") != (len(set.parquet) == 2) {
+			t.Errorf("%s: %d and %d rows, the first %q", name, len(got.Items), len(tsv.Items), got.Items[0])
+		}
+		if c.tsvRows == 0 && (!slices.Equal(got.Items, tsv.Items) || !floats.EqualApprox(got.Values, tsv.Values, 1e-6)) {
+			t.Errorf("%s: the two forms differ", name)
+		}
+	}
+}
+
+func TestOriginalLayouts(t *testing.T) {
+	root := t.TempDir()
+	r := Reader{Open: func(name string) (fs.File, error) { return os.Open(name) }, Getenv: func(string) string { return root }}
+	for _, c := range []struct {
+		source        Source
+		file, content string
+		want          plugin.Item
+		label         int
+	}{
+		{Source{Dataset: "glue/cola", Split: "validation"}, "glue/CoLA/dev.tsv", "x\t0\t*\t\"Him\" ran", plugin.Item{Text: `"Him" ran`}, 1},
+		{
+			Source{Dataset: "glue/mnli", Split: "validation_mismatched"}, "glue/MNLI/dev_mismatched.tsv",
+			"sentence1\tsentence2\tlabel1\tgold_label\n\"A\"\t\"B\tentailment\tneutral\n", plugin.Item{Text: `"A"`, Text2: `"B`}, 2,
+		},
+		{Source{Dataset: "ag_news", Split: "test", Skip: 1}, "ag_news/test.csv", "1,a,b\n\"2\",\"Won\",\"A, B\"\n", plugin.Item{Text: "Won A, B"}, 2},
+	} {
+		check.File(t, root, c.file, c.content)
+		if got := check.Must(r.Read(t.Context(), c.source, labelsOf(t, known[c.source.Dataset])))(t); got.Items[0] != c.want || got.Labels[0] != c.label {
+			t.Errorf("%s: got %+v", c.file, got)
+		}
 	}
 }
 
@@ -70,6 +121,10 @@ func TestVectorsAreReadDense(t *testing.T) {
 	got := check.Must(ReadVectors(strings.NewReader("\uFEFF+1 1:0.5 3:-2 # a remark\r\n\n-1.5 qid:4 0:1\n2\n"), 0))(t)
 	if !slices.Equal(got.Targets, []float64{1, -1.5, 2}) || !slices.Equal(slices.Concat(got.Rows...), []float32{0, 0.5, 0, -2, 1, 0, 0, 0, 0, 0, 0, 0}) {
 		t.Errorf("got %+v", got)
+	}
+	train, test := check.Must(ReadVectors(strings.NewReader("1 1:1"), 0))(t), check.Must(ReadVectors(strings.NewReader("1 3:2"), 0))(t)
+	if Align(train, test); !slices.Equal(slices.Concat(train.Rows[0], test.Rows[0]), []float32{1, 0, 0, 0, 0, 2}) {
+		t.Errorf("aligned to %v and %v", train.Rows, test.Rows)
 	}
 	for line, want := range map[string]string{
 		"yes 1:1": "not a number", "1 1:nan": "finite value", "1 1:1e99": "finite value", "1 0.5": "INDEX:VALUE",

@@ -25,7 +25,15 @@ func newCSV(text string, separator rune) *csv.Reader {
 }
 
 // readDelimited takes as the header the first line that has the columns, under any usual separator.
-func readDelimited(text string, columns []string) ([]row, error) {
+func readDelimited(text string, l layout) ([]row, error) {
+	columns := l.columns
+	if l.header != nil {
+		at, err := positions(l.header, columns)
+		if err != nil {
+			return nil, err
+		}
+		return readBody(text, map[bool]rune{true: '\t', false: ','}[l.plain], l.plain, 0, l.header, at)
+	}
 	var widest []string
 	rest := text
 	for number := 1; number <= headerLines && rest != ""; number++ {
@@ -34,7 +42,7 @@ func readDelimited(text string, columns []string) ([]row, error) {
 		for _, separator := range ",\t;|" {
 			header, _ := newCSV(line, separator).Read()
 			if at, err := positions(header, columns); err == nil {
-				return readBody(rest, separator, number, header, at)
+				return readBody(rest, separator, l.plain, number, header, at)
 			}
 			if len(header) > len(widest) && (len(widest) < 2 || number == 1) {
 				widest = header
@@ -48,10 +56,10 @@ func readDelimited(text string, columns []string) ([]row, error) {
 	return nil, err
 }
 
-func readBody(text string, separator rune, above int, header []string, at []int) ([]row, error) {
+func readBody(text string, separator rune, plain bool, above int, header []string, at []int) ([]row, error) {
 	records, err := quoted(text, separator)
-	if err != nil && separator == '\t' {
-		records, err = unquoted(text), nil // as in GLUE, where a quotation mark is just a character
+	if (err != nil || plain) && separator == '\t' {
+		records, err = unquoted(text), nil // a quotation mark is then just a character
 	}
 	if fault, ok := errors.AsType[*csv.ParseError](err); ok {
 		return nil, fmt.Errorf("%s: %w; a cell that holds a quotation mark must be quoted, with the mark doubled", atLine(above+fault.StartLine), fault.Err)

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/langkern/langkern/core/machine"
 )
 
 // fold is the form in which headers and labels are compared.
@@ -20,6 +23,8 @@ func fold(text string) string {
 type Labels struct {
 	index  map[string]int
 	listed []string
+	// levels are those of a regression.
+	levels []float64
 }
 
 // labelKey also makes 1.0 equal to 1.
@@ -33,7 +38,11 @@ func labelKey(spelling string) string {
 	return key
 }
 
-// NewLabels takes each label's name, and its value or "". No two labels may share a spelling.
+// NewLevels takes the levels of a regression, whose data has any number as its label.
+func NewLevels(levels []float64) *Labels { return &Labels{levels: levels} }
+
+// NewLabels takes each label's name, and its value or "". No two labels may share a spelling. If
+// there is only one, every other spelling means a row outside it.
 func NewLabels(names, values []string) (*Labels, error) {
 	l := &Labels{index: map[string]int{}}
 	for i, name := range names {
@@ -51,15 +60,29 @@ func NewLabels(names, values []string) (*Labels, error) {
 	return l, nil
 }
 
-// Index returns the label that a spelling means. alias, if not empty, is tried next.
-func (l *Labels) Index(spelling, alias string) (int, error) {
+// Read returns the label and the value, as in [Data], that a spelling means. alias, if not empty,
+// is tried next.
+func (l *Labels) Read(spelling, alias string) (label int, value float64, err error) {
 	if labelKey(spelling) == "" {
-		return 0, errors.New("the label is empty")
+		return 0, 0, errors.New("the label is empty")
 	}
-	for _, s := range []string{spelling, alias} {
-		if i, ok := l.index[labelKey(s)]; ok {
-			return i, nil
+	if l.levels != nil {
+		if value, err = strconv.ParseFloat(strings.TrimSpace(spelling), 64); err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+			return 0, 0, fmt.Errorf("the label %.60q is not a number such as 3.5", spelling)
 		}
+		return machine.Nearest(l.levels, value), value, nil
 	}
-	return 0, fmt.Errorf("unknown label %.60q; the task has %s. If the data spells a label another way, give that as its value", spelling, strings.Join(l.listed, ", "))
+	label, ok := l.index[labelKey(spelling)]
+	if !ok {
+		label, ok = l.index[labelKey(alias)]
+	}
+	switch {
+	case len(l.listed) == 1 && ok:
+		return 0, 1, nil
+	case len(l.listed) == 1:
+		return machine.Outside, 0, nil
+	case ok:
+		return label, float64(label), nil
+	}
+	return 0, 0, fmt.Errorf("unknown label %.60q; the task has %.400s. If the data spells a label another way, give that as its value", spelling, strings.Join(l.listed, ", "))
 }

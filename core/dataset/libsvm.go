@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,14 +56,30 @@ func ReadVectors(in io.Reader, width int) (*Vectors, error) {
 	case len(v.Rows) == 0:
 		return nil, errors.New("there are no rows")
 	}
-	v.Widen(max(width, 1))
+	v.widen(max(width, 1))
 	return v, nil
 }
 
 var errTooManyValues = fmt.Errorf("rows × features would pass the limit of %d values", maxVectorValues)
 
-// Widen adds columns of zeros, up to width.
-func (v *Vectors) Widen(width int) {
+// Align gives files that belong together the same columns. Column 0 is dropped if none uses it, so
+// that the number of features is the usual one.
+func Align(files ...*Vectors) {
+	width, used := 2, false
+	for _, v := range files {
+		width = max(width, len(v.Rows[0]))
+		used = used || slices.ContainsFunc(v.Rows, func(row []float32) bool { return row[0] != 0 })
+	}
+	for _, v := range slices.Compact(files) {
+		v.widen(width)
+		for i := 0; i < len(v.Rows) && !used; i++ {
+			v.Rows[i] = v.Rows[i][1:]
+		}
+	}
+}
+
+// widen adds columns of zeros, up to width.
+func (v *Vectors) widen(width int) {
 	for i, row := range v.Rows {
 		if len(row) < width {
 			v.Rows[i] = make([]float32, width)

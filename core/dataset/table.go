@@ -26,7 +26,8 @@ type row struct {
 func atLine(n int) string { return fmt.Sprint("line ", n) }
 
 // readTable returns the given columns of every record that is not blank.
-func readTable(name string, content []byte, columns []string) ([]row, error) {
+func readTable(name string, content []byte, l layout) ([]row, error) {
+	columns := l.columns
 	extension := strings.ToLower(filepath.Ext(name))
 	if extension == ".parquet" {
 		return readParquet(content, columns)
@@ -48,7 +49,7 @@ func readTable(name string, content []byte, columns []string) ([]row, error) {
 	if extension == ".jsonl" || extension == ".ndjson" {
 		return readJSONLines(text, columns)
 	}
-	return readDelimited(text, columns)
+	return readDelimited(text, l)
 }
 
 // positions finds the columns in a header.

@@ -20,27 +20,34 @@ type Estimate struct {
 
 // Mean returns the mean score of some runs' predictions. The interval is a percentile bootstrap
 // over the evaluation rows, so it says how much the choice of rows matters, not the choice of seed.
-func (t Task) Mean(runs ...[]int) Estimate { return t.Difference(runs, nil) }
+func (t Task) Mean(runs ...[]float64) Estimate { return t.Difference(runs, nil) }
 
 // Difference returns a's mean score less b's. Both are scored on the same resampled rows.
-func (t Task) Difference(a, b [][]int) Estimate {
-	mean := func(runs [][]int, times []float64) (total float64) {
+func (t Task) Difference(a, b [][]float64) Estimate {
+	mean := func(runs [][]float64) func(times []float64) float64 {
+		var scorers []func([]float64) map[string]float64
 		for _, predicted := range runs {
-			total += t.weighted(predicted, times)[t.Metric]
+			scorers = append(scorers, t.scorer(predicted))
 		}
-		return ratio(total, float64(len(runs)))
+		return func(times []float64) (total float64) {
+			for _, scorer := range scorers {
+				total += scorer(times)[t.Metric]
+			}
+			return ratio(total, float64(len(runs)))
+		}
 	}
+	meanA, meanB := mean(a), mean(b)
 	values := make([]float64, resamples)
 	numeric.Parallel(resamples, func(r int) {
 		rng, times := random.New(0, "bootstrap", r), make([]float64, len(t.Gold))
 		for range times {
 			times[rng.IntN(len(times))]++
 		}
-		values[r] = mean(a, times) - mean(b, times)
+		values[r] = meanA(times) - meanB(times)
 	})
 	slices.Sort(values)
 	return Estimate{
-		Value: mean(a, nil) - mean(b, nil),
+		Value: meanA(t.once()) - meanB(t.once()),
 		Low:   stat.Quantile(0.025, stat.Empirical, values, nil),
 		High:  stat.Quantile(0.975, stat.Empirical, values, nil),
 	}

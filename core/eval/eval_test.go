@@ -1,7 +1,9 @@
 package eval
 
 import (
+	"encoding/json"
 	"math"
+	"os"
 	"slices"
 	"testing"
 
@@ -10,13 +12,13 @@ import (
 )
 
 // table returns the rows of a confusion matrix, given as counts[gold][predicted].
-func table(counts ...[]int) (task Task, predicted []int) {
+func table(counts ...[]int) (task Task, predicted []float64) {
 	for gold, row := range counts {
 		for label, n := range row {
-			task.Gold, predicted = append(task.Gold, slices.Repeat([]int{gold}, n)...), append(predicted, slices.Repeat([]int{label}, n)...)
+			task.Gold, predicted = append(task.Gold, slices.Repeat([]float64{float64(gold)}, n)...), append(predicted, slices.Repeat([]float64{float64(label)}, n)...)
 		}
 	}
-	task.Classes, task.Metric = len(counts), "accuracy"
+	task.Type, task.Classes, task.Metric = plugin.Classification, len(counts), "accuracy"
 	return task, predicted
 }
 
@@ -50,14 +52,40 @@ func TestDifferencesArePaired(t *testing.T) {
 	task, worse := table([]int{400, 100}, []int{100, 400})
 	better := slices.Clone(worse)
 	copy(better[400:410], task.Gold[400:])
-	got := task.Difference([][]int{better}, [][]int{worse})
+	got := task.Difference([][]float64{better}, [][]float64{worse})
 	if math.Abs(got.Value-0.01) > 1e-12 || got.Low <= 0.003 || got.High >= 0.018 {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestNearestGoesByCosine(t *testing.T) {
-	if got := Nearest(plugin.Point{Vector: []float32{1, 2}}, []plugin.Point{{Vector: []float32{50, 0}}, {Vector: []float32{0, 0.1}}}); got != 1 {
+	if got, _ := Nearest(plugin.Point{Vector: []float32{1, 2}}, []plugin.Point{{Vector: []float32{50, 0}}, {Vector: []float32{0, 0.1}}}); got != 1 {
 		t.Errorf("got label %d", got)
+	}
+}
+
+func TestMetricsAgreeWithScikitLearnAndCountRepeatedRows(t *testing.T) {
+	var reference struct {
+		Cases []struct {
+			Type            plugin.TaskType
+			Gold, Predicted []float64
+			Metrics         map[string]float64
+		}
+	}
+	check.OK(t, json.Unmarshal(check.Must(os.ReadFile("testdata/metrics.json"))(t), &reference))
+	for _, c := range reference.Cases {
+		task := Task{Type: c.Type, Gold: c.Gold, Classes: 3}
+		// A resample must score as if its rows had been written out.
+		times, repeated, predicted := task.once(), task, slices.Concat(c.Predicted[5:], c.Predicted[30:])
+		repeated.Gold = slices.Concat(c.Gold[5:], c.Gold[30:])
+		clear(times[:5])
+		copy(times[30:], slices.Repeat([]float64{2}, 10))
+		for _, name := range Metrics(c.Type) {
+			check.Near(t, name, task.Metrics(c.Predicted)[name], c.Metrics[name], 1e-12)
+			check.Near(t, name+" of a resample", task.scorer(c.Predicted)(times)[name], repeated.Metrics(predicted)[name], 1e-12)
+		}
+	}
+	if len(reference.Cases) != 3 {
+		t.Error("a type of task has no case")
 	}
 }

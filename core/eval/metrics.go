@@ -3,6 +3,7 @@ package eval
 
 import (
 	"math"
+	"slices"
 
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
@@ -55,51 +56,73 @@ func (c *confusion) metrics() map[string]float64 {
 	}
 }
 
-// Task is evaluation data's true labels, and the metric that counts.
+// Metrics lists those of a type of task, the default first.
+func Metrics(task plugin.TaskType) []string {
+	switch task {
+	case plugin.Regression:
+		return []string{"pearson", "spearman"}
+	case plugin.OneClass:
+		return []string{"auc"}
+	}
+	return []string{"accuracy", "f1", "macro_f1", "mcc"}
+}
+
+// Task is evaluation data's true answers, and the metric that counts.
+//
+// In classification an answer is a label's index, and in regression a value. With one class the
+// truth is 1 for a member and 0 for any other, and a prediction is a number that is larger for members.
 type Task struct {
-	Gold    []int
+	Type    plugin.TaskType
+	Gold    []float64
 	Classes int
 	Metric  string
 }
 
 // Metrics returns every metric of the predictions, by name.
-func (t Task) Metrics(predicted []int) map[string]float64 { return t.weighted(predicted, nil) }
+func (t Task) Metrics(predicted []float64) map[string]float64 { return t.scorer(predicted)(t.once()) }
 
-// weighted counts each row as often as times says, or once if that is nil.
-func (t Task) weighted(predicted []int, times []float64) map[string]float64 {
-	c := newConfusion(t.Classes)
-	for i, gold := range t.Gold {
-		if times == nil {
-			c.add(gold, predicted[i], 1)
-		} else {
-			c.add(gold, predicted[i], times[i])
+func (t Task) once() []float64 { return slices.Repeat([]float64{1}, len(t.Gold)) }
+
+// scorer returns the metrics as a function of how many times each row counts.
+func (t Task) scorer(predicted []float64) func(times []float64) map[string]float64 {
+	if t.Type == plugin.Classification {
+		return func(times []float64) map[string]float64 {
+			c := newConfusion(t.Classes)
+			for i, gold := range t.Gold {
+				c.add(int(gold), int(predicted[i]), times[i])
+			}
+			return c.metrics()
 		}
 	}
-	return c.metrics()
+	goldRanks, predictedRanks := ranker(t.Gold), ranker(predicted)
+	return func(times []float64) map[string]float64 {
+		if t.Type == plugin.OneClass {
+			return map[string]float64{"auc": auc(t.Gold, predictedRanks(times), times)}
+		}
+		return map[string]float64{"pearson": correlation(t.Gold, predicted, times), "spearman": correlation(goldRanks(times), predictedRanks(times), times)}
+	}
 }
 
 // Score returns the task's metric.
-func (t Task) Score(predicted []int) float64 { return t.Metrics(predicted)[t.Metric] }
+func (t Task) Score(predicted []float64) float64 { return t.Metrics(predicted)[t.Metric] }
 
 // Constant returns the score of the best answer that ignores the text.
 func (t Task) Constant() float64 {
-	best, predicted := math.Inf(-1), make([]int, len(t.Gold))
+	best := math.Inf(-1)
 	for label := range t.Classes {
-		for i := range predicted {
-			predicted[i] = label
-		}
-		best = max(best, t.Score(predicted))
+		best = max(best, t.Score(slices.Repeat([]float64{float64(label)}, len(t.Gold))))
 	}
 	return best
 }
 
-// Nearest returns the label whose text has the largest cosine with the point: label similarity.
-func Nearest(p plugin.Point, labels []plugin.Point) int {
-	nearest, best := 0, math.Inf(-1)
+// Nearest is label similarity: it returns the label whose text has the largest cosine with the
+// point, and that cosine.
+func Nearest(p plugin.Point, labels []plugin.Point) (nearest int, cosine float64) {
+	cosine, length := math.Inf(-1), numeric.Dot(p.Vector, p.Vector)
 	for i, l := range labels {
-		if c := ratio(numeric.Dot(p.Vector, l.Vector), math.Sqrt(numeric.Dot(l.Vector, l.Vector))); c > best {
-			nearest, best = i, c
+		if c := ratio(numeric.Dot(p.Vector, l.Vector), math.Sqrt(length*numeric.Dot(l.Vector, l.Vector))); c > cosine {
+			nearest, cosine = i, c
 		}
 	}
-	return nearest
+	return nearest, cosine
 }

@@ -78,11 +78,9 @@ func (s *Session) Open(ctx context.Context, kind plugin.Kind, choice Choice) (*C
 	if err != nil {
 		return nil, err
 	}
-	env := plugin.Env{State: choice.State, Vars: map[string]string{}}
-	if kind == plugin.KindProposer {
-		env.Task = s.Task // no other kind needs the prompts, which may be many
-	} else {
-		env.Task = plugin.Task{Description: s.Task.Description, Labels: s.Task.Labels}
+	env := plugin.Env{Task: s.Task, State: choice.State, Vars: map[string]string{}}
+	if kind != plugin.KindProposer {
+		env.Task.Prior = plugin.Prior{} // no other kind needs the prompts, which may be many
 	}
 	for _, name := range description.Env {
 		if value := s.host.config.Getenv(name); value != "" {

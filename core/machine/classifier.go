@@ -2,35 +2,90 @@ package machine
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 )
 
-// Classifier is a fit reduced to its support vectors. It needs a kernel, but no solver or space.
+// Classifier is a fit reduced to its support vectors. It needs a kernel, but no space.
 type Classifier struct {
-	kernel   plugin.Kernel
-	support  []plugin.Point
-	solution plugin.Solution
-	slope    float64
+	lens     Lens
+	scheme   Scheme
+	sigmoid  Sigmoid
+	support  []Example
+	machines []Expansion
+
+	// problem is what a single machine solved, and solver, if set, holds its points.
+	problem plugin.Problem
+	solver  plugin.VarianceSolver
 }
 
-// Classifier returns the fit for use on new points.
-func (f *Fit) Classifier(kernel plugin.Kernel) *Classifier {
-	c := &Classifier{kernel: kernel, solution: plugin.Solution{Bias: f.solution.Bias}, slope: f.slope}
+// Classifier returns a fit for use on new points.
+func (s *Space) Classifier(f *Fit) *Classifier { return s.reduce(f, false) }
+
+func (s *Space) reduce(f *Fit, keepAll bool) *Classifier {
+	c := &Classifier{lens: s.lenses[f.Kernel], scheme: f.scheme, sigmoid: f.sigmoid}
+	index := make([]int, len(f.Examples))
 	for i, e := range f.Examples {
-		if f.Alpha(i) > 0 {
-			c.support, c.solution.Weights = append(c.support, e.Point.Point), append(c.solution.Weights, f.solution.Weights[i])
+		if index[i] = len(c.support); keepAll || f.Alpha(i) > 0 {
+			c.support = append(c.support, e)
 		}
+	}
+	for _, whole := range f.machines {
+		m := whole
+		m.Rows, m.Weights = []int{}, []float64{}
+		for j, w := range whole.Weights {
+			if keepAll || w != 0 || len(m.Divisors) > 0 {
+				m.Rows, m.Weights = append(m.Rows, index[whole.Rows[j]]), append(m.Weights, w)
+			}
+		}
+		c.machines = append(c.machines, m)
 	}
 	return c
 }
 
+// HasVariance reports whether the fit is the solution of one problem, as a variance needs.
+func (f *Fit) HasVariance() bool { return len(f.outcomes) == 1 && f.outcomes[0].bounds != nil }
+
+// ClassifierWithVariance is [Space.Classifier] for a fit that has a variance. It takes over a solver.
+func (s *Space) ClassifierWithVariance(ctx context.Context, f *Fit, solver plugin.VarianceSolver) (*Classifier, error) {
+	c := s.reduce(f, true)
+	c.solver, c.problem = solver, plugin.Problem{Rows: c.machines[0].Rows, Targets: f.outcomes[0].targets, Bounds: f.outcomes[0].bounds}
+	return c, s.teach(ctx, solver, f.Kernel, f.Examples, 0)
+}
+
 // Classify judges points. It asks the kernel for all of them at once.
 func (c *Classifier) Classify(ctx context.Context, points []plugin.Point) ([]Verdict, error) {
-	rows, err := c.kernel.Gram(ctx, plugin.Block{Rows: points, Columns: c.support})
-	out := make([]Verdict, len(rows))
-	for i, row := range rows {
-		out[i] = verdict(decide(c.solution, func(j int) float64 { return row[j] }), c.slope)
+	block := plugin.Block{Rows: points, Triangle: c.solver != nil} // a variance needs k(x, x) too
+	for i := 0; i < len(c.support) && c.lens.exact(); i++ {
+		block.Columns = append(block.Columns, c.support[i].Point.Point)
+	}
+	sights, err := c.lens.see(ctx, block)
+	if err != nil || len(points) == 0 {
+		return nil, err
+	}
+	if got, want := len(sights[0].features), len(c.machines[0].Primal); got != want {
+		return nil, fmt.Errorf("the kernel gave %d features, and the model has weights for %d", got, want)
+	}
+	out := make([]Verdict, len(points))
+	numeric.Parallel(len(points), func(i int) { out[i] = c.scheme.verdict(decide(c.machines, sights[i]), c.sigmoid) })
+	if c.solver == nil {
+		return out, nil
+	}
+
+	queries := make([][]float64, len(points))
+	for i, x := range sights {
+		if c.lens.exact() {
+			queries[i] = append(x.kernel[:len(c.support)], x.kernel[len(x.kernel)-1])
+		}
+		for _, value := range x.features {
+			queries[i] = append(queries[i], float64(value))
+		}
+	}
+	variances, err := c.solver.Variance(ctx, c.problem, queries)
+	for i := range variances {
+		out[i].Variance = &variances[i]
 	}
 	return out, err
 }

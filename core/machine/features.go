@@ -3,7 +3,12 @@ package machine
 import (
 	"context"
 	"fmt"
+	"math"
+	"reflect"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/plugin"
@@ -12,54 +17,165 @@ import (
 // embedItems bounds the items of one request to an embedder.
 const embedItems = 128
 
-// Features is φ: the vectors of one or more embedders, joined.
+// Block is one embedder's part of the features.
+type Block struct {
+	Embedder    *host.Component
+	Standardize bool
+	Shape
+}
+
+// Shape is what becomes of an embedder's vectors: x ↦ Weight·Scale·(x − Mean), after a pair's two
+// have been made one.
+type Shape struct {
+	// Pair is empty for single texts.
+	Pair   string    `json:"pair,omitempty"`
+	Weight float64   `json:"weight"`
+	Mean   []float64 `json:"mean,omitempty"`
+	Scale  []float64 `json:"scale,omitempty"`
+}
+
+// apart reports whether a pair's texts are embedded one by one.
+func (s Shape) apart() bool { return pairForms[s.Pair] != nil }
+
+// inputs returns what the embedder reads of the items.
+func (s Shape) inputs(items []plugin.Item) (out []plugin.Item) {
+	if !s.apart() {
+		return items
+	}
+	for _, item := range items {
+		out = append(out, plugin.Item{Text: item.Text}, plugin.Item{Text: item.Text2})
+	}
+	return out
+}
+
+// standardize gives each coordinate mean 0 and the same variance, and the whole block a mean
+// square length of 1. A coordinate that never varies is scaled like an average one.
+func (s *Shape) standardize(vectors [][]float32) {
+	width := len(vectors[0])
+	s.Mean, s.Scale = make([]float64, width), make([]float64, width)
+	column, variances, varying := make([]float64, len(vectors)), make([]float64, width), 0.0
+	for j := range width {
+		for i, v := range vectors {
+			column[i] = float64(v[j])
+		}
+		if s.Mean[j] = column[0]; slices.Min(column) != slices.Max(column) {
+			s.Mean[j], variances[j] = stat.PopMeanVariance(column, nil)
+			varying++
+		}
+	}
+	total := floats.Sum(variances)
+	for j, variance := range variances {
+		switch {
+		case variance > 0:
+			s.Scale[j] = 1 / math.Sqrt(variance*varying)
+		case total > 0:
+			s.Scale[j] = 1 / math.Sqrt(total)
+		default:
+			s.Scale[j] = 1
+		}
+	}
+}
+
+func (s Shape) appendShaped(dst, v []float32) []float32 {
+	for j, x := range v {
+		value := float64(x)
+		if s.Mean != nil {
+			value = (value - s.Mean[j]) * s.Scale[j]
+		}
+		dst = append(dst, float32(s.Weight*value))
+	}
+	return dst
+}
+
+// Features is φ: the blocks, joined.
 type Features struct {
-	embedders []*host.Component
-	width     int
+	blocks []Block
+	width  int
 	// Truncated counts the items so far that were longer than an embedder reads.
 	Truncated int
 }
 
-// FitFeatures fits those of the embedders that learn from training items.
-func FitFeatures(ctx context.Context, embedders []*host.Component, items []plugin.Item) (*Features, error) {
-	points := make([]plugin.Point, len(items))
-	for i, item := range items {
-		points[i].Item = item
-	}
-	f := &Features{}
-	for _, e := range embedders {
-		fitted, err := e.Fitted(ctx, points)
-		if err != nil {
-			return nil, err
+// FitFeatures fits the blocks to training items, and returns those with their features.
+func FitFeatures(ctx context.Context, blocks []Block, items []plugin.Item) (f *Features, points []plugin.Point, err error) {
+	f = &Features{blocks: slices.Clone(blocks)}
+	for i, b := range blocks {
+		var inputs []plugin.Point
+		for _, item := range b.inputs(items) {
+			inputs = append(inputs, plugin.Point{Item: item})
 		}
-		f.embedders = append(f.embedders, fitted)
+		if f.blocks[i].Embedder, err = b.Embedder.Fitted(ctx, inputs); err != nil {
+			return nil, nil, err
+		}
 	}
-	return f, nil
+	vectors, err := f.raw(ctx, items)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range f.blocks {
+		if f.blocks[i].Standardize {
+			f.blocks[i].standardize(vectors[i])
+		}
+	}
+	points, err = f.join(items, vectors)
+	return f, points, err
 }
 
 // Embed returns the items with their features.
 func (f *Features) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Point, error) {
-	out := make([]plugin.Point, 0, len(items))
-	for batch := range slices.Chunk(items, embedItems) {
-		vectors, cut := make([][]float32, len(batch)), map[int]bool{}
-		for _, e := range f.embedders {
-			embeddings, err := e.Embed(ctx, batch)
-			if err != nil {
-				return nil, err
-			}
-			for i, embedding := range embeddings {
-				if vectors[i] = append(vectors[i], embedding.Vector...); embedding.Truncated {
-					cut[i] = true
+	vectors, err := f.raw(ctx, items)
+	if err != nil {
+		return nil, err
+	}
+	return f.join(items, vectors)
+}
+
+// raw returns each block's vector of each item, before it is scaled. Blocks that would make the
+// same calls share them.
+func (f *Features) raw(ctx context.Context, items []plugin.Item) ([][][]float32, error) {
+	embeddings, vectors, cut := make([][]plugin.Embedding, len(f.blocks)), make([][][]float32, len(f.blocks)), map[int]bool{}
+	for k, b := range f.blocks {
+		same := slices.IndexFunc(f.blocks, func(other Block) bool {
+			return other.apart() == b.apart() && reflect.DeepEqual(other.Embedder.Choice, b.Embedder.Choice)
+		})
+		if embeddings[k] = embeddings[same]; same == k {
+			for batch := range slices.Chunk(b.inputs(items), embedItems) {
+				got, err := b.Embedder.Embed(ctx, batch)
+				if err != nil {
+					return nil, err
 				}
+				embeddings[k] = append(embeddings[k], got...)
 			}
 		}
-		if f.width != 0 && f.width != len(vectors[0]) {
-			return nil, fmt.Errorf("the embedders returned %d features after returning %d", len(vectors[0]), f.width)
+		for i := range items {
+			first, last := embeddings[k][i], embeddings[k][i]
+			vector := first.Vector
+			if b.apart() {
+				first, last = embeddings[k][2*i], embeddings[k][2*i+1]
+				vector = pairForms[b.Pair](first.Vector, last.Vector)
+			}
+			if vectors[k] = append(vectors[k], vector); first.Truncated || last.Truncated {
+				cut[i] = true
+			}
+			if len(vector) != len(vectors[k][0]) || (b.Mean != nil && len(vector) != len(b.Mean)) {
+				return nil, fmt.Errorf("embedder %s changed the length of its vectors", b.Embedder.Choice.Plugin)
+			}
 		}
-		f.width, f.Truncated = len(vectors[0]), f.Truncated+len(cut)
-		for i, item := range batch {
-			out = append(out, plugin.Point{Item: item, Vector: vectors[i]})
+	}
+	f.Truncated += len(cut)
+	return vectors, nil
+}
+
+func (f *Features) join(items []plugin.Item, vectors [][][]float32) ([]plugin.Point, error) {
+	out := make([]plugin.Point, len(items))
+	for i, item := range items {
+		out[i] = plugin.Point{Item: item, Vector: make([]float32, 0, f.width)}
+		for k, b := range f.blocks {
+			out[i].Vector = b.appendShaped(out[i].Vector, vectors[k][i])
 		}
+		if f.width != 0 && f.width != len(out[i].Vector) {
+			return nil, fmt.Errorf("the embedders returned %d features after returning %d", len(out[i].Vector), f.width)
+		}
+		f.width = len(out[i].Vector)
 	}
 	return out, nil
 }

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,91 +14,116 @@ const negligible = 1e-8
 // Fit is a machine fitted to examples. It never changes, so holding one freezes it.
 type Fit struct {
 	Examples []Example
-	C        float64
+	// Kernel indexes the space's lenses.
+	Kernel int
+	C      float64
 	// C0 is what the last search chose, or 0 with a fixed C.
 	C0 float64
-	// HeldOut is the last search's cross-validated accuracy, or NaN if a class was too small for one.
+	// HeldOut is the last search's cross-validated accuracy or R², or NaN if there was none.
 	HeldOut float64
 
-	solution plugin.Solution
-	bounds   []float64
-	slope    float64
-	tuned    bool
+	scheme  Scheme
+	sigmoid Sigmoid
+	// machines and outcomes have an entry for each contest.
+	machines []Expansion
+	outcomes []outcome
+	alphas   []float64
+	// heldOut has each example's decision values from the search, while tuned.
+	heldOut [][]float64
+	tuned   bool
 }
 
-// set stores a solution. At a huge C all of α is tiny beside C, so the largest α stands in for C
-// when it is smaller; otherwise a hard margin would have no support vectors.
-func (f *Fit) set(s plugin.Solution, bounds []float64) {
+// outcome is how a problem was posed, and how its solver ended.
+type outcome struct {
+	targets, bounds []float64
+	objective       float64
+	stop            plugin.Stop
+}
+
+// set stores contest i's solution. At a huge C all of α is tiny beside C, so the largest α stands
+// in for C when it is smaller; otherwise a hard margin would have no support vectors.
+func (f *Fit) set(i int, p plugin.Problem, s plugin.Solution) (err error) {
 	floor := negligible * min(f.C, max(slices.Max(s.Weights), -slices.Min(s.Weights)))
-	for i, w := range s.Weights {
+	for j, w := range s.Weights {
 		if math.Abs(w) < floor {
-			s.Weights[i] = 0
+			s.Weights[j] = 0
 		}
 	}
-	f.solution, f.bounds = s, bounds
+	f.outcomes[i] = outcome{p.Targets, p.Bounds, s.Objective, s.Stop}
+	f.machines[i], err = expand(p, s, f.Examples, f.Kernel)
+	return err
 }
 
-// sign returns y: the second label is +1.
-func sign(label int) float64 { return float64(2*label - 1) }
-
-// Verdict is what a machine makes of one point.
-type Verdict struct {
-	Label int
-	// Decision is f(x), which is positive for the second label.
-	Decision float64
-	// LogProbs has the logarithm of each label's calibrated probability.
-	LogProbs []float64
-}
-
-// Margin returns y·f(x) for the given label.
-func (v Verdict) Margin(label int) float64 { return sign(label) * v.Decision }
-
-func verdict(decision, slope float64) Verdict {
-	v := Verdict{Decision: decision, LogProbs: []float64{logSigmoid(-slope * decision), logSigmoid(slope * decision)}}
-	if decision > 0 {
-		v.Label = 1
-	}
-	return v
-}
-
-// Judge classifies a point of the same space.
-func (f *Fit) Judge(p *Point) Verdict {
-	return verdict(decide(f.solution, func(i int) float64 { return between(p, f.Examples[i].Point) }), f.slope)
-}
-
-// decide returns f(x), given k(x, xᵢ) for the solution's points.
-func decide(s plugin.Solution, kernel func(i int) float64) float64 {
-	total := s.Bias
-	for i, w := range s.Weights {
-		if w != 0 {
-			total += w * kernel(i)
+// sumAlphas gives each example its α summed over the problems that it is in.
+func (f *Fit) sumAlphas() {
+	f.alphas = make([]float64, len(f.Examples))
+	for _, m := range f.machines {
+		for j, row := range m.Rows {
+			if f.alphas[row] += math.Abs(m.Weights[j]); len(m.Divisors) > 0 {
+				f.alphas[row] = 1
+			}
 		}
 	}
-	return total
 }
 
 // Alpha returns α of example i.
-func (f *Fit) Alpha(i int) float64 { return math.Abs(f.solution.Weights[i]) }
+func (f *Fit) Alpha(i int) float64 { return f.alphas[i] }
+
+func (f *Fit) decisions(p *Point) []float64 { return decide(f.machines, p.sight(f.Kernel, f.Examples)) }
+
+// Judge classifies a point of the same space.
+func (f *Fit) Judge(p *Point) Verdict { return f.scheme.verdict(f.decisions(p), f.sigmoid) }
+
+// Support is an example with weight.
+type Support struct {
+	Example
+	Alpha float64
+	// Margin is its own label's, or f(x) where there are no classes.
+	Margin float64
+}
+
+// Support lists the support vectors, heaviest first. Many may share the bound on α; among those,
+// the one with the largest margin, and so the most typical of its class, comes first.
+func (f *Fit) Support() (out []Support) {
+	for i, e := range f.Examples {
+		if f.Alpha(i) > 0 {
+			v := f.Judge(e.Point)
+			if out = append(out, Support{e, f.Alpha(i), v.Decision}); v.Margins != nil {
+				out[len(out)-1].Margin = v.Margins[e.Label]
+			}
+		}
+	}
+	slices.SortStableFunc(out, func(a, b Support) int {
+		return cmp.Or(cmp.Compare(float32(b.Alpha), float32(a.Alpha)), cmp.Compare(b.Margin, a.Margin))
+	})
+	return out
+}
 
 // Stats describe a fit.
 type Stats struct {
-	C                 float64
-	Examples, Support int
+	C                         float64
+	Kernel, Examples, Support int
 	// Entropy is that of α/‖α‖₁, in nats.
-	Entropy   float64
+	Entropy float64
+	// Objective is summed over the problems, and Stop is converged only if all of them did.
 	Objective float64
 	Stop      plugin.Stop
 }
 
 // Stats describes the fit.
 func (f *Fit) Stats() Stats {
-	s := Stats{C: f.C, Examples: len(f.Examples), Objective: f.solution.Objective, Stop: f.solution.Stop}
-	var total float64
-	for i := range f.Examples {
-		total += f.Alpha(i)
+	s := Stats{C: f.C, Kernel: f.Kernel, Examples: len(f.Examples), Stop: plugin.StopConverged}
+	for _, o := range f.outcomes {
+		if s.Objective += o.objective; o.stop != plugin.StopConverged {
+			s.Stop = o.stop
+		}
 	}
-	for i := range f.Examples {
-		if p := f.Alpha(i) / total; p > 0 {
+	var total float64
+	for _, alpha := range f.alphas {
+		total += alpha
+	}
+	for _, alpha := range f.alphas {
+		if p := alpha / total; p > 0 {
 			s.Support++
 			s.Entropy -= p * math.Log(p)
 		}

@@ -9,10 +9,14 @@ import (
 
 // Settings say how a machine is fitted.
 type Settings struct {
-	Classes int
-	// Balanced weighs each class by n/(classes·its size), so that all pull equally.
+	Scheme
+	// Balanced weighs the two sides of each problem, or a regression's levels, so that all pull equally.
 	Balanced bool
-	Search   Search
+	// ClassWeights, if any, multiply C for each label's examples.
+	ClassWeights []float64
+	Search       Search
+	// Uncalibrated saves cross-validating when there is nothing to choose, and keeps the fixed sigmoid.
+	Uncalibrated bool
 	// Seed decides the folds.
 	Seed uint64
 }
@@ -20,21 +24,25 @@ type Settings struct {
 // Learner keeps a set of examples fitted while it grows.
 type Learner struct {
 	settings Settings
-	solver   plugin.Solver
-	// held is how many of the examples the solver's Gram matrix has.
-	held int
-	fit  *Fit
+	space    *Space
+	// solvers has one for each lens, or nil for a lens that it may not choose. held is how many of
+	// the examples each has.
+	solvers []plugin.Solver
+	held    []int
+	fit     *Fit
 }
 
-// NewLearner takes over a solver, and tunes a fit to examples that cover every class.
-func NewLearner(ctx context.Context, solver plugin.Solver, settings Settings, examples []Example) (*Learner, error) {
-	l := &Learner{settings: settings, solver: solver, fit: &Fit{Examples: examples}}
+// NewLearner takes over a solver for each of a space's lenses, and tunes a fit to examples that
+// cover every class.
+func NewLearner(ctx context.Context, space *Space, solvers []plugin.Solver, settings Settings, examples []Example) (*Learner, error) {
+	l := (&Learner{settings: settings, space: space, fit: &Fit{Examples: examples, scheme: settings.Scheme}}).Fork(solvers)
 	return l, l.Tune(ctx)
 }
 
-// Fork returns a learner that goes on from the same fit with a solver of its own.
-func (l *Learner) Fork(solver plugin.Solver) *Learner {
-	return &Learner{settings: l.settings, solver: solver, fit: l.fit}
+// Fork returns a learner that goes on from the same fit with solvers of its own. It never chooses a
+// lens whose solver is nil.
+func (l *Learner) Fork(solvers []plugin.Solver) *Learner {
+	return &Learner{settings: l.settings, space: l.space, solvers: solvers, held: make([]int, len(solvers)), fit: l.fit}
 }
 
 // Fit returns the current fit.
@@ -43,26 +51,23 @@ func (l *Learner) Fit() *Fit { return l.fit }
 // Try returns the fit with one more example, at the same C. The learner is unchanged until Keep.
 func (l *Learner) Try(ctx context.Context, e Example) (*Fit, error) {
 	next := *l.fit
-	next.Examples, next.tuned = append(slices.Clip(next.Examples), e), false
-	return &next, l.refit(ctx, &next)
+	next.Examples, next.tuned, next.heldOut = append(slices.Clip(next.Examples), e), false, nil
+	return &next, l.refit(ctx, &next, func(c contest) bool { return c.sign(e.Label) != 0 })
 }
 
 // Keep adopts the fit that the last Try returned.
-func (l *Learner) Keep(f *Fit) { l.fit, l.held = f, len(f.Examples) }
+func (l *Learner) Keep(f *Fit) { l.fit, l.held[f.Kernel] = f, len(f.Examples) }
 
-// Tune chooses C by cross-validation, calibrates the probabilities and refits.
+// Tune chooses the kernel and C by cross-validation, calibrates the probabilities and refits.
 func (l *Learner) Tune(ctx context.Context) error {
 	if l.fit.tuned {
 		return nil // the same examples would give the same folds and the same result
 	}
 	next := *l.fit
-	if err := l.sync(ctx, next.Examples); err != nil {
-		return err
-	}
 	if err := l.search(ctx, &next); err != nil {
 		return err
 	}
-	if err := l.refit(ctx, &next); err != nil {
+	if err := l.refit(ctx, &next, everyContest); err != nil {
 		return err
 	}
 	next.tuned = true
@@ -70,57 +75,86 @@ func (l *Learner) Tune(ctx context.Context) error {
 	return nil
 }
 
-// sync gives the solver the Gram matrix of examples, which begin with the learner's own.
-func (l *Learner) sync(ctx context.Context, examples []Example) error {
-	for first := l.held; first < len(examples); first += gramRows {
-		rows := make([][]float64, min(gramRows, len(examples)-first))
-		for i := range rows {
-			rows[i] = make([]float64, first+i+1)
-			for j := range rows[i] {
-				rows[i][j] = between(examples[first+i].Point, examples[j].Point)
-			}
-		}
-		if err := l.solver.Extend(ctx, first, rows); err != nil {
-			return err
-		}
+func everyContest(contest) bool { return true }
+
+// solve solves problems on examples, which begin with the learner's own, through lens k.
+func (l *Learner) solve(ctx context.Context, k int, examples []Example, problems []plugin.Problem) ([]plugin.Solution, error) {
+	if err := l.space.teach(ctx, l.solvers[k], k, examples, l.held[k]); err != nil {
+		return nil, err
 	}
-	l.held = len(l.fit.Examples)
-	return nil
+	l.held[k] = len(l.fit.Examples)
+	return l.solvers[k].Solve(ctx, problems)
 }
 
-// refit solves f's problem, starting from the solution that it holds.
-func (l *Learner) refit(ctx context.Context, f *Fit) error {
-	if err := l.sync(ctx, f.Examples); err != nil {
-		return err
+// refit solves those of f's problems that have changed, starting from the solutions that it holds.
+func (l *Learner) refit(ctx context.Context, f *Fit, changed func(contest) bool) error {
+	contests := l.settings.contests()
+	machines, outcomes := make([]Expansion, len(contests)), make([]outcome, len(contests))
+	copy(machines, f.machines)
+	copy(outcomes, f.outcomes)
+	f.machines, f.outcomes = machines, outcomes
+
+	var problems []plugin.Problem
+	var which []int
+	for i, c := range contests {
+		if !changed(c) {
+			continue
+		}
+		p := l.settings.pose(c, f.Examples, func(int) bool { return true }).at(f.C)
+		p.Start = make([]float64, len(p.Rows))
+		for j, w := range machines[i].Weights {
+			p.Start[j] = w / outcomes[i].bounds[j] * p.Bounds[j] // a weight on its bound stays on it
+		}
+		problems, which = append(problems, p), append(which, i)
 	}
-	rows := make([]int, len(f.Examples))
-	for i := range rows {
-		rows[i] = i
+	solutions, err := l.solve(ctx, f.Kernel, f.Examples, problems)
+	for j := 0; j < len(solutions) && err == nil; j++ {
+		err = f.set(which[j], problems[j], solutions[j])
 	}
-	p := l.problem(f.Examples, rows, f.C)
-	p.Start = make([]float64, len(rows))
-	for i, w := range f.solution.Weights {
-		p.Start[i] = w / f.bounds[i] * p.Bounds[i] // a weight on its bound stays on it
-	}
-	solutions, err := l.solver.Solve(ctx, []plugin.Problem{p})
-	if err != nil {
-		return err
-	}
-	f.set(solutions[0], p.Bounds)
-	return nil
+	f.sumAlphas()
+	return err
 }
 
-func (l *Learner) problem(examples []Example, rows []int, c float64) plugin.Problem {
-	sizes := make([]float64, l.settings.Classes)
-	for _, row := range rows {
-		sizes[examples[row].Label]++
+// posed is a problem whose bounds are those for C = 1.
+type posed plugin.Problem
+
+func (p posed) at(c float64) plugin.Problem {
+	p.Bounds = slices.Clone(p.Bounds)
+	for i := range p.Bounds {
+		p.Bounds[i] *= c
 	}
-	p := plugin.Problem{Rows: rows, Targets: make([]float64, len(rows)), Bounds: make([]float64, len(rows))}
-	for i, row := range rows {
-		label := examples[row].Label
-		if p.Targets[i], p.Bounds[i] = sign(label), c; l.settings.Balanced {
-			p.Bounds[i] *= float64(len(rows)) / (float64(len(sizes)) * sizes[label])
+	return plugin.Problem(p)
+}
+
+// pose returns a contest on the examples that are included.
+func (s Settings) pose(c contest, examples []Example, included func(i int) bool) (p posed) {
+	var groups []float64
+	sizes := map[float64]float64{}
+	for i, e := range examples {
+		group, target := c.sign(e.Label), c.sign(e.Label)
+		if group == 0 || !included(i) {
+			continue
+		}
+		if s.Type == plugin.Regression {
+			group, target = float64(e.Label), s.target(e)
+		}
+		p.Rows, p.Targets, groups = append(p.Rows, i), append(p.Targets, target), append(groups, group)
+		sizes[group]++
+	}
+	p.Bounds = slices.Repeat([]float64{1}, len(p.Rows))
+	for i, row := range p.Rows {
+		if s.Balanced {
+			p.Bounds[i] = float64(len(p.Rows)) / (float64(len(sizes)) * sizes[groups[i]])
+		} else if s.ClassWeights != nil {
+			p.Bounds[i] = s.ClassWeights[examples[row].Label]
 		}
 	}
 	return p
+}
+
+func (s Scheme) target(e Example) float64 {
+	if e.Value != nil {
+		return *e.Value
+	}
+	return s.Values[e.Label]
 }

@@ -2,8 +2,8 @@ package machine
 
 import (
 	"context"
+	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -42,13 +42,13 @@ func (s *meansSolver) Solve(_ context.Context, problems []plugin.Problem) (out [
 	return out, nil
 }
 
-var linear = plugin.KernelFunc(func(a, b plugin.Point) float64 { return numeric.Dot(a.Vector, b.Vector) })
+var linear = Lens{Kernel: plugin.KernelFunc(func(a, b plugin.Point) float64 { return numeric.Dot(a.Vector, b.Vector) })}
 
 // onALine puts examples at the given positions. Those above 0 have the second label.
 func onALine(t *testing.T, space *Space, positions ...float32) (out []Example) {
 	t.Helper()
 	for _, x := range positions {
-		e := Example{Point: check.Must(space.Add(t.Context(), []plugin.Point{{Vector: []float32{x}}}))(t)[0]}
+		e := Example{Point: check.Must(space.Add(t.Context(), []plugin.Point{{Item: plugin.Item{Text: fmt.Sprint(x)}, Vector: []float32{x}}}))(t)[0]}
 		if x > 0 {
 			e.Label = 1
 		}
@@ -59,8 +59,8 @@ func onALine(t *testing.T, space *Space, positions ...float32) (out []Example) {
 
 func learn(t *testing.T, solver plugin.Solver, settings Settings, examples []Example) *Learner {
 	t.Helper()
-	settings.Classes = 2
-	return check.Must(NewLearner(t.Context(), solver, settings, examples))(t)
+	settings.Type, settings.Classes = plugin.Classification, max(2, settings.Classes)
+	return check.Must(NewLearner(t.Context(), NewSpace(linear), []plugin.Solver{solver}, settings, examples))(t)
 }
 
 func TestSearchIsOneBatchAndTiesGoToTheSmallerC(t *testing.T) {
@@ -110,7 +110,7 @@ func TestFoldsAreStratifiedAndKeepATextWithItsEdits(t *testing.T) {
 	examples[9].Origin, examples[10].Origin = examples[0].Point, examples[0].Point
 	seen := map[int]bool{}
 	for seed := range uint64(20) {
-		fold, count := folds(examples, Settings{Classes: 2, Search: Search{Folds: 5}, Seed: seed})
+		fold, count := folds(examples, Settings{Scheme: Scheme{Classes: 2}, Search: Search{Folds: 5}, Seed: seed})
 		seen[fold[0]] = true
 		if count != 3 || fold[9] != fold[0] || fold[10] != fold[0] ||
 			!slices.Equal(slices.Sorted(slices.Values(fold[:3])), []int{0, 1, 2}) || !slices.Equal(slices.Sorted(slices.Values(fold[3:9])), []int{0, 0, 1, 1, 2, 2}) {
@@ -122,18 +122,47 @@ func TestFoldsAreStratifiedAndKeepATextWithItsEdits(t *testing.T) {
 	}
 }
 
-func TestCalibrationFindsTheTrueSlopeAndNeverReversesIt(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	for _, slope := range []float64{0.3, 4, -2} {
-		examples, decisions := make([]Example, 20000), make([]float64, 20000)
-		for i := range examples {
-			if decisions[i] = rng.NormFloat64(); rng.Float64() < 1/(1+math.Exp(-slope*decisions[i])) {
-				examples[i].Label = 1
-			}
+func TestAPointsAlphaIsSummedOverItsProblemsAndOnlyThoseAreRefitted(t *testing.T) {
+	examples := onALine(t, NewSpace(linear), -1, 1, 5, 6)
+	examples[2].Label, examples[3].Label = 2, 2
+	for oneVsOne, want := range map[bool]int{false: 3, true: 2} {
+		solver := &meansSolver{}
+		l := learn(t, solver, Settings{Scheme: Scheme{Classes: 3, OneVsOne: oneVsOne}, Search: Search{C: 1, Folds: 2}}, examples[:3])
+		f := check.Must(l.Try(t.Context(), examples[3]))(t)
+		if refitted := len(solver.batches[len(solver.batches)-1]); refitted != want || f.Alpha(0) != float64(want) || f.Alpha(3) != float64(want) {
+			t.Errorf("one-vs-one %t: %d refitted, and α = %g", oneVsOne, refitted, f.Alpha(3))
 		}
-		got := calibrate(examples, decisions)
-		if check.Near(t, "the slope", got, max(slope, 0), 0.03+0.03*slope*slope/4); got <= 0 {
-			t.Errorf("the slope is %g", got)
+	}
+}
+
+func TestTheAverageIsTheMeanOfTheChainsFunctions(t *testing.T) {
+	examples := onALine(t, NewSpace(linear), -1, -2, 1, 2, -7, 4, 9)
+	seeds := learn(t, &meansSolver{}, Settings{Search: Search{C0: []float64{8}, Folds: 2}}, examples[:4])
+	a, b := seeds.Fork([]plugin.Solver{&meansSolver{}}), seeds.Fork([]plugin.Solver{&meansSolver{}})
+	a.Keep(check.Must(a.Try(t.Context(), examples[4]))(t))
+	b.Keep(check.Must(b.Try(t.Context(), examples[5]))(t))
+	mean, x := check.Must(Average(t.Context(), []*Learner{a, b}))(t), examples[6].Point
+	check.Near(t, "f", mean.Judge(x).Decision, (a.Fit().Judge(x).Decision+b.Fit().Judge(x).Decision)/2, 1e-12)
+	check.Near(t, "a seed's α", mean.Alpha(0), 8.0/5, 1e-12)
+	check.Near(t, "one chain's α", mean.Alpha(5), 4.0/5, 1e-12)
+}
+
+func TestPairForms(t *testing.T) {
+	for form, want := range map[string][]float32{
+		PairDifference: {-3, 1}, PairAbsolute: {3, 1}, PairProduct: {0, 20}, PairCosine: {0.8}, PairConcat: {3, 4, 0, 5},
+	} {
+		if got := pairForms[form]([]float32{3, 4}, []float32{0, 5}); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v", form, got)
 		}
+	}
+}
+
+func TestAStandardisedBlockHasEqualCoordinatesAndTheLengthOfItsWeight(t *testing.T) {
+	s := Shape{Weight: 3}
+	s.standardize([][]float32{{1, 100, 7}, {3, 500, 7}})
+	got := s.appendShaped(nil, []float32{3, 100, 7})
+	check.Near(t, "the length", math.Sqrt(numeric.Dot(got, got)), 3, 1e-6)
+	if got[0] != -got[1] || got[2] != 0 {
+		t.Errorf("got %v", got)
 	}
 }

@@ -21,65 +21,73 @@ const ModelFormat = 1
 
 // Model is a saved classifier: model.json.
 type Model struct {
-	Format      int            `json:"format"`
-	Description string         `json:"description"`
-	Labels      []string       `json:"labels"`
-	Features    []SavedFeature `json:"features"`
-	Kernel      host.Choice    `json:"kernel"`
-	Support     []SavedText    `json:"support"`
-	// Machines has one entry for each binary problem.
-	Machines []SavedMachine `json:"machines"`
+	Format      int      `json:"format"`
+	Description string   `json:"description"`
+	Labels      []string `json:"labels"`
+	Pair        bool     `json:"pair"`
+	Scheme
+	Features []SavedFeature `json:"features"`
+	Kernel   host.Choice    `json:"kernel"`
+	// Mapped and Landmarks are those of a [Lens].
+	Mapped    bool        `json:"mapped,omitempty"`
+	Landmarks []SavedText `json:"landmarks,omitempty"`
+	Support   []SavedText `json:"support"`
+	// Machines has an entry for each problem, whose rows index Support.
+	Machines []Expansion    `json:"machines"`
+	Sigmoid  Sigmoid        `json:"sigmoid"`
+	Variance *SavedVariance `json:"variance,omitempty"`
 	Width    int            `json:"width"`
-	// Vectors holds the support texts' features: little-endian float32, compressed with zlib.
+	// Vectors holds the features of Support, then of Landmarks: little-endian float32, compressed with zlib.
 	Vectors []byte `json:"vectors"`
 }
 
 // SavedFeature is one block of the features.
 type SavedFeature struct {
 	Embedder host.Choice `json:"embedder"`
+	Shape
 }
 
-// SavedText is a support vector's text.
+// SavedText is a support vector's text, or a landmark's, which has no label.
 type SavedText struct {
 	Text  string `json:"text"`
 	Text2 string `json:"text2,omitempty"`
-	Label int    `json:"label"`
+	Label *int   `json:"label,omitempty"`
 }
 
-// SavedMachine is f(x) = Σ Weights[i]·k(x, support i) + Bias, with p = σ(Slope·f).
-type SavedMachine struct {
-	Weights []float64 `json:"weights"`
-	Bias    float64   `json:"bias"`
-	Slope   float64   `json:"slope"`
+// SavedVariance is the solver that gives a single machine's variance, and the problem that it solved.
+type SavedVariance struct {
+	Solver  host.Choice `json:"solver"`
+	Targets []float64   `json:"targets"`
+	Bounds  []float64   `json:"bounds"`
 }
 
-// NewModel describes a fit, pinned to the embedders and kernel that it was made with.
-func NewModel(task plugin.Task, features *Features, kernel *host.Component, f *Fit) (*Model, error) {
-	c := f.Classifier(kernel)
+// NewModel describes a classifier, pinned to the components that it was made with.
+func NewModel(task plugin.Task, features *Features, c *Classifier) (*Model, error) {
+	var errs []error
+	pin := func(component any) host.Choice {
+		choice, err := component.(*host.Component).Pinned()
+		errs = append(errs, err)
+		return choice
+	}
 	m := &Model{
-		Format: ModelFormat, Description: task.Description, Labels: task.Labels, Width: features.width,
-		Machines: []SavedMachine{{Weights: c.solution.Weights, Bias: c.solution.Bias, Slope: c.slope}},
+		Format: ModelFormat, Description: task.Description, Labels: task.Labels, Pair: task.Pair, Scheme: c.scheme,
+		Kernel: pin(c.lens.Kernel), Mapped: c.lens.Mapped, Support: []SavedText{}, Machines: c.machines, Sigmoid: c.sigmoid, Width: features.width,
 	}
-	for _, e := range features.embedders {
-		choice, err := e.Pinned()
-		if err != nil {
-			return nil, err
-		}
-		m.Features = append(m.Features, SavedFeature{Embedder: choice})
+	for _, b := range features.blocks {
+		m.Features = append(m.Features, SavedFeature{pin(b.Embedder), b.Shape})
 	}
-	var err error
-	if m.Kernel, err = kernel.Pinned(); err != nil {
-		return nil, err
+	if c.solver != nil {
+		m.Variance = &SavedVariance{pin(c.solver), c.problem.Targets, c.problem.Bounds}
 	}
 	var packed bytes.Buffer
 	w := zlib.NewWriter(&packed)
-	for i, e := range f.Examples {
-		if f.Alpha(i) > 0 {
-			m.Support = append(m.Support, SavedText{Text: e.Text, Text2: e.Text2, Label: e.Label})
-			err = errors.Join(err, binary.Write(w, binary.LittleEndian, e.Vector))
-		}
+	for _, e := range c.support {
+		m.Support, errs = append(m.Support, SavedText{e.Text, e.Text2, &e.Label}), append(errs, binary.Write(w, binary.LittleEndian, e.Vector))
 	}
-	err = errors.Join(err, w.Close())
+	for _, p := range c.lens.Landmarks {
+		m.Landmarks, errs = append(m.Landmarks, SavedText{p.Text, p.Text2, nil}), append(errs, binary.Write(w, binary.LittleEndian, p.Vector))
+	}
+	err := errors.Join(append(errs, w.Close())...)
 	m.Vectors = packed.Bytes()
 	return m, err
 }
@@ -97,40 +105,86 @@ func ReadModel(path string) (*Model, error) {
 		return nil, fmt.Errorf("%s has format %d, and this langkern reads up to %d; upgrade it", path, m.Format, ModelFormat)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	case m.Format < 1 || m.Width < 1 || m.Width > 1<<24 || len(m.Labels) != 2 || len(m.Machines) != 1 || len(m.Machines[0].Weights) != len(m.Support):
+	case !m.consistent():
 		return nil, fmt.Errorf("%s is not a langkern model, or is damaged", path)
 	}
 	return m, nil
 }
 
-// Open loads the model's embedders and kernel. It needs no writer.
-func (m *Model) Open(ctx context.Context, session *host.Session) (*Features, *Classifier, error) {
-	saved := m.Machines[0]
-	c := &Classifier{solution: plugin.Solution{Weights: slices.Clone(saved.Weights), Bias: saved.Bias}, slope: saved.Slope}
+// consistent reports whether the model's parts have sizes that fit together.
+func (m *Model) consistent() bool {
+	sizes := map[plugin.TaskType]bool{
+		plugin.Classification: m.Classes >= 2 && m.Classes <= len(m.Machines)+1,
+		plugin.Regression:     m.Classes >= 1 && len(m.Values) == m.Classes,
+		plugin.OneClass:       m.Classes == 1,
+	}
+	if m.Format < 1 || m.Width < 1 || m.Width > 1<<24 || len(m.Labels) != m.Classes || !sizes[m.Type] || len(m.Machines) != len(m.contests()) {
+		return false
+	}
+	return !slices.ContainsFunc(m.Machines, func(e Expansion) bool {
+		return len(e.Rows) != len(e.Weights) || len(e.Primal) != len(m.Machines[0].Primal) ||
+			(len(e.Divisors) > 0 && (len(e.Divisors) != len(e.Rows) || len(e.PrimalDivisors) != len(e.Primal))) ||
+			slices.ContainsFunc(e.Rows, func(row int) bool { return row < 0 || row >= len(m.Support) })
+	}) && !slices.ContainsFunc(m.Features, func(f SavedFeature) bool { return len(f.Mean) != len(f.Scale) })
+}
+
+// points returns the support vectors, and then the landmarks.
+func (m *Model) points() (out []plugin.Point, _ error) {
 	r, err := zlib.NewReader(bytes.NewReader(m.Vectors))
-	for i := 0; i < len(m.Support) && err == nil; i++ {
-		p := plugin.Point{Item: plugin.Item{Text: m.Support[i].Text, Text2: m.Support[i].Text2}, Vector: make([]float32, m.Width)}
-		c.support, err = append(c.support, p), binary.Read(r, binary.LittleEndian, p.Vector)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		// Reading on to the end checks the checksum.
-		if _, err = io.ReadFull(r, make([]byte, 1)); err == nil {
-			err = errors.New("there are more than support texts")
-		} else if errors.Is(err, io.EOF) {
-			err = nil
+	for _, text := range slices.Concat(m.Support, m.Landmarks) {
+		p := plugin.Point{Item: plugin.Item{Text: text.Text, Text2: text.Text2}, Vector: make([]float32, m.Width)}
+		if err := binary.Read(r, binary.LittleEndian, p.Vector); err != nil {
+			return nil, err
 		}
+		out = append(out, p)
 	}
+	// Reading on to the end checks the checksum.
+	if _, err := io.ReadFull(r, make([]byte, 1)); err == nil {
+		return nil, errors.New("there are more of them than texts")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return out, nil
+}
+
+// Open loads the model's embedders and kernel. It needs no writer. It sets the session's task.
+func (m *Model) Open(ctx context.Context, session *host.Session) (*Features, *Classifier, error) {
+	points, err := m.points()
 	if err != nil {
 		return nil, nil, fmt.Errorf("the model's vectors are damaged: %w", err)
 	}
+	session.Task = plugin.Task{Description: m.Description, Labels: m.Labels, Pair: m.Pair}
 	features := &Features{width: m.Width}
 	for _, f := range m.Features {
 		e, err := session.Ready(ctx, plugin.KindEmbedder, f.Embedder)
 		if err != nil {
 			return nil, nil, err
 		}
-		features.embedders = append(features.embedders, e)
+		features.blocks = append(features.blocks, Block{Embedder: e, Shape: f.Shape})
 	}
-	c.kernel, err = session.Ready(ctx, plugin.KindKernel, m.Kernel)
-	return features, c, err
+	support, landmarks := points[:len(m.Support)], points[len(m.Support):]
+	c := &Classifier{lens: Lens{Mapped: m.Mapped, Landmarks: landmarks}, scheme: m.Scheme, sigmoid: m.Sigmoid, machines: m.Machines}
+	for _, p := range support {
+		c.support = append(c.support, Example{Point: &Point{Point: p}})
+	}
+	if c.lens.Kernel, err = session.Ready(ctx, plugin.KindKernel, m.Kernel); err != nil || m.Variance == nil {
+		return features, c, err
+	}
+
+	c.problem = plugin.Problem{Rows: m.Machines[0].Rows, Targets: m.Variance.Targets, Bounds: m.Variance.Bounds}
+	if c.solver, err = session.Ready(ctx, plugin.KindSolver, m.Variance.Solver); err != nil {
+		return nil, nil, err
+	}
+	space := NewSpace(c.lens)
+	placed, err := space.Add(ctx, support)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, p := range placed {
+		c.support[i].Point = p
+	}
+	return features, c, space.teach(ctx, c.solver, 0, c.support, 0)
 }

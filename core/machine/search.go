@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/random"
 )
@@ -24,80 +26,99 @@ func (s Search) cost(c0 float64, n int) float64 {
 	return c0 / float64(n)
 }
 
-// search sets f's C and sigmoid. With a fixed C the folds serve calibration alone.
+// search sets f's kernel, C and sigmoid. With nothing to choose, the folds serve calibration alone.
+// Ties go to the earlier kernel and the smaller C₀.
 func (l *Learner) search(ctx context.Context, f *Fit) error {
-	search, grid := l.settings.Search, []float64{0}
-	if search.C == 0 {
-		grid = slices.Compact(slices.Sorted(slices.Values(search.C0)))
+	s, grid := l.settings, []float64{0}
+	if s.Search.C == 0 {
+		grid = slices.Compact(slices.Sorted(slices.Values(s.Search.C0)))
 	}
-	f.C0, f.HeldOut, f.slope = grid[(len(grid)-1)/2], math.NaN(), fixedSlope
+	f.C0, f.HeldOut, f.heldOut = grid[(len(grid)-1)/2], math.NaN(), nil
 
-	if fold, count := folds(f.Examples, l.settings); count > 1 {
-		decisions, err := l.heldOut(ctx, f.Examples, fold, count, grid)
+	fold, count := folds(f.Examples, s)
+	// One class has no wrong examples to score a choice on.
+	needless := s.Type == plugin.OneClass || (s.Uncalibrated && len(grid)*len(l.solvers) == 1)
+	for k, solver := range l.solvers {
+		if solver == nil || count < 2 || needless {
+			continue
+		}
+		decisions, err := l.heldOut(ctx, k, f.Examples, fold, count, grid)
 		if err != nil {
 			return err
 		}
-		best := 0
-		for i := range grid {
-			// Ties go to the smaller C₀.
-			if score := l.accuracy(f.Examples, decisions[i]); i == 0 || score > f.HeldOut+1e-12 {
-				best, f.HeldOut = i, score
+		for i, c0 := range grid {
+			if score := s.score(f.Examples, decisions[i]); f.heldOut == nil || score > f.HeldOut+1e-12 {
+				f.Kernel, f.C0, f.HeldOut, f.heldOut = k, c0, score, decisions[i]
 			}
 		}
-		f.C0, f.slope = grid[best], calibrate(f.Examples, decisions[best])
 	}
-	f.C = search.cost(f.C0, len(f.Examples))
+	f.C, f.sigmoid = s.Search.cost(f.C0, len(f.Examples)), s.calibrate(f.Examples, f.heldOut)
 	return nil
 }
 
-// heldOut returns, for each C₀, each example's decision value under the fit that left its fold out.
-func (l *Learner) heldOut(ctx context.Context, examples []Example, fold []int, count int, grid []float64) ([][]float64, error) {
+// heldOut returns, for each C₀, each example's decision values under the fit that left its fold out.
+// All of that is one batch, in which each problem follows the one with the next smaller C.
+func (l *Learner) heldOut(ctx context.Context, k int, examples []Example, fold []int, count int, grid []float64) ([][][]float64, error) {
+	contests := l.settings.contests()
 	var problems []plugin.Problem
-	for k := range count {
-		var rows []int
-		for i := range examples {
-			if fold[i] != k {
-				rows = append(rows, i)
+	for out := range count {
+		size := len(slices.DeleteFunc(slices.Clone(fold), func(f int) bool { return f == out }))
+		for _, c := range contests {
+			posed := l.settings.pose(c, examples, func(i int) bool { return fold[i] != out })
+			for i, c0 := range grid {
+				posed.Follows = i > 0
+				problems = append(problems, posed.at(l.settings.Search.cost(c0, size)))
 			}
 		}
-		for i, c0 := range grid {
-			p := l.problem(examples, rows, l.settings.Search.cost(c0, len(rows)))
-			p.Follows = i > 0
-			problems = append(problems, p)
-		}
 	}
-	solutions, err := l.solver.Solve(ctx, problems)
+	solutions, err := l.solve(ctx, k, examples, problems)
+	machines := make([]Expansion, len(solutions))
+	for i := 0; i < len(solutions) && err == nil; i++ {
+		machines[i], err = expand(problems[i], solutions[i], examples, k)
+	}
 	if err != nil {
 		return nil, err
 	}
-	decisions := make([][]float64, len(grid))
-	for g := range grid {
-		decisions[g] = make([]float64, len(examples))
-		for i, e := range examples {
-			at := fold[i]*len(grid) + g
-			decisions[g][i] = decide(solutions[at], func(j int) float64 { return between(e.Point, examples[problems[at].Rows[j]].Point) })
+	decisions := make([][][]float64, len(grid))
+	for i, e := range examples {
+		x, own := e.sight(k, examples), machines[fold[i]*len(contests)*len(grid):]
+		for g := range grid {
+			values := make([]float64, len(contests))
+			for c := range contests {
+				values[c] = own[c*len(grid)+g].at(x)
+			}
+			decisions[g] = append(decisions[g], values)
 		}
 	}
 	return decisions, nil
 }
 
-// accuracy counts each example by its class's weight.
-func (l *Learner) accuracy(examples []Example, decisions []float64) float64 {
-	right, size := make([]float64, l.settings.Classes), make([]float64, l.settings.Classes)
+// score is accuracy, with each example counted by its class's weight; or in a regression, R².
+func (s Settings) score(examples []Example, decisions [][]float64) float64 {
+	sizes := make([]float64, s.Classes)
+	for _, e := range examples {
+		sizes[e.Label]++
+	}
+	weights, got, want := make([]float64, len(examples)), make([]float64, len(examples)), make([]float64, len(examples))
 	for i, e := range examples {
-		if size[e.Label]++; verdict(decisions[i], 1).Label == e.Label {
-			right[e.Label]++
+		if weights[i] = 1; s.Balanced {
+			weights[i] /= sizes[e.Label]
+		} else if s.ClassWeights != nil {
+			weights[i] = s.ClassWeights[e.Label]
+		}
+		if v := s.verdict(decisions[i], Sigmoid{Slope: fixedSlope}); s.Type == plugin.Regression {
+			got[i], want[i] = v.Decision, s.target(e)
+		} else if v.Label == e.Label {
+			got[i] = 1
 		}
 	}
-	var score float64
-	for class := range right {
-		if l.settings.Balanced {
-			score += right[class] / size[class] / float64(len(size))
-		} else {
-			score += right[class] / float64(len(examples))
-		}
+	if s.Type != plugin.Regression {
+		return stat.Mean(got, weights)
 	}
-	return score
+	if slices.Min(want) == slices.Max(want) {
+		return 0
+	}
+	return stat.RSquaredFrom(got, want, weights)
 }
 
 // folds assigns each example a fold. Folds are stratified and seeded, and keep a text with its

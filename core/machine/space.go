@@ -1,4 +1,4 @@
-// Package machine owns the kernel machine: features, the Gram matrix, the search for C,
+// Package machine owns the kernel machine: features, the Gram matrix, many classes, the search,
 // calibration, and the classifier that a run saves. Kernels and solvers are plugins.
 package machine
 
@@ -9,21 +9,40 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 )
 
-// gramRows bounds the rows of one request to a kernel.
+// gramRows bounds the rows of one request to a kernel or a solver.
 const gramRows = 256
 
 // Point is an item with its features and its place in a [Space].
 type Point struct {
 	plugin.Point
 	id int
-	// row holds the kernel's values with itself and the earlier points that were held, by their ids.
-	row []float64
+	// sights has one for each lens. Kernel values are those with the point itself and the earlier
+	// points that were held, by their ids.
+	sights []sight
+}
+
+// sight returns the point through lens k, with kernel values in the order of the examples.
+func (p *Point) sight(k int, examples []Example) sight {
+	if p.sights[k].features != nil {
+		return p.sights[k]
+	}
+	values := make([]float64, len(examples))
+	for i, e := range examples {
+		if p.id < e.id {
+			values[i] = e.sights[k].kernel[p.id]
+		} else {
+			values[i] = p.sights[k].kernel[e.id]
+		}
+	}
+	return sight{kernel: values}
 }
 
 // Example is a labelled point.
 type Example struct {
 	*Point
 	Label int
+	// Value, if set, is its target in a regression, in place of its label's level.
+	Value *float64
 	// Source says where the text came from.
 	Source string
 	// Origin is the example that this one was made from by Edits small edits, or nil.
@@ -39,48 +58,58 @@ func (e Example) Root() *Point {
 	return e.Point
 }
 
-// Space holds the kernel's values between points. Each is computed once, for all chains and folds.
+// Space holds points as each kernel of a search sees them. Every value is computed once, for all
+// chains, folds and values of C.
 type Space struct {
-	kernel plugin.Kernel
+	lenses []Lens
 	held   []*Point
 	next   int
 }
 
-// NewSpace returns an empty space under a fitted kernel.
-func NewSpace(kernel plugin.Kernel) *Space { return &Space{kernel: kernel} }
+// NewSpace returns an empty space.
+func NewSpace(lenses ...Lens) *Space { return &Space{lenses: lenses} }
 
-// Add places points in the space.
+// Add places points in the space. It returns a [*MemoryError] if their Gram matrix would not fit.
 func (s *Space) Add(ctx context.Context, points []plugin.Point) ([]*Point, error) {
 	first := len(s.held)
+	exact := len(slices.DeleteFunc(slices.Clone(s.lenses), func(l Lens) bool { return !l.exact() }))
+	if err := CheckMemory(first+len(points), exact); err != nil {
+		return nil, err
+	}
 	for batch := range slices.Chunk(points, gramRows) {
-		columns := make([]plugin.Point, len(s.held))
-		for i, p := range s.held {
-			columns[i] = p.Point
+		block := plugin.Block{Rows: batch, Triangle: true}
+		for i := 0; i < len(s.held) && exact > 0; i++ {
+			block.Columns = append(block.Columns, s.held[i].Point)
 		}
-		rows, err := s.kernel.Gram(ctx, plugin.Block{Rows: batch, Columns: columns, Triangle: true})
-		if err != nil {
-			return nil, err
+		for _, p := range batch {
+			s.held, s.next = append(s.held, &Point{Point: p, id: s.next}), s.next+1
 		}
-		for i, values := range rows {
-			p := &Point{Point: batch[i], id: s.next, row: make([]float64, s.next+1)}
-			s.held, s.next = append(s.held, p), s.next+1
-			for j, v := range values {
-				p.row[s.held[j].id] = v
+		for _, lens := range s.lenses {
+			sights, err := lens.see(ctx, block)
+			if err != nil {
+				return nil, err
+			}
+			for i, p := range s.held[len(s.held)-len(batch):] {
+				p.sights = append(p.sights, s.byID(sights[i], p))
 			}
 		}
 	}
 	return slices.Clone(s.held[first:]), nil
 }
 
+// byID spreads out kernel values that are in the order of the points held.
+func (s *Space) byID(x sight, p *Point) sight {
+	if x.features != nil || len(x.kernel) == p.id+1 {
+		return x
+	}
+	spread := make([]float64, p.id+1)
+	for j, v := range x.kernel {
+		spread[s.held[j].id] = v
+	}
+	return sight{kernel: spread}
+}
+
 // Forget drops a point that will not be used again.
 func (s *Space) Forget(p *Point) {
 	s.held = slices.DeleteFunc(s.held, func(other *Point) bool { return other == p })
-}
-
-// between returns k(a, b).
-func between(a, b *Point) float64 {
-	if a.id < b.id {
-		return b.row[a.id]
-	}
-	return a.row[b.id]
 }

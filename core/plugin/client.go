@@ -152,15 +152,17 @@ func (r *Remote) Score(ctx context.Context, batch []Continuation) ([]Score, erro
 func (r *Remote) Embed(ctx context.Context, items []Item) ([]Embedding, error) {
 	reply, err := r.client.rpc.Embed(ctx, &pb.EmbedRequest{Handle: r.handle, Items: convert(items, Item.wire)})
 	out := convert(reply.GetEmbeddings(), readEmbedding)
-	return replies(ctx, r, err, len(items), out, func(i int) string {
-		switch v := out[i].Vector; {
-		case len(v) == 0 || len(v) != len(out[0].Vector):
-			return "vectors that are empty or differ in length"
-		case !finite(v...):
-			return "a vector that holds NaN or infinity"
-		}
-		return ""
-	})
+	return replies(ctx, r, err, len(items), out, func(i int) string { return vectorFault(out[i].Vector, len(out[0].Vector)) })
+}
+
+func vectorFault(v []float32, width int) string {
+	switch {
+	case len(v) == 0 || len(v) != width:
+		return "vectors that are empty or differ in length"
+	case !finite(v...):
+		return "a vector that holds NaN or infinity"
+	}
+	return ""
 }
 
 // Propose implements [Proposer].
@@ -194,6 +196,40 @@ func (r *Remote) Gram(ctx context.Context, b Block) ([][]float64, error) {
 	return replies(ctx, r, err, len(b.Rows), rows, nil)
 }
 
+// Map implements [Mapper].
+func (r *Remote) Map(ctx context.Context, points []Point) ([][]float32, error) {
+	reply, err := r.client.rpc.Map(ctx, &pb.MapRequest{Handle: r.handle, Points: convert(points, Point.wire)})
+	out := convert(reply.GetRows(), unpackVector)
+	return replies(ctx, r, err, len(points), out, func(i int) string { return vectorFault(out[i], len(out[0])) })
+}
+
+// Frequencies implements [Stationary].
+func (r *Remote) Frequencies(ctx context.Context, count, width int, seed uint64) ([][]float32, error) {
+	reply, err := r.client.rpc.Frequencies(ctx, &pb.FrequenciesRequest{Handle: r.handle, Count: int64(count), Width: int64(width), Seed: seed})
+	out := convert(reply.GetRows(), unpackVector)
+	return replies(ctx, r, err, count, out, func(i int) string { return vectorFault(out[i], width) })
+}
+
+// ExtendFeatures implements [FeatureSolver].
+func (r *Remote) ExtendFeatures(ctx context.Context, keep int, rows [][]float32) error {
+	_, err := r.client.rpc.ExtendFeatures(ctx, &pb.ExtendFeaturesRequest{Handle: r.handle, Keep: int64(keep), Rows: convert(rows, packVector)})
+	return r.client.failure(ctx, r.who, err)
+}
+
+// Variance implements [VarianceSolver].
+func (r *Remote) Variance(ctx context.Context, p Problem, queries [][]float64) ([]float64, error) {
+	reply, err := r.client.rpc.Variance(ctx, &pb.VarianceRequest{
+		Handle: r.handle, Problem: p.wire(),
+		Queries: convert(queries, func(q []float64) *pb.VarianceRequest_Query { return &pb.VarianceRequest_Query{Values: q} }),
+	})
+	return replies(ctx, r, err, len(queries), reply.GetVariances(), func(i int) string {
+		if !finite(reply.GetVariances()[i]) {
+			return "a variance that is NaN or infinite"
+		}
+		return ""
+	})
+}
+
 // Extend implements [Solver].
 func (r *Remote) Extend(ctx context.Context, keep int, rows [][]float64) error {
 	_, err := r.client.rpc.Extend(ctx, &pb.ExtendRequest{Handle: r.handle, Keep: int64(keep), Values: packRows(rows)})
@@ -206,9 +242,9 @@ func (r *Remote) Solve(ctx context.Context, problems []Problem) ([]Solution, err
 	out := convert(reply.GetSolutions(), readSolution)
 	return replies(ctx, r, err, len(problems), out, func(i int) string {
 		switch s := out[i]; {
-		case len(s.Weights) != len(problems[i].Rows):
+		case len(s.Weights) != len(problems[i].Rows) || (len(s.Divisors) > 0 && len(s.Divisors) != len(s.Weights)):
 			return fmt.Sprintf("%d weights for %d points", len(s.Weights), len(problems[i].Rows))
-		case !finite(s.Weights...) || !finite(s.Bias):
+		case !finite(s.Weights...) || !finite(s.Bias, s.Objective) || !finite(s.Primal...) || !finite(s.Divisors...):
 			return "a solution that holds NaN or infinity"
 		}
 		return ""

@@ -34,7 +34,8 @@ type Description struct {
 	Env []string
 }
 
-// Traits are what an open component can do.
+// Traits are what an open component can do. A component with a method Traits declares them all;
+// for any other they follow from the interfaces that it has.
 type Traits struct {
 	// Generates, Scores and Fits say that it is a [Generator], a [Scorer] or a [Fitter]. For a
 	// [Proposer], Scores says that Density works.
@@ -42,8 +43,19 @@ type Traits struct {
 	// Q and Approximate describe a proposer's density.
 	Q           Q
 	Approximate bool
+	// Reads says what an embedder takes.
+	Reads Reads
+	// Maps and Stationary say that a kernel is a [Mapper], or [Stationary].
+	Maps, Stationary bool
+
+	// Tasks are those that a solver serves. None means classification.
+	Tasks []TaskType
 	// Sparse says that a solver gives no weight to a point with margin 1 or more.
 	Sparse bool
+	// Features and Variance say that it is a [FeatureSolver], or a [VarianceSolver].
+	Features, Variance bool
+	// Landmarks, if not 0, is how many landmarks a [FeatureSolver] wants in place of a Gram matrix.
+	Landmarks int
 }
 
 // Env is what a component is opened with, beside its options.
@@ -159,11 +171,11 @@ func newComponent[O, I any](kind Kind, name, summary string, defaults O, open fu
 					return nil, nil, fmt.Errorf("options of %s: %w", name, err)
 				}
 			}
-			resolved, err := json.Marshal(options)
+			instance, err := open(ctx, env, options)
 			if err != nil {
 				return nil, nil, err
 			}
-			instance, err := open(ctx, env, options)
+			resolved, err := json.Marshal(options) // only now does a NestedKernel have its defaults
 			return instance, resolved, err
 		},
 	}
@@ -198,5 +210,7 @@ func traitsOf(instance any) Traits {
 	_, t.Generates = instance.(Generator)
 	_, t.Scores = instance.(Scorer)
 	_, t.Fits = instance.(Fitter)
+	_, t.Maps = instance.(Mapper)
+	_, t.Stationary = instance.(Stationary)
 	return t
 }

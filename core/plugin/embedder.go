@@ -12,6 +12,18 @@ type Embedder interface {
 	Embed(ctx context.Context, items []Item) ([]Embedding, error)
 }
 
+// Reads is what an embedder takes.
+type Reads string
+
+const (
+	// ReadsOne is one text at a time. The core embeds a pair's texts apart, and combines the vectors.
+	ReadsOne Reads = ""
+	// ReadsEither is one text, or both texts of a pair at once.
+	ReadsEither Reads = "either"
+	// ReadsPairs is both texts of a pair, always.
+	ReadsPairs Reads = "pairs"
+)
+
 // Embedding is an item's vector.
 type Embedding struct {
 	Vector []float32

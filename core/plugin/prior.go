@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,32 +16,81 @@ import (
 type Task struct {
 	Description string
 	Labels      []string
-	Prior       Prior
+	// Pair says that every item has two texts.
+	Pair bool
+	// Seed is the run's, for a component that draws something while it is fitted.
+	Seed  uint64
+	Prior Prior
 }
 
 // Prior is p₀(x | y): a writer's replies to a prompt drawn uniformly from those of label y. Seeds
 // are drawn from it.
+//
+// A pair's first text is a reply to one of FirstPrompts, or one of FirstTexts, whatever the label.
+// It takes the place of {text} in the label's prompt, whose reply is the second text.
 type Prior struct {
 	// Model names the entry of the spec's models that writes the seeds, if there is one.
 	Model    string
 	Prompts  [][]Prompt
 	Sampling Sampling
+
+	FirstPrompts []Prompt
+	FirstTexts   []string
 }
 
-// Generation returns the request that draws a text of the given label.
+func (p Prior) pairs() bool { return len(p.FirstPrompts)+len(p.FirstTexts) > 0 }
+
+func pick[T any](from []T, seed uint64) T { return from[random.New(seed, "prompt").IntN(len(from))] }
+
+// Generation returns the request that draws a single text of the given label.
 func (p Prior) Generation(label int, seed uint64) Generation {
-	prompts := p.Prompts[label]
-	return Generation{Prompt: prompts[random.New(seed, "prompt").IntN(len(prompts))], Sampling: p.Sampling, Seed: seed}
+	return Generation{Prompt: pick(p.Prompts[label], seed), Sampling: p.Sampling, Seed: seed}
+}
+
+func (p Prompt) after(first string) Prompt {
+	r := strings.NewReplacer("{text}", first)
+	return Prompt{System: r.Replace(p.System), User: r.Replace(p.User), Start: r.Replace(p.Start)}
 }
 
 // Propose draws one candidate for each move's label.
 func (p Prior) Propose(ctx context.Context, writer Generator, moves []Move) ([]Candidate, error) {
-	replies, err := writer.Generate(ctx, convert(moves, func(m Move) Generation { return p.Generation(m.Label, m.Seed) }))
+	if !p.pairs() {
+		replies, err := writer.Generate(ctx, convert(moves, func(m Move) Generation { return p.Generation(m.Label, m.Seed) }))
+		return convert(replies, Completion.Candidate), err
+	}
+	out, err := p.firsts(ctx, writer, convert(moves, func(m Move) uint64 { return random.Seed(m.Seed, "first") }))
+	if err != nil {
+		return nil, err
+	}
+	var batch []Generation
+	var usable []*Candidate
+	for i, m := range moves {
+		if out[i].Fault == "" && out[i].Text != "" {
+			g := p.Generation(m.Label, m.Seed)
+			g.Prompt = g.Prompt.after(out[i].Text)
+			batch, usable = append(batch, g), append(usable, &out[i])
+		}
+	}
+	replies, err := writer.Generate(ctx, batch)
+	for i, second := range convert(replies, Completion.Candidate) {
+		usable[i].Text2, usable[i].Fault, usable[i].Tokens = second.Text, second.Fault, usable[i].Tokens+second.Tokens
+	}
+	return out, err
+}
+
+func (p Prior) firsts(ctx context.Context, writer Generator, seeds []uint64) ([]Candidate, error) {
+	if len(p.FirstTexts) > 0 {
+		return convert(seeds, func(seed uint64) Candidate { return Candidate{Item: Item{Text: pick(p.FirstTexts, seed)}} }), nil
+	}
+	replies, err := writer.Generate(ctx, convert(seeds, func(seed uint64) Generation {
+		return Generation{Prompt: pick(p.FirstPrompts, seed), Sampling: p.Sampling, Seed: seed}
+	}))
 	return convert(replies, Completion.Candidate), err
 }
 
 // Density returns log p₀ of each transition's To as Forward, and of its From as Backward. It
-// scores both texts under every prompt of their labels.
+// scores both under every prompt of their labels. With FirstTexts, every first text counts as one
+// of them.
 func (p Prior) Density(ctx context.Context, writer Scorer, transitions []Transition) ([]Density, error) {
 	out := make([]Density, len(transitions))
 	for i, t := range transitions {
@@ -60,12 +110,27 @@ func (p Prior) logProb(ctx context.Context, writer Scorer, item Item, label int)
 	if label != AnyLabel {
 		groups = groups[label : label+1]
 	}
+	if !p.pairs() {
+		return p.mixture(ctx, writer, groups, item.Text)
+	}
+	second, err := p.mixture(ctx, writer, convert(groups, func(prompts []Prompt) []Prompt {
+		return convert(prompts, func(prompt Prompt) Prompt { return prompt.after(item.Text) })
+	}), item.Text2)
+	first := LogProb{Sum: -math.Log(float64(len(p.FirstTexts)))}
+	if err == nil && len(p.FirstTexts) == 0 {
+		first, err = p.mixture(ctx, writer, [][]Prompt{p.FirstPrompts}, item.Text)
+	}
+	return LogProb{Sum: first.Sum + second.Sum, Terms: first.Terms + second.Terms, Tokens: first.Tokens + second.Tokens}, err
+}
+
+// mixture is the probability of a text when a group is drawn uniformly, and then one of its prompts.
+func (p Prior) mixture(ctx context.Context, writer Scorer, groups [][]Prompt, text string) (LogProb, error) {
 	var logWeights []float64
 	for _, prompts := range groups {
 		logWeights = append(logWeights, slices.Repeat([]float64{-math.Log(float64(len(groups) * len(prompts)))}, len(prompts))...)
 	}
 	scores, err := writer.Score(ctx, convert(slices.Concat(groups...), func(prompt Prompt) Continuation {
-		return p.Sampling.Whole(prompt, item.Text)
+		return p.Sampling.Whole(prompt, text)
 	}))
 	if err != nil {
 		return LogProb{}, fmt.Errorf("scoring under the seed prompts: %w", err)

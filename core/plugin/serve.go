@@ -52,7 +52,9 @@ func Serve(p Plugin) {
 		HandshakeConfig: handshake.Config(),
 		Plugins:         handshake.Plugins(),
 		Logger:          hclog.NewNullLogger(),
-		GRPCServer:      func(options []grpc.ServerOption) *grpc.Server { return NewServer(backend, append(options, restoring)...) },
+		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			return NewServer(backend, append(options, restoring)...)
+		},
 	})
 }
 

@@ -205,3 +205,34 @@ func (s *server) Extend(ctx context.Context, r *pb.ExtendRequest) (*pb.ExtendRes
 	}
 	return &pb.ExtendResponse{}, solver.Extend(ctx, keep, rows)
 }
+
+func (s *server) Map(ctx context.Context, r *pb.MapRequest) (*pb.MapResponse, error) {
+	out, err := batch(ctx, s, r.GetHandle(), r.GetPoints(), readPoint, Mapper.Map, packVector)
+	return &pb.MapResponse{Rows: out}, err
+}
+
+func (s *server) Frequencies(ctx context.Context, r *pb.FrequenciesRequest) (*pb.FrequenciesResponse, error) {
+	kernel, err := find[Stationary](s, r.GetHandle())
+	if err != nil {
+		return nil, err
+	}
+	rows, err := kernel.Frequencies(ctx, int(r.GetCount()), int(r.GetWidth()), r.GetSeed())
+	return &pb.FrequenciesResponse{Rows: convert(rows, packVector)}, err
+}
+
+func (s *server) ExtendFeatures(ctx context.Context, r *pb.ExtendFeaturesRequest) (*pb.ExtendFeaturesResponse, error) {
+	solver, err := find[FeatureSolver](s, r.GetHandle())
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ExtendFeaturesResponse{}, solver.ExtendFeatures(ctx, int(r.GetKeep()), convert(r.GetRows(), unpackVector))
+}
+
+func (s *server) Variance(ctx context.Context, r *pb.VarianceRequest) (*pb.VarianceResponse, error) {
+	solver, err := find[VarianceSolver](s, r.GetHandle())
+	if err != nil {
+		return nil, err
+	}
+	out, err := solver.Variance(ctx, readProblem(r.GetProblem()), convert(r.GetQueries(), (*pb.VarianceRequest_Query).GetValues))
+	return &pb.VarianceResponse{Variances: out}, err
+}

@@ -91,11 +91,24 @@ func readDescription(d *pb.Description) Description {
 }
 
 func (t Traits) wire() *pb.Traits {
-	return &pb.Traits{Generates: t.Generates, Scores: t.Scores, Fits: t.Fits, Q: string(t.Q), Approximate: t.Approximate, Sparse: t.Sparse}
+	return &pb.Traits{
+		Generates: t.Generates, Scores: t.Scores, Fits: t.Fits, Q: string(t.Q), Approximate: t.Approximate,
+		Reads: string(t.Reads), Maps: t.Maps, Stationary: t.Stationary,
+		Tasks:  convert(t.Tasks, func(task TaskType) string { return string(task) }),
+		Sparse: t.Sparse, Features: t.Features, Variance: t.Variance, Landmarks: int64(t.Landmarks),
+	}
 }
 
 func readTraits(t *pb.Traits) Traits {
-	return Traits{Generates: t.GetGenerates(), Scores: t.GetScores(), Fits: t.GetFits(), Q: Q(t.GetQ()), Approximate: t.GetApproximate(), Sparse: t.GetSparse()}
+	out := Traits{
+		Generates: t.GetGenerates(), Scores: t.GetScores(), Fits: t.GetFits(), Q: Q(t.GetQ()), Approximate: t.GetApproximate(),
+		Reads: Reads(t.GetReads()), Maps: t.GetMaps(), Stationary: t.GetStationary(),
+		Sparse: t.GetSparse(), Features: t.GetFeatures(), Variance: t.GetVariance(), Landmarks: int(t.GetLandmarks()),
+	}
+	for _, task := range t.GetTasks() {
+		out.Tasks = append(out.Tasks, TaskType(task))
+	}
+	return out
 }
 
 func (r OpenRequest) wire() *pb.OpenRequest {
@@ -114,13 +127,19 @@ func readOpenRequest(r *pb.OpenRequest) OpenRequest {
 
 func (t Task) wire() *pb.Task {
 	prompts := convert(t.Prior.Prompts, func(p []Prompt) *pb.Prior_Prompts { return &pb.Prior_Prompts{Prompts: convert(p, Prompt.wire)} })
-	return &pb.Task{Description: t.Description, Labels: t.Labels, Prior: &pb.Prior{Model: t.Prior.Model, Prompts: prompts, Sampling: t.Prior.Sampling.wire()}}
+	return &pb.Task{Description: t.Description, Labels: t.Labels, Pair: t.Pair, Seed: t.Seed, Prior: &pb.Prior{
+		Model: t.Prior.Model, Prompts: prompts, Sampling: t.Prior.Sampling.wire(),
+		FirstPrompts: convert(t.Prior.FirstPrompts, Prompt.wire), FirstTexts: convert(t.Prior.FirstTexts, valid),
+	}}
 }
 
 func readTask(t *pb.Task) Task {
 	p := t.GetPrior()
 	prompts := convert(p.GetPrompts(), func(p *pb.Prior_Prompts) []Prompt { return convert(p.GetPrompts(), readPrompt) })
-	return Task{Description: t.GetDescription(), Labels: t.GetLabels(), Prior: Prior{Model: p.GetModel(), Prompts: prompts, Sampling: readSampling(p.GetSampling())}}
+	return Task{Description: t.GetDescription(), Labels: t.GetLabels(), Pair: t.GetPair(), Seed: t.GetSeed(), Prior: Prior{
+		Model: p.GetModel(), Prompts: prompts, Sampling: readSampling(p.GetSampling()),
+		FirstPrompts: convert(p.GetFirstPrompts(), readPrompt), FirstTexts: p.GetFirstTexts(),
+	}}
 }
 
 func (i Item) wire() *pb.Item { return &pb.Item{Text: valid(i.Text), Text2: valid(i.Text2)} }
@@ -238,9 +257,15 @@ func readProblem(p *pb.SolveRequest_Problem) Problem {
 }
 
 func (s Solution) wire() *pb.SolveResponse_Solution {
-	return &pb.SolveResponse_Solution{Weights: s.Weights, Bias: s.Bias, Objective: s.Objective, Gap: s.Gap, Iterations: int64(s.Iterations), Stop: string(s.Stop)}
+	return &pb.SolveResponse_Solution{
+		Weights: s.Weights, Bias: s.Bias, Primal: s.Primal, Divisors: s.Divisors,
+		Objective: s.Objective, Gap: s.Gap, Iterations: int64(s.Iterations), Stop: string(s.Stop),
+	}
 }
 
 func readSolution(s *pb.SolveResponse_Solution) Solution {
-	return Solution{Weights: s.GetWeights(), Bias: s.GetBias(), Objective: s.GetObjective(), Gap: s.GetGap(), Iterations: int(s.GetIterations()), Stop: Stop(s.GetStop())}
+	return Solution{
+		Weights: s.GetWeights(), Bias: s.GetBias(), Primal: s.GetPrimal(), Divisors: s.GetDivisors(),
+		Objective: s.GetObjective(), Gap: s.GetGap(), Iterations: int(s.GetIterations()), Stop: Stop(s.GetStop()),
+	}
 }

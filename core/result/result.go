@@ -72,11 +72,15 @@ type Run struct {
 	Examples       int     `json:"examples"`
 	SupportVectors int     `json:"support_vectors"`
 	C              float64 `json:"c"`
+	// Kernel has the values that the search chose from search.kernel.
+	Kernel map[string]any `json:"kernel,omitempty"`
 	// HeldOut is the final search's cross-validated score on the run's own examples.
 	HeldOut *float64 `json:"held_out"`
 
 	// LabelledRows counts the rows of task.train that became seeds.
 	LabelledRows int `json:"labelled_rows"`
+	// UnlabelledRows counts those of seeds.first.from, which pairs' first texts were drawn from.
+	UnlabelledRows int `json:"unlabelled_rows"`
 	// Approximate says that the rule used densities other than those that texts were drawn from.
 	Approximate bool     `json:"approximate"`
 	Notes       []string `json:"notes"`

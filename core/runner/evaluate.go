@@ -3,17 +3,14 @@ package runner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/langkern/langkern/core/eval"
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/result"
+	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/core/svg"
 	"github.com/langkern/langkern/core/trace"
 )
@@ -22,114 +19,121 @@ import (
 const evalItems = 128
 
 func (p *Plan) evalTask() eval.Task {
-	return eval.Task{Gold: p.Eval.Labels, Classes: len(p.task.Labels), Metric: p.Spec.Task.Metric}
+	t := p.Spec.Task
+	return eval.Task{Type: t.Type, Gold: p.Data[spec.EvalKey].Values, Classes: len(t.Labels), Metric: t.Metric}
+}
+
+// answer is what a metric takes of a prediction.
+func answer(task plugin.TaskType, label int, decision float64) float64 {
+	if task == plugin.Classification {
+		return float64(label)
+	}
+	return decision
+}
+
+func (p *Plan) labelName(label int) string {
+	if label == machine.Outside {
+		return "not " + p.task.Labels[0]
+	}
+	return p.task.Labels[label]
+}
+
+// anchors returns the labels' texts for label similarity. A pair task has none, unless each label
+// is given a pair.
+func (r *run) anchors(ctx context.Context, features *machine.Features) ([]plugin.Point, error) {
+	var texts []plugin.Item
+	for _, l := range r.spec.Task.Labels {
+		item := plugin.Item{Text: cmp.Or(l.Text, l.Meaning())}
+		if r.task.Pair {
+			if item.Text2 = l.Text2; l.Text2 == "" {
+				return nil, nil
+			}
+		}
+		texts = append(texts, item)
+	}
+	return features.Embed(ctx, texts)
+}
+
+// evaluation gathers the answers to the evaluation rows.
+type evaluation struct {
+	// classifiers are the final one, that of the seeds, and each chain's.
+	classifiers []*machine.Classifier
+	anchors     []plugin.Point
+
+	rows    []trace.Prediction
+	answers [][]float64
+	similar []float64
 }
 
 // evaluate scores the final classifier, the baselines and each chain, and writes the predictions.
 // Nothing before it has seen the evaluation data.
-func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Fit, chains svg.Result) error {
-	labels := r.task.Labels
-	if r.Eval == nil {
-		return trace.Write[trace.Prediction](r.path(result.PredictionsFile), nil, trace.LabelsMetadata(labels))
+func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Classifier, chains svg.Result) (err error) {
+	data, metadata := r.Data[spec.EvalKey], trace.LabelsMetadata(r.task.Labels)
+	if data == nil {
+		return trace.Write[trace.Prediction](r.path(result.PredictionsFile), nil, metadata)
 	}
-	var texts []plugin.Item
-	for _, l := range r.spec.Task.Labels {
-		texts = append(texts, plugin.Item{Text: cmp.Or(l.Text, l.Meaning())})
+	e := &evaluation{classifiers: []*machine.Classifier{final, w.Classifier(w.onSeeds.Fit())}}
+	for _, l := range chains.Learners {
+		e.classifiers = append(e.classifiers, w.Classifier(l.Fit().(*machine.Fit)))
 	}
-	anchors, err := w.features.Embed(ctx, texts)
-	if err != nil {
+	e.answers = make([][]float64, len(e.classifiers))
+	if e.anchors, err = r.anchors(ctx, w.features); err != nil {
 		return err
 	}
-	classifiers := []*machine.Classifier{final.Classifier(w.kernel), w.onSeeds.Fit().Classifier(w.kernel)}
-	for _, l := range chains.Learners {
-		classifiers = append(classifiers, l.Fit().(*machine.Fit).Classifier(w.kernel))
-	}
-
-	var rows []trace.Prediction
-	var nearest []int
-	predicted := make([][]int, len(classifiers))
-	for items := range slices.Chunk(r.Eval.Items, evalItems) {
-		r.progress("evaluating", len(rows), len(r.Eval.Items))
+	for items := range slices.Chunk(data.Items, evalItems) {
+		r.progress("evaluating", len(e.rows), len(data.Items))
 		points, err := w.features.Embed(ctx, items)
+		if err == nil {
+			err = r.classify(ctx, e, points)
+		}
 		if err != nil {
 			return err
 		}
-		verdicts := make([][]machine.Verdict, len(classifiers))
-		for k, c := range classifiers {
-			if verdicts[k], err = c.Classify(ctx, points); err != nil {
-				return err
-			}
-			for _, v := range verdicts[k] {
-				predicted[k] = append(predicted[k], v.Label)
-			}
-		}
-		for i, v := range verdicts[0] {
-			similar := eval.Nearest(points[i], anchors)
-			row := trace.Prediction{
-				Text: items[i].Text, Text2: trace.OrNull(items[i].Text2), Label: labels[v.Label], Gold: labels[r.Eval.Labels[len(rows)]],
-				Decision: v.Decision, SeedsOnly: labels[verdicts[1][i].Label], LabelSimilarity: &labels[similar],
-			}
-			for _, lp := range v.LogProbs {
-				row.Probabilities = append(row.Probabilities, math.Exp(lp))
-			}
-			rows, nearest = append(rows, row), append(nearest, similar)
-		}
 	}
-	r.progress("evaluating", len(rows), len(rows))
+	r.progress("evaluating", len(e.rows), len(e.rows))
 
-	task := r.evalTask()
-	r.NEval, r.Metrics, r.Score = len(rows), task.Metrics(predicted[0]), new(task.Score(predicted[0]))
-	r.Baselines = result.Baselines{Constant: new(task.Constant()), LabelSimilarity: new(task.Score(nearest)), SeedsOnly: new(task.Score(predicted[1]))}
-	for _, chain := range predicted[2:] {
+	task, own := r.evalTask(), e.answers[0]
+	r.NEval, r.Metrics, r.Score = len(e.rows), task.Metrics(own), new(task.Score(own))
+	if r.Baselines = (result.Baselines{Constant: new(task.Constant()), SeedsOnly: new(task.Score(e.answers[1]))}); e.anchors != nil {
+		r.Baselines.LabelSimilarity = new(task.Score(e.similar))
+	}
+	for _, chain := range e.answers[2:] {
 		r.ChainScores = append(r.ChainScores, task.Score(chain))
 	}
-	if slices.Min(predicted[0]) == slices.Max(predicted[0]) && slices.Min(task.Gold) != slices.Max(task.Gold) {
-		r.note("the classifier gave every evaluation row the label %s", labels[predicted[0][0]])
+	if slices.Min(own) == slices.Max(own) && slices.Min(task.Gold) != slices.Max(task.Gold) {
+		r.note("every evaluation row got the same answer, %s", e.rows[0].Label)
 	}
-	return trace.Write(r.path(result.PredictionsFile), rows, trace.LabelsMetadata(labels))
+	return trace.Write(r.path(result.PredictionsFile), e.rows, metadata)
 }
 
-// mean returns the mean over the finished runs, or nil if none was scored.
-func (p *Plan) mean(dir string, runs []result.Run) (*result.Mean, error) {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r result.Run) bool { return r.Status != result.Done || r.Score == nil })
-	if len(runs) == 0 {
-		return nil, nil
-	}
-	m := &result.Mean{Task: runs[0].Task, Params: runs[0].Params, NEval: runs[0].NEval, Metric: runs[0].Metric}
-	final, seedsOnly := make([][]int, len(runs)), make([][]int, len(runs))
-	var scores []float64
-	for i, r := range runs {
-		path := filepath.Join(dir, r.Dir, result.PredictionsFile)
-		rows, err := trace.Read[trace.Prediction](path)
-		for _, row := range rows {
-			final[i] = append(final[i], slices.Index(p.task.Labels, row.Label))
-			seedsOnly[i] = append(seedsOnly[i], slices.Index(p.task.Labels, row.SeedsOnly))
+// classify adds the next evaluation rows.
+func (r *run) classify(ctx context.Context, e *evaluation, points []plugin.Point) (err error) {
+	data, task := r.Data[spec.EvalKey], r.spec.Task
+	verdicts := make([][]machine.Verdict, len(e.classifiers))
+	for k, c := range e.classifiers {
+		if verdicts[k], err = c.Classify(ctx, points); err != nil {
+			return err
 		}
-		if err == nil && (len(rows) != len(p.Eval.Labels) || slices.Contains(final[i], -1) || slices.Contains(seedsOnly[i], -1)) {
-			err = fmt.Errorf("%s does not fit the evaluation data", path)
+		for _, v := range verdicts[k] {
+			e.answers[k] = append(e.answers[k], answer(task.Type, v.Label, v.Decision))
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%w; delete that file to have the run repeated", err)
+	}
+	for i, v := range verdicts[0] {
+		row := trace.Prediction{
+			Text: points[i].Text, Text2: trace.OrNull(points[i].Text2), Label: r.labelName(v.Label), Gold: r.labelName(data.Labels[len(e.rows)]),
+			Decision: v.Decision, Variance: v.Variance, SeedsOnly: r.labelName(verdicts[1][i].Label), SeedsOnlyDecision: verdicts[1][i].Decision,
 		}
-		m.Runs, scores = append(m.Runs, r.ID), append(scores, *r.Score)
-	}
-	average := func(field func(result.Baselines) *float64) *float64 {
-		var total float64
-		for _, r := range runs {
-			if field(r.Baselines) == nil {
-				return nil
-			}
-			total += *field(r.Baselines)
+		for _, lp := range v.LogProbs {
+			row.Probabilities = append(row.Probabilities, math.Exp(lp))
 		}
-		return new(total / float64(len(runs)))
+		nearest, value := eval.Nearest(points[i], e.anchors)
+		if task.Type == plugin.Regression {
+			row.GoldValue, value = &data.Values[len(e.rows)], task.Levels()[nearest]
+		}
+		if e.anchors != nil && task.Type != plugin.OneClass {
+			row.LabelSimilarity = &r.task.Labels[nearest]
+		}
+		e.rows, e.similar = append(e.rows, row), append(e.similar, answer(task.Type, nearest, value))
 	}
-	m.Baselines = result.Baselines{
-		Constant:        average(func(b result.Baselines) *float64 { return b.Constant }),
-		LabelSimilarity: average(func(b result.Baselines) *float64 { return b.LabelSimilarity }),
-		SeedsOnly:       average(func(b result.Baselines) *float64 { return b.SeedsOnly }),
-	}
-	if m.Score, m.Gain = p.evalTask().Mean(final...), p.evalTask().Difference(final, seedsOnly); len(runs) > 1 {
-		m.Spread = new(stat.StdDev(scores, nil))
-	}
-	return m, nil
+	return nil
 }

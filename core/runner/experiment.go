@@ -32,7 +32,7 @@ func (p *Plan) Run(ctx context.Context, dir string) (*result.Summary, error) {
 	defer unlock()
 
 	// Loading once beforehand keeps a wrong model name from failing every run in turn.
-	session := p.session(zerolog.Nop())
+	session := p.session(zerolog.Nop(), p.Spec.Seed)
 	defer session.Close(ctx)
 	loaded, err := p.load(ctx, session)
 	if err != nil {

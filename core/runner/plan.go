@@ -14,9 +14,9 @@ import (
 
 	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/host"
+	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
-	"github.com/langkern/langkern/internal/hub"
 )
 
 // Progress says how far a stage of the work is. Stages follow each other.
@@ -44,12 +44,15 @@ func (r *Runner) Downloading(p plugin.Progress) {
 type Plan struct {
 	// Spec has every plugin's defaults filled in.
 	Spec spec.Spec
-	// Eval and Train are nil where the spec does not use them.
-	Eval, Train *dataset.Data
+	// Data has what the spec reads, by its key.
+	Data map[string]*dataset.Data
 
-	runner      *Runner
-	document    *spec.Document
-	task        plugin.Task
+	runner   *Runner
+	document *spec.Document
+	task     plugin.Task
+	// kernels are those that the search chooses from, and exact counts those that need a Gram matrix.
+	kernels     []spec.Variant
+	exact       int
 	approximate bool
 }
 
@@ -59,47 +62,46 @@ func (r *Runner) Plan(ctx context.Context, d *spec.Document) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Spec: d.Spec, runner: r, document: d, task: task}
-	err = p.Spec.EachComponent(func(key string, kind plugin.Kind, c *spec.Component) error {
-		return r.CheckOptions(ctx, d, key, kind, c)
-	})
-	if err == nil {
-		err = p.checkComponents(ctx)
+	p := &Plan{Spec: d.Spec, Data: map[string]*dataset.Data{}, runner: r, document: d, task: task}
+	traits, err := p.resolve(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = p.readData(ctx)
+	if err := errors.Join(p.checkSolver(ctx, traits["solver"]), p.checkFeatures(traits), p.checkChain(traits), p.checkMemory()); err != nil {
+		return nil, err
 	}
-	return p, err
+	return p, p.readData(ctx)
 }
 
-// CheckOptions checks the component at a key against its plugin's schema.
-func (r *Runner) CheckOptions(ctx context.Context, d *spec.Document, key string, kind plugin.Kind, c *spec.Component) error {
-	description, err := r.Host.Describe(ctx, kind, c.Plugin)
-	if err != nil {
-		return d.Blame(key, err)
+// Describer returns the plugins' descriptions of their components.
+func (r *Runner) Describer(ctx context.Context) spec.Describer {
+	return func(kind plugin.Kind, name string) (plugin.Description, error) {
+		return r.Host.Describe(ctx, kind, name)
 	}
-	options, err := d.Options(key, *c, description.Schema)
-	if err != nil {
-		return err
-	}
-	return c.SetOptions(options)
 }
 
-func (p *Plan) session(log zerolog.Logger) *host.Session {
+func (p *Plan) session(log zerolog.Logger, seed uint64) *host.Session {
 	models := map[string]host.Choice{}
 	for name, model := range p.Spec.Models {
 		models[name] = model.Choice()
 	}
-	return p.runner.Host.Session(host.Setting{Task: p.task, Models: models, Log: log, Progress: p.runner.Downloading})
+	task := p.task
+	task.Seed = seed
+	return p.runner.Host.Session(host.Setting{Task: task, Models: models, Log: log, Progress: p.runner.Downloading})
 }
 
-// checkComponents opens every component, and checks that together they can do what the spec asks.
-func (p *Plan) checkComponents(ctx context.Context) error {
-	session := p.session(zerolog.Nop())
+// resolve checks and opens every component, fills in its defaults, and returns its traits by its key.
+func (p *Plan) resolve(ctx context.Context) (map[string]plugin.Traits, error) {
+	check := func(key string, kind plugin.Kind, c *spec.Component) error {
+		return p.document.CheckOptions(key, kind, c, p.runner.Describer(ctx))
+	}
+	if err := p.Spec.EachComponent(check); err != nil {
+		return nil, err
+	}
+	session := p.session(zerolog.Nop(), p.Spec.Seed)
 	defer session.Close(ctx)
-	traits := map[string]plugin.Traits{}
-	var faulty bool
-	err := p.Spec.EachComponent(func(key string, kind plugin.Kind, c *spec.Component) error {
+	traits, faulty := map[string]plugin.Traits{}, false
+	open := func(key string, kind plugin.Kind, c *spec.Component) error {
 		if faulty && kind == plugin.KindProposer {
 			return nil // it would only repeat its model's fault
 		}
@@ -110,70 +112,40 @@ func (p *Plan) checkComponents(ctx context.Context) error {
 		}
 		traits[key] = opened.Traits()
 		return c.SetOptions(opened.Options())
-	})
+	}
+	err := p.Spec.EachComponent(open)
 	if err != nil {
-		return err
-	}
-
-	s, proposer := p.Spec, traits["proposer"]
-	writer := traits["models."+s.Seeds.Model]
-	if s.Seeds.PerClass > 0 && !writer.Generates {
-		return p.document.Errorf("seeds.model", "%s cannot generate text", s.Seeds.Model)
-	}
-	if err := s.Chain.Check(proposer, writer.Scores); err != nil {
-		return p.document.Errorf("chain.accept", "%v", err)
-	}
-	density, prior := s.Chain.Needs(proposer.Q)
-	p.approximate = (density && proposer.Approximate) || (prior && s.Seeds.Truncated())
-	if s.Seeds.PerClass > 0 || prior || (s.Chain.Runs() && proposer.Q == plugin.QPrior) {
-		return p.document.CheckPrior(p.task)
-	}
-	return nil
-}
-
-func (p *Plan) readData(ctx context.Context) (err error) {
-	if p.Eval, err = p.read(ctx, "task.eval", p.Spec.Task.Eval); err != nil || p.Spec.Seeds.FewShot == 0 {
-		return err
-	}
-	if p.Train, err = p.read(ctx, "task.train", p.Spec.Task.Train); err != nil {
-		return err
-	}
-	rows := make([]int, len(p.task.Labels))
-	for _, label := range p.Train.Labels {
-		rows[label]++
-	}
-	for label, n := range rows {
-		if n < p.Spec.Seeds.FewShot {
-			return p.document.Errorf("seeds.few_shot", "%s has only %d rows labelled %s", p.Train.Name, n, p.task.Labels[label])
-		}
-	}
-	return nil
-}
-
-func (p *Plan) read(ctx context.Context, key string, source *dataset.Source) (*dataset.Data, error) {
-	labels, err := p.Spec.Task.LabelSet()
-	if source == nil || err != nil {
 		return nil, err
 	}
-	reader := dataset.Reader{Open: spec.OpenFile, Getenv: p.runner.Getenv, Progress: p.runner.Downloading}
-	data, err := reader.Read(ctx, *source, labels)
-	if err != nil && ctx.Err() == nil && !errors.Is(err, hub.ErrUnreachable) {
-		err = p.document.Errorf(key, "%v", err)
+	if p.kernels, err = p.document.Kernels(p.Spec.Kernel); err != nil {
+		return nil, err
 	}
-	return data, err
+	for i := range p.kernels {
+		if err := check(spec.GridKey, plugin.KindKernel, &p.kernels[i].Component); err != nil {
+			return nil, err
+		}
+		if err := open(spec.GridKey, plugin.KindKernel, &p.kernels[i].Component); err != nil {
+			return nil, err
+		}
+		if machine.Exact(traits[spec.GridKey], traits["solver"]) {
+			p.exact++
+		}
+	}
+	return traits, nil
 }
 
 // id names a run by all that decides its result. A data file counts by its content, not its path.
 func (p *Plan) id(s spec.Spec) (string, error) {
-	byContent := func(source *dataset.Source, data *dataset.Data) *dataset.Source {
-		if data == nil {
+	byContent := func(key string, source *dataset.Source) *dataset.Source {
+		if p.Data[key] == nil {
 			return nil
 		}
 		same := *source
-		same.File = data.SHA256
+		same.File = p.Data[key].SHA256
 		return &same
 	}
-	s.Name, s.Task.Eval, s.Task.Train = "", byContent(s.Task.Eval, p.Eval), byContent(s.Task.Train, p.Train)
+	s.Name, s.Task.Eval, s.Task.Train = "", byContent(spec.EvalKey, s.Task.Eval), byContent(spec.TrainKey, s.Task.Train)
+	s.Seeds.First.From = byContent(spec.FirstKey, s.Seeds.First.From)
 	content, err := json.Marshal(s)
 	if err != nil {
 		return "", fmt.Errorf("naming the run: %w", err)

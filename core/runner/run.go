@@ -13,7 +13,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
@@ -75,7 +74,7 @@ func (r *run) logged(ctx context.Context) error {
 	}
 	defer func() { _ = file.Close() }()
 	r.log = zerolog.New(zerolog.SyncWriter(file)).With().Timestamp().Logger()
-	r.session = r.Plan.session(r.log)
+	r.session = r.Plan.session(r.log, r.Seed)
 	defer r.session.Close(ctx)
 
 	r.log.Info().Str("id", r.ID).Uint64("seed", r.Seed).Msg("started")
@@ -111,10 +110,14 @@ func (r *run) work(ctx context.Context, began time.Time) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := r.save(w, final); err != nil {
+	classifier, err := w.classifier(ctx, final)
+	if err != nil {
 		return err
 	}
-	if err := r.evaluate(ctx, w, final, chains); err != nil {
+	if err := r.save(w, final, classifier); err != nil {
+		return err
+	}
+	if err := r.evaluate(ctx, w, classifier, chains); err != nil {
 		return err
 	}
 	if w.features.Truncated > 0 {
@@ -137,9 +140,9 @@ func (r *run) describe(began time.Time) error {
 		Format: result.Format, Langkern: r.runner.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Cores: runtime.GOMAXPROCS(0), Started: began.UTC().Truncate(time.Second), Components: records, Data: []result.Data{},
 	}
-	for i, data := range []*dataset.Data{r.Eval, r.Train} {
-		if data != nil {
-			p.Data = append(p.Data, result.Data{Key: []string{"task.eval", "task.train"}[i], File: data.Name, SHA256: data.SHA256, Rows: len(data.Items)})
+	for _, source := range r.spec.Sources() {
+		if data := r.Data[source.Key]; data != nil {
+			p.Data = append(p.Data, result.Data{Key: source.Key, File: data.Name, SHA256: data.SHA256, Rows: len(data.Items)})
 		}
 	}
 	return errors.Join(atomicfile.WriteBytes(r.path(result.SpecFile), text), atomicfile.WriteJSON(r.path(result.ProvenanceFile), p))
@@ -151,6 +154,7 @@ func (r *run) runChains(ctx context.Context, w *workbench, drawn []int) (svg.Res
 	options := r.spec.Chain
 	config := svg.Config{
 		Options: options, Seed: r.Seed, Classes: len(r.task.Labels), Seeds: w.seeds, Machine: w, Drawn: drawn, Batch: batch,
+		Pair: r.task.Pair, Unclassified: r.spec.Task.Type != plugin.Classification,
 		PriorDensity: func(ctx context.Context, transitions []plugin.Transition) ([]plugin.Density, error) {
 			return r.task.Prior.Density(ctx, r.used["models."+r.spec.Seeds.Model], transitions)
 		},
@@ -175,15 +179,16 @@ func (r *run) runChains(ctx context.Context, w *workbench, drawn []int) (svg.Res
 }
 
 // save writes the classifier and its support vectors.
-func (r *run) save(w *workbench, final *machine.Fit) error {
+func (r *run) save(w *workbench, final *machine.Fit, classifier *machine.Classifier) error {
 	stats := final.Stats()
+	r.Kernel = r.kernels[final.Kernel].Chosen
 	if r.Examples, r.SupportVectors, r.C = stats.Examples, stats.Support, stats.C; !math.IsNaN(final.HeldOut) {
 		r.HeldOut = &final.HeldOut
 	}
 	if stats.Stop != plugin.StopConverged {
-		r.note("the solver did not converge on the final fit: %s", stats.Stop)
+		r.note("the solver's final fit ended as %s, not converged", stats.Stop)
 	}
-	model, err := machine.NewModel(r.task, w.features, w.kernel, final)
+	model, err := machine.NewModel(r.task, w.features, classifier)
 	if err != nil {
 		return err
 	}

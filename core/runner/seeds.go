@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
@@ -17,7 +16,7 @@ func (r *run) gatherSeeds(ctx context.Context) (*svg.Seeds, error) {
 	seeds := svg.NewSeeds(r.Seed, len(labels))
 	for label, name := range labels {
 		for _, text := range want.Texts[name] {
-			seeds.Add(svg.Seed{Item: plugin.Item{Text: strings.TrimSpace(text)}, Label: label, Source: svg.SourceGiven})
+			seeds.Add(svg.Seed{Item: text.Item(), Label: label, Source: svg.SourceGiven})
 		}
 	}
 	if want.FewShot > 0 {
@@ -33,17 +32,23 @@ func (r *run) gatherSeeds(ctx context.Context) (*svg.Seeds, error) {
 			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, a repeat, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
 		}
 	}
-	r.Seeds = len(seeds.List)
+	if r.Seeds, r.UnlabelledRows = len(seeds.List), len(r.task.Prior.FirstTexts); r.UnlabelledRows > 0 {
+		r.note("pairs' first texts were drawn from %d unlabelled rows of %s", r.UnlabelledRows, spec.FirstKey)
+	}
 	for _, s := range seeds.List {
-		r.log.Info().Str("label", labels[s.Label]).Str("source", s.Source).Str("text", s.Text).Msg("seed")
+		r.log.Info().Str("label", labels[s.Label]).Str("source", s.Source).Str("text", s.Text).Str("text2", s.Text2).Msg("seed")
 	}
 	return seeds, nil
 }
 
 func (r *run) drawFewShot(seeds *svg.Seeds) {
-	rows := make([][]plugin.Item, len(r.task.Labels))
-	for i, label := range r.Train.Labels {
-		rows[label] = append(rows[label], r.Train.Items[i])
+	train, rows := r.Data[spec.TrainKey], map[int][]svg.Seed{}
+	for i, label := range train.Labels {
+		row := svg.Seed{Item: train.Items[i], Label: label, Source: svg.SourceFewShot}
+		if r.spec.Task.Type == plugin.Regression {
+			row.Value = &train.Values[i]
+		}
+		rows[label] = append(rows[label], row)
 	}
 	for label, name := range r.task.Labels {
 		found := seeds.FewShot(label, r.spec.Seeds.FewShot, rows[label])
@@ -59,7 +64,7 @@ func (r *run) generateSeeds(ctx context.Context, seeds *svg.Seeds) error {
 	total := want.PerClass * len(r.task.Labels)
 	progress := func(found int) { r.progress("writing seeds", found, total) }
 	found, err := seeds.Generate(ctx, svg.Writer{
-		Model: r.used["models."+want.Model], Prior: r.task.Prior, PerClass: want.PerClass,
+		Model: r.used["models."+want.Model], Prior: r.task.Prior, PerClass: want.PerClass, Pair: r.task.Pair,
 		List: want.Format == spec.FormatList, Batch: batch, Progress: progress,
 	})
 	if err != nil {

@@ -1,59 +1,52 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 
-	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/core/svg"
 )
 
-// workbench is a run's features, kernel and solver, fitted to its seeds. It is the chains' [svg.Machine].
+// workbench is a run's features and machine, fitted to its seeds. It is the chains' [svg.Machine].
 type workbench struct {
-	*machine.Space
-	features       *machine.Features
-	kernel, solver *host.Component
-	session        *host.Session
-	settings       machine.Settings
+	*bench
+	features *machine.Features
+	options  svg.Options
 
 	seeds   []machine.Example
 	onSeeds *machine.Learner
 }
 
-func (r *run) newWorkbench(ctx context.Context, seeds []svg.Seed) (w *workbench, err error) {
-	w = &workbench{solver: r.used["solver"], session: r.session, settings: machine.Settings{
-		Classes: len(r.task.Labels), Balanced: r.spec.Solver.ClassWeight == "balanced", Search: r.spec.Search, Seed: r.Seed,
-	}}
+func (r *run) newWorkbench(ctx context.Context, seeds []svg.Seed) (*workbench, error) {
 	items := make([]plugin.Item, len(seeds))
 	for i, s := range seeds {
 		items[i] = s.Item
 	}
-	var embedders []*host.Component
-	for i := range r.spec.Features {
-		embedders = append(embedders, r.used[spec.FeatureKey(i)])
+	var blocks []machine.Block
+	for i, f := range r.spec.Features {
+		blocks = append(blocks, machine.Block{Embedder: r.used[spec.FeatureKey(i)], Standardize: f.Standardize, Shape: machine.Shape{Pair: f.Pair, Weight: cmp.Or(f.Weight, 1)}})
 	}
-	if w.features, err = machine.FitFeatures(ctx, embedders, items); err != nil {
-		return nil, err
-	}
-	points, err := w.features.Embed(ctx, items)
+	r.progress("fitting the seeds", 0, 1)
+	features, points, err := machine.FitFeatures(ctx, blocks, items)
 	if err != nil {
 		return nil, err
 	}
-	if w.kernel, err = r.used["kernel"].Fitted(ctx, points); err != nil {
-		return nil, err
-	}
-	w.Space = machine.NewSpace(w.kernel)
-	placed, err := w.Add(ctx, points)
+	b, placed, err := r.newBench(ctx, r.session, r.spec.Settings(), points)
 	if err != nil {
 		return nil, err
 	}
+	w := &workbench{bench: b, features: features, options: r.spec.Chain}
 	for i, s := range seeds {
-		w.seeds = append(w.seeds, machine.Example{Point: placed[i], Label: s.Label, Source: s.Source})
+		w.seeds = append(w.seeds, machine.Example{Point: placed[i], Label: s.Label, Value: s.Value, Source: s.Source})
 	}
-	w.onSeeds, err = machine.NewLearner(ctx, w.solver, w.settings, w.seeds)
-	return w, err
+	if w.onSeeds, err = w.learn(ctx, w.seeds); err != nil {
+		return nil, err
+	}
+	r.progress("fitting the seeds", 1, 1)
+	return w, nil
 }
 
 func (w *workbench) Place(ctx context.Context, items []plugin.Item) ([]*machine.Point, error) {
@@ -67,17 +60,38 @@ func (w *workbench) Place(ctx context.Context, items []plugin.Item) ([]*machine.
 func (w *workbench) Sparse() bool { return w.solver.Traits().Sparse }
 
 func (w *workbench) Learner(ctx context.Context) (svg.Learner, error) {
-	solver, err := w.session.Ready(ctx, plugin.KindSolver, w.solver.Choice)
-	return &chainLearner{Learner: w.onSeeds.Fork(solver)}, err
+	kernel := anyKernel
+	if w.options.Combine == svg.CombineAverage {
+		kernel = w.onSeeds.Fit().Kernel // only expansions in one kernel can be averaged
+	}
+	solvers, err := w.solvers(ctx, kernel)
+	return &chainLearner{Learner: w.onSeeds.Fork(solvers)}, err
 }
 
-// combine returns the final classifier.
-func (w *workbench) combine(ctx context.Context, chains svg.Result) (*machine.Fit, error) {
-	if len(chains.Pool) == len(w.seeds) {
-		return w.onSeeds.Fit(), nil
+// combine returns the final fit.
+func (w *workbench) combine(ctx context.Context, chains svg.Result) (final *machine.Fit, err error) {
+	switch {
+	case len(chains.Pool) == len(w.seeds):
+		final = w.onSeeds.Fit()
+	case w.options.Combine == svg.CombineAverage:
+		var learners []*machine.Learner
+		for _, l := range chains.Learners {
+			learners = append(learners, l.(*chainLearner).Learner)
+		}
+		if final, err = machine.Average(ctx, learners); err != nil {
+			return nil, err
+		}
+	default:
+		pooled, err := w.learn(ctx, chains.Pool)
+		if err != nil {
+			return nil, err
+		}
+		final = pooled.Fit()
 	}
-	pooled, err := machine.NewLearner(ctx, w.solver, w.settings, chains.Pool)
-	return pooled.Fit(), err
+	if w.options.MaxSupport == 0 {
+		return final, nil
+	}
+	return w.onSeeds.Prune(ctx, final, w.options.MaxSupport)
 }
 
 // chainLearner is a learner as the chains see it.

@@ -1,15 +1,71 @@
 package spec
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/invopop/jsonschema"
+
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/plugin"
 )
+
+// Component is a plugin's component and its options, which a spec writes beside `plugin`.
+type Component struct {
+	Plugin  string
+	Options map[string]any
+}
+
+// JSONSchema leaves the options open: the plugin has their schema.
+func (Component) JSONSchema() *jsonschema.Schema { return componentSchema(struct{}{}) }
+
+func componentSchema(keys any) *jsonschema.Schema {
+	s := reflectSchema(keys)
+	s.Properties.Set("plugin", &jsonschema.Schema{Type: "string"})
+	s.Version, s.Required, s.AdditionalProperties = "", []string{"plugin"}, nil
+	return s
+}
+
+// MarshalJSON puts the plugin first.
+func (c Component) MarshalJSON() ([]byte, error) {
+	return joinObjects(map[string]string{"plugin": c.Plugin}, c.Options)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (c *Component) UnmarshalJSON(data []byte) error {
+	if err := c.SetOptions(data); err != nil {
+		return err
+	}
+	c.Plugin, _ = c.Options["plugin"].(string)
+	delete(c.Options, "plugin")
+	return nil
+}
+
+// SetOptions replaces the options by those of a JSON object.
+func (c *Component) SetOptions(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	c.Options = map[string]any{}
+	return decoder.Decode(&c.Options)
+}
+
+func joinObjects(objects ...any) ([]byte, error) {
+	var members [][]byte
+	for _, object := range objects {
+		data, err := json.Marshal(object)
+		if err != nil {
+			return nil, err
+		}
+		if data[0] == '{' && len(data) > len("{}") {
+			members = append(members, data[1:len(data)-1])
+		}
+	}
+	return []byte("{" + string(bytes.Join(members, []byte(","))) + "}"), nil
+}
 
 // Choice returns the component as the host takes it.
 func (c Component) Choice() host.Choice {
@@ -36,10 +92,10 @@ func (s *Spec) EachComponent(visit func(key string, kind plugin.Kind, c *Compone
 	for i := range s.Features {
 		errs = append(errs, visit(FeatureKey(i), plugin.KindEmbedder, &s.Features[i].Embedder))
 	}
-	return errors.Join(append(errs,
-		visit("proposer", plugin.KindProposer, &s.Proposer),
-		visit("kernel", plugin.KindKernel, &s.Kernel),
-		visit("solver", plugin.KindSolver, &s.Solver.Component))...)
+	if s.Name != "" { // a machine alone has no proposer
+		errs = append(errs, visit("proposer", plugin.KindProposer, &s.Proposer))
+	}
+	return errors.Join(append(errs, visit("kernel", plugin.KindKernel, &s.Kernel), visit("solver", plugin.KindSolver, &s.Solver.Component))...)
 }
 
 // Blame turns a plugin's complaint about the component at a key into an [Error] at its place in the

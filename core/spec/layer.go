@@ -40,8 +40,8 @@ type layer struct {
 }
 
 func join(parent, key string) string {
-	if parent == "" {
-		return key
+	if parent == "" || key == "" {
+		return parent + key
 	}
 	return parent + "." + key
 }

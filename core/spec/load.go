@@ -1,8 +1,8 @@
 package spec
 
 import (
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -16,6 +16,7 @@ import (
 	"github.com/knadh/koanf/v2"
 
 	"github.com/langkern/langkern/configs"
+	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/experiments"
 )
 
@@ -37,7 +38,7 @@ type Document struct {
 }
 
 // Load reads a file, or else the built-in experiment of that name, and applies KEY=VALUE overrides.
-// It checks all but what only plugins can; see [Document.Options]. Faults are of type [*Error].
+// It checks all but what only plugins can; see [Document.CheckOptions]. Faults are of type [*Error].
 func Load(name string, sets []string) (*Document, error) {
 	top, ok := find(name, ".")
 	if !ok {
@@ -47,21 +48,44 @@ func Load(name string, sets []string) (*Document, error) {
 	if err := c.addFile(top, nil); err != nil {
 		return nil, err
 	}
-	return c.finish("", sets)
+	return c.finish("", sets, Spec{})
 }
 
-// Alone returns the default stack with overrides, for commands that use components outside any
-// task. The overrides' keys start from the given one, or from the top if that is empty.
+// Alone returns the default stack with overrides whose keys start from the given one, for commands
+// that use one component outside any task.
 func Alone(key string, sets []string) (*Document, error) {
 	l, err := parseFile("", ".", []byte("{name: none, task: {description: none, labels: [a, b]}}"))
 	if err != nil {
 		return nil, err
 	}
-	return (&composer{layers: []*layer{l}}).finish(key, sets)
+	return (&composer{layers: []*layer{l}}).finish(key, sets, Spec{})
+}
+
+// machineKeys are the keys that concern a kernel and a solver alone.
+type machineKeys struct {
+	Seed uint64 `json:"seed" jsonschema:"minimum=0,maximum=1000000000000000"`
+	Task struct {
+		Type plugin.TaskType `json:"type" jsonschema:"enum=classification,enum=regression,enum=one-class"`
+	} `json:"task"`
+	Kernel Component `json:"kernel" jsonschema:"required"`
+	Solver Solver    `json:"solver" jsonschema:"required"`
+	Search Search    `json:"search" jsonschema:"required"`
+}
+
+// Machine returns a spec of a kernel, a solver and a search alone: the part machines/plain with
+// overrides. Its task has no labels, and no type unless they set one.
+func Machine(sets []string) (*Document, error) {
+	c := &composer{stacked: true}
+	plain, _ := findIn(configs.Files, "machines/plain")
+	if err := c.addFile(plain, nil); err != nil {
+		return nil, err
+	}
+	return c.finish("", sets, machineKeys{})
 }
 
 // finish adds the overrides, which start from a key, and the default stack if there is no other.
-func (c *composer) finish(under string, sets []string) (*Document, error) {
+// The result may have the keys of shape.
+func (c *composer) finish(under string, sets []string, shape any) (*Document, error) {
 	// A change of plugin clears its options, so it has to come before the overrides that set them.
 	rank := func(set string) int {
 		key, _, _ := strings.Cut(set, "=")
@@ -85,11 +109,11 @@ func (c *composer) finish(under string, sets []string) (*Document, error) {
 		}
 		c.layers = append(c.layers, own...)
 	}
-	return resolve(c.layers)
+	return resolve(c.layers, shape)
 }
 
 // resolve merges the layers, then checks and decodes the result.
-func resolve(layers []*layer) (*Document, error) {
+func resolve(layers []*layer, shape any) (*Document, error) {
 	d := &Document{Spec: defaults(), origins: map[string]origin{}}
 	merged := koanf.New("\x00") // keys may hold dots
 	for _, l := range layers {
@@ -103,19 +127,24 @@ func resolve(layers []*layer) (*Document, error) {
 			return nil, err
 		}
 	}
-	schema, err := json.Marshal(reflectSchema(Spec{}))
+	schema, err := json.Marshal(reflectSchema(shape))
 	if err != nil {
 		return nil, err
 	}
-	data, err := d.conform("", merged.Raw(), schema, []string{"use"})
+	data, err := (&easer{Document: d}).conform("", merged.Raw(), schema, []string{"use"})
 	if err != nil {
 		return nil, err
 	}
 	if err := json.Unmarshal(data, &d.Spec); err != nil {
 		return nil, d.Errorf("", "%v", err)
 	}
-	d.Spec.Task.Name = cmp.Or(d.Spec.Task.Name, d.Spec.Name)
-	return d, d.check()
+	c := &checker{Document: d}
+	c.search()
+	if _, whole := shape.(Spec); whole {
+		d.Spec.complete()
+		c.experiment()
+	}
+	return d, errors.Join(c.faults[:min(len(c.faults), maxFaults)]...)
 }
 
 // composer lists the layers of a spec in the order they apply.

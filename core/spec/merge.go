@@ -11,13 +11,15 @@ var componentKey = regexp.MustCompile(`^(models\.[^.]+|features\.\d+\.embedder|p
 
 // displaced lists the keys that setting one makes meaningless.
 var displaced = map[string][]string{
-	"search.c":           {"c0"},
-	"search.c0":          {"c"},
-	"task.eval.file":     {"dataset", "split"},
-	"task.train.file":    {"dataset", "split"},
-	"task.eval.dataset":  {"file", "text", "label"},
-	"task.train.dataset": {"file", "text", "label"},
+	"search.c":            {"c0"},
+	"search.c0":           {"c"},
+	"data.file":           {"dataset", "split"},
+	"data.dataset":        {"file", "text", "label", "format"},
+	"seeds.first.prompts": {"from"},
 }
+
+// dataKey matches the keys that hold a source of data, which displaced calls data.
+var dataKey = regexp.MustCompile(`^(task\.eval|task\.train|seeds\.first\.from)$`)
 
 // mergeMaps lays src over dst. Mappings merge key by key, and anything else replaces.
 func (d *Document) mergeMaps(key string, src, dst map[string]any) error {
@@ -26,7 +28,7 @@ func (d *Document) mergeMaps(key string, src, dst map[string]any) error {
 	}
 	for name, value := range src {
 		if value != nil {
-			for _, other := range displaced[join(key, name)] {
+			for _, other := range displaced[join(dataKey.ReplaceAllString(key, "data"), name)] {
 				delete(dst, other)
 			}
 		}

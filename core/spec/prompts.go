@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -26,17 +27,27 @@ type Prompt struct {
 
 var placeholder = regexp.MustCompile(`\{([a-z_][a-z0-9_]*)\}`)
 
-// expand returns the template's prompts for one label.
-func (p Prompt) expand(t Task, label Label) ([]plugin.Prompt, error) {
+// forPairs reports whether the template writes a pair's second text.
+func (p Prompt) forPairs() bool { return strings.Contains(p.System+" "+p.User+" "+p.Start, "{text}") }
+
+// expand returns the template's prompts for one label or, without one, for a pair's first text.
+func (p Prompt) expand(t Task, label *Label) ([]plugin.Prompt, error) {
 	var numbered []string
 	for i, l := range t.Labels {
 		numbered = append(numbered, fmt.Sprintf("%d: %s", i+1, l.Meaning()))
 	}
 	values := map[string][]string{
-		"description": {strings.TrimSpace(t.Description)}, "label": {label.Name}, "label_description": {label.Meaning()},
-		"labels": {strings.Join(t.Names(), ", ")}, "numbered_labels": {strings.Join(numbered, ", ")},
+		"description": {strings.TrimSpace(t.Description)},
+		"labels":      {strings.Join(t.Names(), ", ")}, "numbered_labels": {strings.Join(numbered, ", ")},
+	}
+	if label != nil {
+		// The first text is filled in when it has been drawn.
+		values["label"], values["label_description"], values["text"] = []string{label.Name}, []string{label.Meaning()}, []string{"{text}"}
 	}
 	maps.Copy(values, p.Vars)
+	if p.System+p.User+p.Start == "" {
+		return nil, errors.New("needs a user message, or a start to continue")
+	}
 
 	combinations := [][]string{nil}
 	seen := map[string]bool{}
@@ -72,8 +83,8 @@ func (d *Document) PluginTask() (plugin.Task, error) {
 	prior := plugin.Prior{Model: seeds.Model, Sampling: seeds.Sampling, Prompts: make([][]plugin.Prompt, len(t.Labels))}
 	for i, p := range seeds.Prompts {
 		key := fmt.Sprint("seeds.prompts.", i)
-		if p.System+p.User+p.Start == "" {
-			return plugin.Task{}, d.Errorf(key, "needs a user message, or a start to continue")
+		if p.forPairs() != t.Pair {
+			continue // a stack has prompts for both kinds of task
 		}
 		for _, name := range p.Labels {
 			if !slices.Contains(t.Names(), name) {
@@ -82,7 +93,7 @@ func (d *Document) PluginTask() (plugin.Task, error) {
 		}
 		for j, label := range t.Labels {
 			if len(p.Labels) == 0 || slices.Contains(p.Labels, label.Name) {
-				prompts, err := p.expand(t, label)
+				prompts, err := p.expand(t, &label)
 				if prior.Prompts[j] = append(prior.Prompts[j], prompts...); len(prior.Prompts[j]) > maxPrompts {
 					err = fmt.Errorf("a label may have at most %d prompts", maxPrompts)
 				}
@@ -92,14 +103,26 @@ func (d *Document) PluginTask() (plugin.Task, error) {
 			}
 		}
 	}
-	return plugin.Task{Description: t.Description, Labels: t.Names(), Prior: prior}, nil
+	for i, p := range seeds.First.Prompts {
+		prompts, err := p.expand(t, nil)
+		if prior.FirstPrompts = append(prior.FirstPrompts, prompts...); len(prior.FirstPrompts) > maxPrompts || len(p.Labels) > 0 {
+			err = fmt.Errorf("first texts may have at most %d prompts, and no labels", maxPrompts)
+		}
+		if err != nil {
+			return plugin.Task{}, d.Errorf(fmt.Sprint("seeds.first.prompts.", i), "%v", err)
+		}
+	}
+	return plugin.Task{Description: t.Description, Labels: t.Names(), Pair: t.Pair, Prior: prior}, nil
 }
 
 // CheckPrior reports whether every label has prompts of its own to draw texts from.
 func (d *Document) CheckPrior(task plugin.Task) error {
+	if first := d.Spec.Seeds.First; task.Pair && first.From == nil && len(first.Prompts) == 0 {
+		return d.Errorf("seeds.first", "the task is of pairs, so it needs prompts for their first texts, or a file to draw them from")
+	}
 	for i, prompts := range task.Prior.Prompts {
 		if len(prompts) == 0 {
-			return d.Errorf("seeds.prompts", "there is no prompt for the label %s", task.Labels[i])
+			return d.Errorf("seeds.prompts", "there is no prompt for the label %s; those that hold {text} serve tasks of pairs, and the others single texts", task.Labels[i])
 		}
 		if i > 0 && slices.Equal(prompts, task.Prior.Prompts[0]) {
 			return d.Errorf("seeds.prompts", "%s and %s have the same prompts; put {label} or {label_description} in them", task.Labels[0], task.Labels[i])

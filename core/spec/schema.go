@@ -16,6 +16,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/langkern/langkern/core/plugin"
 )
 
 // maxFaults is how many faults one message lists.
@@ -25,23 +27,49 @@ func reflectSchema(v any) *jsonschema.Schema {
 	return (&jsonschema.Reflector{Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true}).Reflect(v)
 }
 
-// Options checks the options of the component at a key against its plugin's schema, and returns
-// them as JSON.
-func (d *Document) Options(key string, c Component, schema json.RawMessage) (json.RawMessage, error) {
+// Describer returns a component's description, or a [*host.UnknownError].
+type Describer func(kind plugin.Kind, name string) (plugin.Description, error)
+
+// CheckOptions checks the component at a key against its plugin's schema, and any kernel among its
+// options against that one's. It leaves the options in the form that the plugin takes.
+func (d *Document) CheckOptions(key string, kind plugin.Kind, c *Component, describe Describer) error {
+	description, err := describe(kind, c.Plugin)
+	if err != nil {
+		return d.Blame(key, err)
+	}
 	beside := []string{"plugin"}
-	if key == "solver" {
+	if kind == plugin.KindSolver {
 		beside = append(beside, solverKeys...)
 	}
-	options := maps.Clone(c.Options)
-	if options == nil {
-		options = map[string]any{}
+	if err := c.SetOptions(c.Choice().Options); err != nil { // a deep copy
+		return err
 	}
-	return d.conform(key, options, schema, beside)
+	e := &easer{Document: d, kernels: map[string]map[string]any{}}
+	if _, err := e.conform(key, c.Options, description.Schema, beside); err != nil {
+		return err
+	}
+	for _, at := range slices.Sorted(maps.Keys(e.kernels)) {
+		written := e.kernels[at]
+		nested := Component{Options: maps.Clone(written)}
+		nested.Plugin, _ = written["plugin"].(string)
+		delete(nested.Options, "plugin")
+		if err := d.CheckOptions(at, plugin.KindKernel, &nested, describe); err != nil {
+			return err
+		}
+		maps.Copy(written, nested.Options)
+	}
+	return nil
+}
+
+// easer notes the nested kernels that it passes, by their keys.
+type easer struct {
+	*Document
+	kernels map[string]map[string]any
 }
 
 // conform checks the value at a key against a schema, and returns it as JSON. beside names keys that
 // are valid at its top level, but are not the schema's concern.
-func (d *Document) conform(key string, value any, source []byte, beside []string) ([]byte, error) {
+func (d *easer) conform(key string, value any, source []byte, beside []string) ([]byte, error) {
 	document, err := validator.UnmarshalJSON(bytes.NewReader(source))
 	compiler := validator.NewCompiler()
 	compiler.UseLoader(validator.SchemeURLLoader{}) // a schema may not refer to files or addresses
@@ -94,7 +122,7 @@ func (d *Document) conform(key string, value any, source []byte, beside []string
 
 // ease lets people write what they mean: text that looks like a number stays as typed, one value
 // stands for a list of one, a label may be just its name, and a path starts from its own file.
-func (d *Document) ease(key string, value any, schema *validator.Schema) any {
+func (d *easer) ease(key string, value any, schema *validator.Schema) any {
 	if schema == nil || schema.Types == nil || len(schema.Types.ToStrings()) != 1 || value == nil {
 		return value
 	}
@@ -102,6 +130,9 @@ func (d *Document) ease(key string, value any, schema *validator.Schema) any {
 	list, isList := value.([]any)
 	switch want := schema.Types.ToStrings()[0]; {
 	case want == "object" && isObject:
+		if schema.Comment == string(plugin.KindKernel) {
+			d.kernels[key] = object
+		}
 		rest, _ := schema.AdditionalProperties.(*validator.Schema)
 		for name, v := range object {
 			object[name] = d.ease(join(key, name), v, cmp.Or(schema.Properties[name], rest))
@@ -117,7 +148,7 @@ func (d *Document) ease(key string, value any, schema *validator.Schema) any {
 	case want == "string" && !isObject && !isList:
 		text, ok := value.(string)
 		if !ok {
-			text = d.origin(key).typed
+			text = cmp.Or(d.origin(key).typed, fmt.Sprint(value))
 		}
 		if schema.Comment == "file" || schema.Comment == "path" {
 			return d.origin(key).locate(text, schema.Comment == "file")
@@ -145,11 +176,15 @@ func explain(e *validator.ValidationError, typed string) string {
 		if k.Want == 1 {
 			return "must not be empty"
 		}
+	case *kind.MaxItems:
+		return fmt.Sprintf("may have at most %d in the list", k.Want)
 	case *kind.MinItems:
 		return fmt.Sprintf("needs at least %d in the list", k.Want)
 	}
-	if want := expected(e); want != "" {
+	if want := expected(e); want != "" && typed != "" {
 		return fmt.Sprintf("must be %s, not %q", want, typed)
+	} else if want != "" {
+		return "must be " + want
 	}
 	return e.ErrorKind.LocalizedString(message.NewPrinter(language.English))
 }

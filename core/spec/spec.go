@@ -3,15 +3,14 @@
 package spec
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
-
-	"github.com/invopop/jsonschema"
-	"go.yaml.in/yaml/v3"
+	"slices"
+	"strings"
 
 	"github.com/langkern/langkern/core/dataset"
+	"github.com/langkern/langkern/core/eval"
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/svg"
@@ -29,7 +28,7 @@ type Spec struct {
 	Proposer Component            `json:"proposer" jsonschema:"required"`
 	Kernel   Component            `json:"kernel" jsonschema:"required"`
 	Solver   Solver               `json:"solver" jsonschema:"required"`
-	Search   machine.Search       `json:"search" jsonschema:"required"`
+	Search   Search               `json:"search" jsonschema:"required"`
 	Chain    svg.Options          `json:"chain"`
 }
 
@@ -37,13 +36,12 @@ type Spec struct {
 func defaults() Spec {
 	return Spec{
 		Seed: 1, Repeats: 1,
-		Task:   Task{Metric: "accuracy"},
 		Seeds:  Seeds{Format: FormatSingle, Sampling: plugin.Sampling{Temperature: 1, MaxTokens: 48, Stop: []string{"\n"}}},
-		Solver: Solver{SolverKeys: SolverKeys{Multiclass: "ovr", ClassWeight: "none"}},
-		Search: machine.Search{Folds: 5},
+		Solver: Solver{SolverKeys: SolverKeys{Multiclass: "ovr", ClassWeight: ClassWeight{Rule: "none"}}},
+		Search: Search{Search: machine.Search{Folds: 5}},
 		Chain: svg.Options{
 			Count: 5, Steps: 40, Refresh: 10, Accept: svg.AcceptMH, Probability: true, Density: svg.DensityExact,
-			Parent: svg.ParentLast, Label: svg.LabelPredicted, Reference: svg.ReferencePrevious,
+			Parent: svg.ParentLast, Label: svg.LabelPredicted, Reference: svg.ReferencePrevious, Combine: svg.CombinePool,
 		},
 	}
 }
@@ -53,19 +51,23 @@ type Task struct {
 	// Name is what results call the task; by default the spec's name.
 	Name        string          `json:"name,omitempty"`
 	Description string          `json:"description" jsonschema:"required,minLength=1"`
-	Labels      []Label         `json:"labels" jsonschema:"required"`
-	Metric      string          `json:"metric" jsonschema:"enum=accuracy,enum=f1,enum=macro_f1,enum=mcc"`
-	Eval        *dataset.Source `json:"eval,omitempty"`
-	Train       *dataset.Source `json:"train,omitempty"`
+	Type        plugin.TaskType `json:"type" jsonschema:"enum=classification,enum=regression,enum=one-class"`
+	// Pair is also set by data with two text columns.
+	Pair   bool            `json:"pair,omitempty"`
+	Labels []Label         `json:"labels" jsonschema:"required,maxItems=1000"`
+	Metric string          `json:"metric"`
+	Eval   *dataset.Source `json:"eval,omitempty"`
+	Train  *dataset.Source `json:"train,omitempty"`
 }
 
 // Label is one class. A spec may give just its name.
 type Label struct {
 	Name        string `json:"name" jsonschema:"required,minLength=1"`
 	Description string `json:"description,omitempty"`
-	// Text stands for the label in the label-similarity baseline.
-	Text string `json:"text,omitempty"`
-	// Value is the label as the data spells it.
+	// Text, with Text2 in a pair task, stands for the label in the label-similarity baseline.
+	Text  string `json:"text,omitempty"`
+	Text2 string `json:"text2,omitempty"`
+	// Value is the label as the data spells it, or its level in a regression.
 	Value string `json:"value,omitempty"`
 }
 
@@ -85,7 +87,10 @@ func (t Task) Names() []string {
 type Feature struct {
 	Embedder Component `json:"embedder" jsonschema:"required"`
 	// Pair has no effect on single texts.
-	Pair string `json:"pair,omitempty" jsonschema:"enum=difference,enum=absolute,enum=product,enum=cosine,enum=concat,enum=joint"`
+	Pair        string `json:"pair,omitempty" jsonschema:"enum=difference,enum=absolute,enum=product,enum=cosine,enum=concat,enum=joint"`
+	Standardize bool   `json:"standardize,omitempty"`
+	// Weight multiplies the block; 0 stands for 1.
+	Weight float64 `json:"weight,omitempty" jsonschema:"exclusiveMinimum=0"`
 }
 
 // The formats of a reply to a seed prompt.
@@ -101,93 +106,40 @@ type Seeds struct {
 	Prompts  []Prompt `json:"prompts,omitempty"`
 	Format   string   `json:"format" jsonschema:"enum=single,enum=list"`
 	plugin.Sampling
-	Texts   map[string][]string `json:"texts,omitempty"`
-	FewShot int                 `json:"few_shot" jsonschema:"minimum=0"`
+	Texts   map[string][]Given `json:"texts,omitempty"`
+	FewShot int                `json:"few_shot" jsonschema:"minimum=0"`
+	First   First              `json:"first,omitzero"`
 }
 
-// Component is a plugin's component and its options, which a spec writes beside `plugin`.
-type Component struct {
-	Plugin  string
-	Options map[string]any
+// First says where a pair's first text comes from: From if that is set, or else Prompts.
+type First struct {
+	Prompts []Prompt        `json:"prompts,omitempty"`
+	From    *dataset.Source `json:"from,omitempty"`
 }
 
-// JSONSchema leaves the options open: the plugin has their schema.
-func (Component) JSONSchema() *jsonschema.Schema { return componentSchema(struct{}{}) }
+// Given is a seed in the spec: one text, or a list of two.
+type Given []string
 
-func componentSchema(keys any) *jsonschema.Schema {
-	s := reflectSchema(keys)
-	s.Properties.Set("plugin", &jsonschema.Schema{Type: "string"})
-	s.Version, s.Required, s.AdditionalProperties = "", []string{"plugin"}, nil
-	return s
+// Item returns the seed without the white space around its texts.
+func (g Given) Item() plugin.Item {
+	var texts [2]string
+	copy(texts[:], g)
+	return plugin.Item{Text: strings.TrimSpace(texts[0]), Text2: strings.TrimSpace(texts[1])}
 }
 
-// MarshalJSON puts the plugin first.
-func (c Component) MarshalJSON() ([]byte, error) {
-	return joinObjects(map[string]string{"plugin": c.Plugin}, c.Options)
-}
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (c *Component) UnmarshalJSON(data []byte) error {
-	if err := c.SetOptions(data); err != nil {
-		return err
+// MarshalJSON writes one text bare.
+func (g Given) MarshalJSON() ([]byte, error) {
+	if len(g) == 1 {
+		return json.Marshal(g[0])
 	}
-	c.Plugin, _ = c.Options["plugin"].(string)
-	delete(c.Options, "plugin")
-	return nil
+	return json.Marshal([]string(g))
 }
 
-// SetOptions replaces the options by those of a JSON object.
-func (c *Component) SetOptions(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	c.Options = map[string]any{}
-	return decoder.Decode(&c.Options)
-}
-
-func joinObjects(objects ...any) ([]byte, error) {
-	var members [][]byte
-	for _, object := range objects {
-		data, err := json.Marshal(object)
-		if err != nil {
-			return nil, err
-		}
-		if data[0] == '{' && len(data) > len("{}") {
-			members = append(members, data[1:len(data)-1])
-		}
-	}
-	return []byte("{" + string(bytes.Join(members, []byte(","))) + "}"), nil
-}
-
-// Solver is a solver plugin, and how the core poses problems to it.
-type Solver struct {
-	Component
-	SolverKeys
-}
-
-// SolverKeys are the keys under solver that are the core's, not the plugin's.
-type SolverKeys struct {
-	// Multiclass has no effect with two classes.
-	Multiclass  string `json:"multiclass" jsonschema:"enum=ovr,enum=ovo"`
-	ClassWeight string `json:"class_weight" jsonschema:"enum=none,enum=balanced"`
-}
-
-var solverKeys = []string{"multiclass", "class_weight"}
-
-// JSONSchema implements the schema generator's interface.
-func (Solver) JSONSchema() *jsonschema.Schema { return componentSchema(SolverKeys{}) }
-
-// MarshalJSON implements [json.Marshaler].
-func (s Solver) MarshalJSON() ([]byte, error) { return joinObjects(s.Component, s.SolverKeys) }
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (s *Solver) UnmarshalJSON(data []byte) error {
-	if err := s.Component.UnmarshalJSON(data); err != nil {
-		return err
-	}
-	for _, key := range solverKeys {
-		delete(s.Options, key)
-	}
-	return json.Unmarshal(data, &s.SolverKeys)
+// Search says how C and the kernel's options are chosen.
+type Search struct {
+	machine.Search
+	// Kernel has the shape of the kernel's options, with a list of alternatives in place of each value.
+	Kernel map[string]any `json:"kernel,omitempty"`
 }
 
 // Repeat returns the spec of repeat i alone, counting from 0.
@@ -196,56 +148,25 @@ func (s Spec) Repeat(i int) Spec {
 	return s
 }
 
-// YAML returns the spec in full, so that it no longer depends on any part or default.
-func (s Spec) YAML() ([]byte, error) {
-	data, err := joinObjects(map[string]any{"use": []string{noStack}}, s)
-	if err != nil {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	root, err := yamlNode(decoder)
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err = encoder.Encode(root)
-	return out.Bytes(), err
-}
-
-// yamlNode converts the next JSON value, keeping the order of keys.
-func yamlNode(decoder *json.Decoder) (*yaml.Node, error) {
-	token, err := decoder.Token()
-	if err != nil {
-		return nil, err
-	}
-	node := &yaml.Node{Kind: yaml.ScalarNode}
-	switch t := token.(type) {
-	case json.Number:
-		node.Value = t.String()
-	case string:
-		// Block scalars do not keep every kind of white space.
-		if node.Tag, node.Value = "!!str", t; bytes.ContainsAny([]byte(t), "\n\r") {
-			node.Style = yaml.DoubleQuotedStyle
+// complete fills in the keys that follow from others.
+func (s *Spec) complete() {
+	t := &s.Task
+	t.Name, t.Type = cmp.Or(t.Name, s.Name), cmp.Or(t.Type, plugin.Classification)
+	t.Metric = cmp.Or(t.Metric, eval.Metrics(t.Type)[0])
+	sources := slices.DeleteFunc([]*dataset.Source{t.Eval, t.Train}, func(s *dataset.Source) bool { return s == nil })
+	t.Pair = t.Pair || slices.ContainsFunc(sources, func(s *dataset.Source) bool { return s.Pair || s.Pairs() })
+	for _, source := range sources {
+		if !source.Pairs() {
+			source.Pair = t.Pair
 		}
-	case json.Delim:
-		if node.Kind = yaml.MappingNode; t == '[' {
-			node.Kind, node.Style = yaml.SequenceNode, yaml.FlowStyle
-		}
-		for decoder.More() {
-			child, err := yamlNode(decoder)
-			if err != nil {
-				return nil, err
-			}
-			if node.Content = append(node.Content, child); child.Kind != yaml.ScalarNode || len(child.Value) > 24 {
-				node.Style = 0
-			}
-		}
-		_, err = decoder.Token()
-	default:
-		err = node.Encode(t)
 	}
-	return node, err
+	if t.Type != plugin.Classification {
+		// There are no classes to predict, agree on or give a probability to.
+		s.Chain.Label, s.Chain.Probability = svg.LabelInherited, false
+	}
+	if t.Pair {
+		s.Seeds.Format = FormatSingle
+	} else {
+		s.Seeds.First = First{}
+	}
 }

@@ -116,6 +116,14 @@ func TestScreenedDrawsAreRecordedAndTheStepIsGivenUpAfterTen(t *testing.T) {
 	}
 }
 
+func TestAPairNeedsTwoDifferentTexts(t *testing.T) {
+	for second, want := range map[string]Reason{"": ReasonEmpty, "It": ReasonStopWord, "a FILM.": ReasonDuplicate, "A play": ""} {
+		if got := (textSet{}).screen(plugin.Candidate{Item: plugin.Item{Text: "A film", Text2: second}}, true); got != want {
+			t.Errorf("%q: got %q", second, got)
+		}
+	}
+}
+
 func TestForcedOutcomes(t *testing.T) {
 	constant := func(d float64) func(*toyFit, *machine.Point) float64 {
 		return func(*toyFit, *machine.Point) float64 { return d }
@@ -133,6 +141,9 @@ func TestForcedOutcomes(t *testing.T) {
 		{ReasonZeroAlpha, false, 1, func(y *toy) { y.machine.alpha, y.Accept = []float64{1, 0, 0, 0, 0}, AcceptMargin }},
 		{ReasonParentDropped, true, 1, func(y *toy) { y.machine.alpha = []float64{0, 1, 1, 1, 1} }},
 		{ReasonMisclassified, false, 1, func(y *toy) { y.machine.decision = flipsOnRefit }},
+		{ReasonUnconditional, true, 1, func(y *toy) {
+			y.machine.decision, y.Accept, y.Label, y.Unclassified = constant(5), AcceptMargin, LabelInherited, true
+		}},
 		{ReasonNaN, false, 1, func(y *toy) { y.machine.decision = constant(math.NaN()) }},
 	} {
 		y := newToy(plugin.QExact, 1)

@@ -86,7 +86,7 @@ func (r *run) missing(c *chain, step int) (plugin.Move, bool) {
 		if !ok {
 			return move, true
 		}
-		if c.texts.screen(d.Candidate) == "" {
+		if c.texts.screen(d.Candidate, r.Pair) == "" {
 			break
 		}
 	}
@@ -144,7 +144,7 @@ func (r *run) fetch(ctx context.Context, wanted []request) error {
 			r.ahead[w.step] = map[plugin.Move]*draw{}
 		}
 		// A chain's texts only grow, so what is screened out now will be at its step too.
-		if r.ahead[w.step][w.move] = d; w.chain.texts.screen(d.Candidate) == "" {
+		if r.ahead[w.step][w.move] = d; w.chain.texts.screen(d.Candidate, r.Pair) == "" {
 			usable, items = append(usable, d), append(items, d.Item)
 		}
 	}

@@ -28,19 +28,27 @@ func Key(item plugin.Item) plugin.Item {
 // textSet holds keys.
 type textSet map[plugin.Item]bool
 
-// screen returns why a candidate cannot join the set, or "".
-func (s textSet) screen(c plugin.Candidate) Reason {
+// screen returns why a candidate cannot join the set, or "". A pair whose second text repeats its
+// first counts as a duplicate: writers copy under any label, so it says nothing.
+func (s textSet) screen(c plugin.Candidate, pair bool) Reason {
 	key := Key(c.Item)
-	bare := strings.TrimFunc(key.Text, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) })
+	texts := []string{bare(key.Text)}
+	if pair {
+		texts = append(texts, bare(key.Text2))
+	}
 	switch {
 	case c.Fault != "":
 		return Reason(c.Fault)
-	case bare == "":
+	case slices.Contains(texts, ""):
 		return ReasonEmpty
-	case slices.Contains(stopWords, bare):
+	case slices.ContainsFunc(texts, func(text string) bool { return slices.Contains(stopWords, text) }):
 		return ReasonStopWord
-	case s[key]:
+	case s[key] || (pair && texts[0] == texts[1]):
 		return ReasonDuplicate
 	}
 	return ""
+}
+
+func bare(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) })
 }

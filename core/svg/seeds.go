@@ -3,6 +3,7 @@ package svg
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/langkern/langkern/core/plugin"
@@ -20,7 +21,9 @@ const (
 // Seed is a labelled text that the chains start from.
 type Seed struct {
 	plugin.Item
-	Label  int
+	Label int
+	// Value, if set, is a labelled row's own target in a regression.
+	Value  *float64
 	Source string
 }
 
@@ -50,9 +53,9 @@ func (s *Seeds) Add(seed Seed) bool {
 }
 
 // FewShot draws k of a label's rows, and returns how many it found. A larger k extends a smaller.
-func (s *Seeds) FewShot(label, k int, rows []plugin.Item) (found int) {
+func (s *Seeds) FewShot(label, k int, rows []Seed) (found int) {
 	for _, i := range random.New(s.seed, "few-shot", label).Perm(len(rows)) {
-		if found < k && s.Add(Seed{rows[i], label, SourceFewShot}) {
+		if found < k && s.Add(rows[i]) {
 			found++
 		}
 	}
@@ -67,7 +70,8 @@ type Writer struct {
 	Model    plugin.Generator
 	Prior    plugin.Prior
 	PerClass int
-	// List reads each reply as a list of texts, and does not stop it at the prior's stop strings.
+	Pair     bool
+	// List reads each reply as a list of single texts, and does not stop it at the prior's stop strings.
 	List bool
 	// Batch is the most replies asked for at once. It does not change the result.
 	Batch    int
@@ -79,10 +83,10 @@ type Writer struct {
 func (s *Seeds) Generate(ctx context.Context, w Writer) ([]int, error) {
 	found, total := make([]int, len(s.Drawn)), 0
 	type position struct{ label, index int }
-	replies := map[position]plugin.Completion{}
+	replies := map[position][]plugin.Candidate{}
 	// draw asks for what the labels still lack, and a little more, since some will be unusable.
 	draw := func() error {
-		var batch []plugin.Generation
+		var batch []plugin.Move
 		var positions []position
 		for ahead := 0; ahead < w.Batch; ahead++ {
 			for label, index := range s.Drawn {
@@ -92,20 +96,13 @@ func (s *Seeds) Generate(ctx context.Context, w Writer) ([]int, error) {
 				}
 				at := position{label, index + ahead}
 				if _, have := replies[at]; !have && lacking > 0 && ahead <= lacking+lacking/8 && len(batch) < w.Batch {
-					g := w.Prior.Generation(label, textSeed(s.seed, label, at.index))
-					if w.List {
-						g.Sampling.Stop, g.Sampling.MaxTokens = nil, 10*g.Sampling.MaxTokens
-					}
-					batch, positions = append(batch, g), append(positions, at)
+					batch, positions = append(batch, plugin.Move{Label: label, Seed: textSeed(s.seed, label, at.index)}), append(positions, at)
 				}
 			}
 		}
 		w.Progress(total)
-		got, err := w.Model.Generate(ctx, batch)
+		got, err := w.write(ctx, batch)
 		for i, reply := range got {
-			if w.List {
-				reply.Text = batch[i].Prompt.Start + reply.Text
-			}
 			replies[positions[i]] = reply
 		}
 		return err
@@ -123,9 +120,9 @@ func (s *Seeds) Generate(ctx context.Context, w Writer) ([]int, error) {
 				}
 			}
 			s.Drawn[label]++
-			for _, c := range candidates(reply, w.List) {
-				if found[label] < w.PerClass && s.seen.screen(c) == "" {
-					s.Add(Seed{c.Item, label, SourceGenerated})
+			for _, c := range reply {
+				if found[label] < w.PerClass && s.seen.screen(c, w.Pair) == "" {
+					s.Add(Seed{Item: c.Item, Label: label, Source: SourceGenerated})
 					found[label]++
 					total++
 				}
@@ -135,13 +132,29 @@ func (s *Seeds) Generate(ctx context.Context, w Writer) ([]int, error) {
 	return found, nil
 }
 
+// write returns the texts of each move's reply.
+func (w Writer) write(ctx context.Context, moves []plugin.Move) (out [][]plugin.Candidate, _ error) {
+	if !w.List {
+		candidates, err := w.Prior.Propose(ctx, w.Model, moves)
+		return slices.Collect(slices.Chunk(candidates, 1)), err
+	}
+	batch := make([]plugin.Generation, len(moves))
+	for i, m := range moves {
+		batch[i] = w.Prior.Generation(m.Label, m.Seed)
+		batch[i].Sampling.Stop, batch[i].Sampling.MaxTokens = nil, 10*w.Prior.Sampling.MaxTokens
+	}
+	replies, err := w.Model.Generate(ctx, batch)
+	for i, reply := range replies {
+		reply.Text = batch[i].Prompt.Start + reply.Text
+		out = append(out, listed(reply))
+	}
+	return out, err
+}
+
 var listItem = regexp.MustCompile(`^\s*(?:\d+[.):]|[-*•])\s+(.*)`)
 
-// candidates returns a reply's texts. In a list they are the numbered or bulleted lines.
-func candidates(reply plugin.Completion, list bool) []plugin.Candidate {
-	if !list {
-		return []plugin.Candidate{reply.Candidate()}
-	}
+// listed returns a reply's numbered or bulleted lines.
+func listed(reply plugin.Completion) []plugin.Candidate {
 	lines := strings.Split(reply.Text, "\n")
 	if reply.Finish != plugin.FinishStop {
 		lines = lines[:len(lines)-1]

@@ -76,9 +76,9 @@ func TestListsAreSplitIntoTheirItems(t *testing.T) {
 }
 
 func TestFewShotDependsOnTheSeedAndGrowsByAdding(t *testing.T) {
-	var rows []plugin.Item
+	var rows []Seed
 	for i := range 50 {
-		rows = append(rows, plugin.Item{Text: fmt.Sprint("row ", i/2)})
+		rows = append(rows, Seed{Item: plugin.Item{Text: fmt.Sprint("row ", i/2)}})
 	}
 	draw := func(seed uint64, k int) []Seed {
 		s := NewSeeds(seed, 2)

@@ -33,7 +33,7 @@ func (r *run) step(ctx context.Context, step int) error {
 			move := r.move(c, step, attempt)
 			p := r.begin(c, step, attempt, r.ahead[step][move])
 			all = append(all, p)
-			if p.Reason = c.texts.screen(p.draw.Candidate); p.Reason != "" {
+			if p.Reason = c.texts.screen(p.draw.Candidate, r.Pair); p.Reason != "" {
 				continue
 			}
 			if err := r.examine(ctx, p, move.Label); err != nil {
@@ -83,17 +83,17 @@ func (r *run) examine(ctx context.Context, p *proposal, inherited int) error {
 		g = f
 	}
 	reference := g.Judge(x)
-	if p.DecisionReference, p.Label = &reference.Decision, inherited; r.Label == LabelPredicted {
+	if p.Label = inherited; r.Label == LabelPredicted {
 		p.Label = reference.Label
 	}
-	if r.Label == LabelAgreed && reference.Label != p.Label {
+	if p.DecisionReference = new(reference.DecisionFor(p.Label)); r.Label == LabelAgreed && reference.Label != p.Label {
 		p.Reason = ReasonDisagreed
 		return nil
 	}
 
 	// The short cut: a point beyond the margin would get no weight, so there is nothing to refit.
-	if own := f.Judge(x); r.Accept != AcceptAll && r.Machine.Sparse() && own.Margin(p.Label) >= 1 {
-		p.Decision, p.AlphaNew = &own.Decision, new(0.0)
+	if own := f.Judge(x); r.Accept != AcceptAll && !r.Unclassified && r.Machine.Sparse() && own.Margins[p.Label] >= 1 {
+		p.Decision, p.AlphaNew = new(own.DecisionFor(p.Label)), new(0.0)
 		p.force(false, ReasonOutsideMargin)
 		return nil
 	}
@@ -107,7 +107,7 @@ func (r *run) examine(ctx context.Context, p *proposal, inherited int) error {
 		return err
 	}
 	after := refit.Judge(x)
-	p.Decision, p.AlphaNew, p.AlphaParent = &after.Decision, new(refit.Alpha(len(p.chain.examples))), new(refit.Alpha(p.parent))
+	p.Decision, p.AlphaNew, p.AlphaParent = new(after.DecisionFor(p.Label)), new(refit.Alpha(len(p.chain.examples))), new(refit.Alpha(p.parent))
 	switch {
 	case r.Accept == AcceptAll:
 		p.force(true, ReasonUnconditional)
@@ -115,7 +115,7 @@ func (r *run) examine(ctx context.Context, p *proposal, inherited int) error {
 		p.force(false, ReasonNaN)
 	case *p.AlphaNew == 0:
 		p.force(false, ReasonZeroAlpha)
-	case after.Label != p.Label:
+	case after.Label != p.Label && !r.Unclassified:
 		p.force(false, ReasonMisclassified)
 	case r.Accept == AcceptMargin:
 		p.force(true, ReasonUnconditional)

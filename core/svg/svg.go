@@ -23,6 +23,9 @@ type Options struct {
 	Parent      string `json:"parent" jsonschema:"enum=last,enum=alpha"`
 	Label       string `json:"label" jsonschema:"enum=predicted,enum=inherited,enum=agreed"`
 	Reference   string `json:"reference" jsonschema:"enum=previous,enum=own"`
+	// Combine and MaxSupport say what the runner makes of the chains' results.
+	Combine    string `json:"combine" jsonschema:"enum=pool,enum=average"`
+	MaxSupport int    `json:"max_support" jsonschema:"minimum=0"`
 }
 
 // The values of the options.
@@ -46,6 +49,9 @@ const (
 
 	ReferencePrevious = "previous"
 	ReferenceOwn      = "own"
+
+	CombinePool    = "pool"
+	CombineAverage = "average"
 )
 
 // Runs reports whether the chains take any step.
@@ -112,11 +118,16 @@ type Machine interface {
 // Config is a run of the chains.
 type Config struct {
 	Options
-	Seed     uint64
-	Classes  int
-	Seeds    []machine.Example
-	Machine  Machine
-	Proposer plugin.Proposer
+	Seed    uint64
+	Classes int
+	// Pair says that items have two texts.
+	Pair bool
+	// Unclassified says that the task is no classification, so a point has no side to be wrong on.
+	// Options must then inherit labels, and leave out the probability.
+	Unclassified bool
+	Seeds        []machine.Example
+	Machine      Machine
+	Proposer     plugin.Proposer
 	// PriorDensity gives p₀ where Needs asks for it and the proposer does not draw from it.
 	PriorDensity func(context.Context, []plugin.Transition) ([]plugin.Density, error)
 	// Drawn is how many texts of each label the seeds took from the prior.

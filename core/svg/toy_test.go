@@ -61,7 +61,7 @@ func (f *toyFit) Judge(p *machine.Point) machine.Verdict {
 	if f.machine.decision != nil {
 		v.Decision = f.machine.decision(f, p)
 	}
-	if v.Decision > 0 {
+	if v.Margins = []float64{-v.Decision, v.Decision}; v.Decision > 0 {
 		v.Label = 1
 	}
 	return v

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,6 +17,7 @@ type Proposal struct {
 	Step              int64    `parquet:"step"`
 	Attempt           int64    `parquet:"attempt"`
 	Parent            string   `parquet:"parent"`
+	Parent2           *string  `parquet:"parent2"`
 	ParentLabel       string   `parquet:"parent_label"`
 	Text              string   `parquet:"text"`
 	Text2             *string  `parquet:"text2"`
@@ -36,6 +36,7 @@ type Proposal struct {
 	Accepted          bool     `parquet:"accepted"`
 	Reason            string   `parquet:"reason"`
 	C                 float64  `parquet:"c"`
+	Kernel            int64    `parquet:"kernel"`
 	N                 int64    `parquet:"n"`
 	NSupport          int64    `parquet:"n_support"`
 	Entropy           float64  `parquet:"entropy"`
@@ -61,12 +62,12 @@ func NewProposal(r svg.Row, labels []string) Proposal {
 	ms := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 	p := Proposal{
 		Chain: int64(r.Chain), Step: int64(r.Step), Attempt: int64(r.Attempt),
-		Parent: r.Parent.Text, ParentLabel: labels[r.Parent.Label], Text: r.Item.Text, Text2: OrNull(r.Item.Text2),
+		Parent: r.Parent.Text, Parent2: OrNull(r.Parent.Text2), ParentLabel: labels[r.Parent.Label], Text: r.Item.Text, Text2: OrNull(r.Item.Text2),
 		Decision: r.Decision, DecisionReference: r.DecisionReference, AlphaNew: r.AlphaNew, AlphaParent: r.AlphaParent,
 		LogQForward: r.LogQForward, LogQBackward: r.LogQBackward, LogPriorRatio: r.LogPriorRatio,
 		LogPLabel: r.LogPLabel, LogPParent: r.LogPParent,
 		LogAccept: r.LogAccept, U: r.U, Accepted: r.Accepted, Reason: string(r.Reason),
-		C: r.Stats.C, N: int64(r.Stats.Examples), NSupport: int64(r.Stats.Support),
+		C: r.Stats.C, Kernel: int64(r.Stats.Kernel), N: int64(r.Stats.Examples), NSupport: int64(r.Stats.Support),
 		Entropy: r.Stats.Entropy, Objective: r.Stats.Objective, SolverStop: string(r.Stats.Stop),
 		Tokens: int64(r.Tokens), ProposeMS: ms(r.Propose), EmbedMS: ms(r.Embed), SolveMS: ms(r.Solve), ScoreMS: ms(r.Score),
 	}
@@ -103,17 +104,11 @@ type Support struct {
 	Source string  `parquet:"source"`
 }
 
-// SupportOf lists a fit's support vectors, heaviest first. Many may share the bound on α; among
-// those, the one with the largest margin, and so the most typical of its class, comes first.
+// SupportOf lists a fit's support vectors, heaviest first.
 func SupportOf(f *machine.Fit, labels []string) (rows []Support) {
-	for i, e := range f.Examples {
-		if f.Alpha(i) > 0 {
-			rows = append(rows, Support{Text: e.Text, Text2: OrNull(e.Text2), Label: labels[e.Label], Alpha: f.Alpha(i), Margin: f.Judge(e.Point).Margin(e.Label), Source: e.Source})
-		}
+	for _, s := range f.Support() {
+		rows = append(rows, Support{Text: s.Text, Text2: OrNull(s.Text2), Label: labels[s.Label], Alpha: s.Alpha, Margin: s.Margin, Source: s.Source})
 	}
-	slices.SortStableFunc(rows, func(a, b Support) int {
-		return cmp.Or(cmp.Compare(float32(b.Alpha), float32(a.Alpha)), cmp.Compare(b.Margin, a.Margin))
-	})
 	return rows
 }
 
@@ -123,9 +118,12 @@ type Prediction struct {
 	Text2         *string   `parquet:"text2"`
 	Label         string    `parquet:"label"`
 	Gold          string    `parquet:"gold"`
+	GoldValue     *float64  `parquet:"gold_value"`
 	Probabilities []float64 `parquet:"probabilities,list"`
 	Decision      float64   `parquet:"decision"`
-	// SeedsOnly and LabelSimilarity are the baselines' predictions.
-	SeedsOnly       string  `parquet:"seeds_only"`
-	LabelSimilarity *string `parquet:"label_similarity"`
+	Variance      *float64  `parquet:"variance"`
+	// The rest are the baselines' answers.
+	SeedsOnly         string  `parquet:"seeds_only"`
+	SeedsOnlyDecision float64 `parquet:"seeds_only_decision"`
+	LabelSimilarity   *string `parquet:"label_similarity"`
 }

@@ -51,7 +51,7 @@ func TestEveryChainKeyRunsAndItsTraceAddsUp(t *testing.T) {
 	} {
 		t.Run(sets, func(t *testing.T) {
 			t.Parallel()
-			f := run(t, tiny, strings.FieldsFunc(sets, func(r rune) bool { return r == ';' })...)
+			f := run(t, tiny, split(sets)...)
 			rows, ruled, accepted := f.proposals(t), 0, 0
 			sizes := map[int64]int64{0: int64(f.Seeds), 1: int64(f.Seeds)}
 			for _, r := range rows {
@@ -97,7 +97,9 @@ func TestWithoutChainsTheResultIsTheSeedsOnlyBaseline(t *testing.T) {
 func TestEvaluationDataReachesNeitherChainNorModel(t *testing.T) {
 	other := check.File(t, t.TempDir(), "other.csv", "text,label\nMy parcel is an invoice,billing\n")
 	a, b := run(t, offline), run(t, offline, "task.eval.file="+other)
-	model := func(f finished) string { return string(check.Must(os.ReadFile(filepath.Join(f.dir, result.ModelFile)))(t)) }
+	model := func(f finished) string {
+		return string(check.Must(os.ReadFile(filepath.Join(f.dir, result.ModelFile)))(t))
+	}
 	if !reflect.DeepEqual(a.proposals(t), b.proposals(t)) || model(a) != model(b) || a.ID == b.ID {
 		t.Error("the data changed the run, or did not change its id")
 	}
@@ -110,8 +112,10 @@ func TestEvaluationDataReachesNeitherChainNorModel(t *testing.T) {
 func predictsAsRecorded(t *testing.T, f finished, tolerance float64) {
 	t.Helper()
 	h := check.Must(host.Start(t.Context(), host.Config{
-		Executable: filepath.Join(bin, "langkern"), Builtins: []string{"kernels", "lexical", "local"},
-		Getenv: func(name string) string { return map[string]string{"LANGKERN_PLUGIN_PATH": outside, "HF_HUB_OFFLINE": "1"}[name] },
+		Executable: filepath.Join(bin, "langkern"), Builtins: []string{"kernels", "lexical", "local", "solvers"},
+		Getenv: func(name string) string {
+			return map[string]string{"LANGKERN_PLUGIN_PATH": outside, "HF_HUB_OFFLINE": "1"}[name]
+		},
 	}))(t)
 	defer h.Close()
 	model := check.Must(machine.ReadModel(filepath.Join(f.dir, result.ModelFile)))(t)
@@ -122,12 +126,21 @@ func predictsAsRecorded(t *testing.T, f finished, tolerance float64) {
 		t.Fatalf("%d predictions, and %d support texts of %d", len(rows), len(model.Support), f.SupportVectors)
 	}
 	for _, row := range rows {
-		points := check.Must(features.Embed(t.Context(), []plugin.Item{{Text: row.Text}}))(t)
+		item := plugin.Item{Text: row.Text}
+		if row.Text2 != nil {
+			item.Text2 = *row.Text2
+		}
+		points := check.Must(features.Embed(t.Context(), []plugin.Item{item}))(t)
 		v := check.Must(classifier.Classify(t.Context(), points))(t)[0]
 		check.Near(t, "the decision value", v.Decision, row.Decision, tolerance)
-		check.Near(t, "the probability", math.Exp(v.LogProbs[v.Label]), slices.Max(row.Probabilities), tolerance)
-		if model.Labels[v.Label] != row.Label {
-			t.Errorf("%q is now %s", row.Text, model.Labels[v.Label])
+		for label, p := range row.Probabilities {
+			check.Near(t, "the probability", math.Exp(v.LogProbs[label]), p, tolerance)
+		}
+		if row.Variance != nil {
+			check.Near(t, "the variance", *v.Variance, *row.Variance, tolerance)
+		}
+		if v.Label != slices.Index(model.Labels, row.Label) {
+			t.Errorf("%q now has label %d", row.Text, v.Label)
 		}
 	}
 }

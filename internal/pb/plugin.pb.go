@@ -417,9 +417,18 @@ type Traits struct {
 	Scores    bool                   `protobuf:"varint,2,opt,name=scores,proto3" json:"scores,omitempty"`
 	Fits      bool                   `protobuf:"varint,3,opt,name=fits,proto3" json:"fits,omitempty"`
 	// exact, symmetric, prior or unknown.
-	Q             string `protobuf:"bytes,4,opt,name=q,proto3" json:"q,omitempty"`
-	Approximate   bool   `protobuf:"varint,5,opt,name=approximate,proto3" json:"approximate,omitempty"`
-	Sparse        bool   `protobuf:"varint,6,opt,name=sparse,proto3" json:"sparse,omitempty"`
+	Q           string `protobuf:"bytes,4,opt,name=q,proto3" json:"q,omitempty"`
+	Approximate bool   `protobuf:"varint,5,opt,name=approximate,proto3" json:"approximate,omitempty"`
+	Sparse      bool   `protobuf:"varint,6,opt,name=sparse,proto3" json:"sparse,omitempty"`
+	// Empty, either or pairs.
+	Reads      string `protobuf:"bytes,7,opt,name=reads,proto3" json:"reads,omitempty"`
+	Maps       bool   `protobuf:"varint,8,opt,name=maps,proto3" json:"maps,omitempty"`
+	Stationary bool   `protobuf:"varint,9,opt,name=stationary,proto3" json:"stationary,omitempty"`
+	// classification, regression, one-class. None means classification.
+	Tasks         []string `protobuf:"bytes,10,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	Features      bool     `protobuf:"varint,11,opt,name=features,proto3" json:"features,omitempty"`
+	Landmarks     int64    `protobuf:"varint,12,opt,name=landmarks,proto3" json:"landmarks,omitempty"`
+	Variance      bool     `protobuf:"varint,13,opt,name=variance,proto3" json:"variance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -496,11 +505,62 @@ func (x *Traits) GetSparse() bool {
 	return false
 }
 
+func (x *Traits) GetReads() string {
+	if x != nil {
+		return x.Reads
+	}
+	return ""
+}
+
+func (x *Traits) GetMaps() bool {
+	if x != nil {
+		return x.Maps
+	}
+	return false
+}
+
+func (x *Traits) GetStationary() bool {
+	if x != nil {
+		return x.Stationary
+	}
+	return false
+}
+
+func (x *Traits) GetTasks() []string {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+func (x *Traits) GetFeatures() bool {
+	if x != nil {
+		return x.Features
+	}
+	return false
+}
+
+func (x *Traits) GetLandmarks() int64 {
+	if x != nil {
+		return x.Landmarks
+	}
+	return 0
+}
+
+func (x *Traits) GetVariance() bool {
+	if x != nil {
+		return x.Variance
+	}
+	return false
+}
+
 type Task struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Description   string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
 	Labels        []string               `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty"`
 	Prior         *Prior                 `protobuf:"bytes,3,opt,name=prior,proto3" json:"prior,omitempty"`
+	Pair          bool                   `protobuf:"varint,4,opt,name=pair,proto3" json:"pair,omitempty"`
+	Seed          uint64                 `protobuf:"varint,5,opt,name=seed,proto3" json:"seed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -556,12 +616,29 @@ func (x *Task) GetPrior() *Prior {
 	return nil
 }
 
+func (x *Task) GetPair() bool {
+	if x != nil {
+		return x.Pair
+	}
+	return false
+}
+
+func (x *Task) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
 type Prior struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Model string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	// One list for each label.
-	Prompts       []*Prior_Prompts `protobuf:"bytes,2,rep,name=prompts,proto3" json:"prompts,omitempty"`
-	Sampling      *Sampling        `protobuf:"bytes,3,opt,name=sampling,proto3" json:"sampling,omitempty"`
+	Prompts  []*Prior_Prompts `protobuf:"bytes,2,rep,name=prompts,proto3" json:"prompts,omitempty"`
+	Sampling *Sampling        `protobuf:"bytes,3,opt,name=sampling,proto3" json:"sampling,omitempty"`
+	// Where the first text of a pair comes from.
+	FirstPrompts  []*Prompt `protobuf:"bytes,4,rep,name=first_prompts,json=firstPrompts,proto3" json:"first_prompts,omitempty"`
+	FirstTexts    []string  `protobuf:"bytes,5,rep,name=first_texts,json=firstTexts,proto3" json:"first_texts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -613,6 +690,20 @@ func (x *Prior) GetPrompts() []*Prior_Prompts {
 func (x *Prior) GetSampling() *Sampling {
 	if x != nil {
 		return x.Sampling
+	}
+	return nil
+}
+
+func (x *Prior) GetFirstPrompts() []*Prompt {
+	if x != nil {
+		return x.FirstPrompts
+	}
+	return nil
+}
+
+func (x *Prior) GetFirstTexts() []string {
+	if x != nil {
+		return x.FirstTexts
 	}
 	return nil
 }
@@ -1862,6 +1953,216 @@ func (x *GramResponse) GetValues() []byte {
 	return nil
 }
 
+type MapRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Handle        uint64                 `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	Points        []*Point               `protobuf:"bytes,2,rep,name=points,proto3" json:"points,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MapRequest) Reset() {
+	*x = MapRequest{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MapRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MapRequest) ProtoMessage() {}
+
+func (x *MapRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MapRequest.ProtoReflect.Descriptor instead.
+func (*MapRequest) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *MapRequest) GetHandle() uint64 {
+	if x != nil {
+		return x.Handle
+	}
+	return 0
+}
+
+func (x *MapRequest) GetPoints() []*Point {
+	if x != nil {
+		return x.Points
+	}
+	return nil
+}
+
+type MapResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Packed float32, one for each point.
+	Rows          [][]byte `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MapResponse) Reset() {
+	*x = MapResponse{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MapResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MapResponse) ProtoMessage() {}
+
+func (x *MapResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MapResponse.ProtoReflect.Descriptor instead.
+func (*MapResponse) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *MapResponse) GetRows() [][]byte {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+type FrequenciesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Handle        uint64                 `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	Count         int64                  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	Width         int64                  `protobuf:"varint,3,opt,name=width,proto3" json:"width,omitempty"`
+	Seed          uint64                 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FrequenciesRequest) Reset() {
+	*x = FrequenciesRequest{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FrequenciesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FrequenciesRequest) ProtoMessage() {}
+
+func (x *FrequenciesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FrequenciesRequest.ProtoReflect.Descriptor instead.
+func (*FrequenciesRequest) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *FrequenciesRequest) GetHandle() uint64 {
+	if x != nil {
+		return x.Handle
+	}
+	return 0
+}
+
+func (x *FrequenciesRequest) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *FrequenciesRequest) GetWidth() int64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *FrequenciesRequest) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+type FrequenciesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Packed float32, one for each draw.
+	Rows          [][]byte `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FrequenciesResponse) Reset() {
+	*x = FrequenciesResponse{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FrequenciesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FrequenciesResponse) ProtoMessage() {}
+
+func (x *FrequenciesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FrequenciesResponse.ProtoReflect.Descriptor instead.
+func (*FrequenciesResponse) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *FrequenciesResponse) GetRows() [][]byte {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
 type ExtendRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Handle uint64                 `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
@@ -1874,7 +2175,7 @@ type ExtendRequest struct {
 
 func (x *ExtendRequest) Reset() {
 	*x = ExtendRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1886,7 +2187,7 @@ func (x *ExtendRequest) String() string {
 func (*ExtendRequest) ProtoMessage() {}
 
 func (x *ExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1899,7 +2200,7 @@ func (x *ExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendRequest.ProtoReflect.Descriptor instead.
 func (*ExtendRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ExtendRequest) GetHandle() uint64 {
@@ -1931,7 +2232,7 @@ type ExtendResponse struct {
 
 func (x *ExtendResponse) Reset() {
 	*x = ExtendResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1943,7 +2244,7 @@ func (x *ExtendResponse) String() string {
 func (*ExtendResponse) ProtoMessage() {}
 
 func (x *ExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1956,7 +2257,104 @@ func (x *ExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendResponse.ProtoReflect.Descriptor instead.
 func (*ExtendResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+}
+
+type ExtendFeaturesRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Handle uint64                 `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	Keep   int64                  `protobuf:"varint,2,opt,name=keep,proto3" json:"keep,omitempty"`
+	// Packed float32, one for each point.
+	Rows          [][]byte `protobuf:"bytes,3,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtendFeaturesRequest) Reset() {
+	*x = ExtendFeaturesRequest{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtendFeaturesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtendFeaturesRequest) ProtoMessage() {}
+
+func (x *ExtendFeaturesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtendFeaturesRequest.ProtoReflect.Descriptor instead.
+func (*ExtendFeaturesRequest) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *ExtendFeaturesRequest) GetHandle() uint64 {
+	if x != nil {
+		return x.Handle
+	}
+	return 0
+}
+
+func (x *ExtendFeaturesRequest) GetKeep() int64 {
+	if x != nil {
+		return x.Keep
+	}
+	return 0
+}
+
+func (x *ExtendFeaturesRequest) GetRows() [][]byte {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+type ExtendFeaturesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtendFeaturesResponse) Reset() {
+	*x = ExtendFeaturesResponse{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtendFeaturesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtendFeaturesResponse) ProtoMessage() {}
+
+func (x *ExtendFeaturesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtendFeaturesResponse.ProtoReflect.Descriptor instead.
+func (*ExtendFeaturesResponse) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 type SolveRequest struct {
@@ -1969,7 +2367,7 @@ type SolveRequest struct {
 
 func (x *SolveRequest) Reset() {
 	*x = SolveRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1981,7 +2379,7 @@ func (x *SolveRequest) String() string {
 func (*SolveRequest) ProtoMessage() {}
 
 func (x *SolveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1994,7 +2392,7 @@ func (x *SolveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveRequest.ProtoReflect.Descriptor instead.
 func (*SolveRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *SolveRequest) GetHandle() uint64 {
@@ -2020,7 +2418,7 @@ type SolveResponse struct {
 
 func (x *SolveResponse) Reset() {
 	*x = SolveResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2032,7 +2430,7 @@ func (x *SolveResponse) String() string {
 func (*SolveResponse) ProtoMessage() {}
 
 func (x *SolveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2045,12 +2443,116 @@ func (x *SolveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveResponse.ProtoReflect.Descriptor instead.
 func (*SolveResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *SolveResponse) GetSolutions() []*SolveResponse_Solution {
 	if x != nil {
 		return x.Solutions
+	}
+	return nil
+}
+
+type VarianceRequest struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	Handle        uint64                   `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	Problem       *SolveRequest_Problem    `protobuf:"bytes,2,opt,name=problem,proto3" json:"problem,omitempty"`
+	Queries       []*VarianceRequest_Query `protobuf:"bytes,3,rep,name=queries,proto3" json:"queries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VarianceRequest) Reset() {
+	*x = VarianceRequest{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VarianceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VarianceRequest) ProtoMessage() {}
+
+func (x *VarianceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VarianceRequest.ProtoReflect.Descriptor instead.
+func (*VarianceRequest) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *VarianceRequest) GetHandle() uint64 {
+	if x != nil {
+		return x.Handle
+	}
+	return 0
+}
+
+func (x *VarianceRequest) GetProblem() *SolveRequest_Problem {
+	if x != nil {
+		return x.Problem
+	}
+	return nil
+}
+
+func (x *VarianceRequest) GetQueries() []*VarianceRequest_Query {
+	if x != nil {
+		return x.Queries
+	}
+	return nil
+}
+
+type VarianceResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Variances     []float64              `protobuf:"fixed64,1,rep,packed,name=variances,proto3" json:"variances,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VarianceResponse) Reset() {
+	*x = VarianceResponse{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VarianceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VarianceResponse) ProtoMessage() {}
+
+func (x *VarianceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VarianceResponse.ProtoReflect.Descriptor instead.
+func (*VarianceResponse) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *VarianceResponse) GetVariances() []float64 {
+	if x != nil {
+		return x.Variances
 	}
 	return nil
 }
@@ -2064,7 +2566,7 @@ type Prior_Prompts struct {
 
 func (x *Prior_Prompts) Reset() {
 	*x = Prior_Prompts{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2076,7 +2578,7 @@ func (x *Prior_Prompts) String() string {
 func (*Prior_Prompts) ProtoMessage() {}
 
 func (x *Prior_Prompts) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2110,7 +2612,7 @@ type GenerateRequest_Generation struct {
 
 func (x *GenerateRequest_Generation) Reset() {
 	*x = GenerateRequest_Generation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2122,7 +2624,7 @@ func (x *GenerateRequest_Generation) String() string {
 func (*GenerateRequest_Generation) ProtoMessage() {}
 
 func (x *GenerateRequest_Generation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2172,7 +2674,7 @@ type GenerateResponse_Completion struct {
 
 func (x *GenerateResponse_Completion) Reset() {
 	*x = GenerateResponse_Completion{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2184,7 +2686,7 @@ func (x *GenerateResponse_Completion) String() string {
 func (*GenerateResponse_Completion) ProtoMessage() {}
 
 func (x *GenerateResponse_Completion) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2241,7 +2743,7 @@ type ScoreRequest_Continuation struct {
 
 func (x *ScoreRequest_Continuation) Reset() {
 	*x = ScoreRequest_Continuation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2253,7 +2755,7 @@ func (x *ScoreRequest_Continuation) String() string {
 func (*ScoreRequest_Continuation) ProtoMessage() {}
 
 func (x *ScoreRequest_Continuation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2314,7 +2816,7 @@ type ScoreResponse_Score struct {
 
 func (x *ScoreResponse_Score) Reset() {
 	*x = ScoreResponse_Score{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2326,7 +2828,7 @@ func (x *ScoreResponse_Score) String() string {
 func (*ScoreResponse_Score) ProtoMessage() {}
 
 func (x *ScoreResponse_Score) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2368,7 +2870,7 @@ type EmbedResponse_Embedding struct {
 
 func (x *EmbedResponse_Embedding) Reset() {
 	*x = EmbedResponse_Embedding{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2380,7 +2882,7 @@ func (x *EmbedResponse_Embedding) String() string {
 func (*EmbedResponse_Embedding) ProtoMessage() {}
 
 func (x *EmbedResponse_Embedding) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2429,7 +2931,7 @@ type ProposeRequest_Move struct {
 
 func (x *ProposeRequest_Move) Reset() {
 	*x = ProposeRequest_Move{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2441,7 +2943,7 @@ func (x *ProposeRequest_Move) String() string {
 func (*ProposeRequest_Move) ProtoMessage() {}
 
 func (x *ProposeRequest_Move) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2499,7 +3001,7 @@ type ProposeResponse_Candidate struct {
 
 func (x *ProposeResponse_Candidate) Reset() {
 	*x = ProposeResponse_Candidate{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2511,7 +3013,7 @@ func (x *ProposeResponse_Candidate) String() string {
 func (*ProposeResponse_Candidate) ProtoMessage() {}
 
 func (x *ProposeResponse_Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2576,7 +3078,7 @@ type DensityRequest_Transition struct {
 
 func (x *DensityRequest_Transition) Reset() {
 	*x = DensityRequest_Transition{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2588,7 +3090,7 @@ func (x *DensityRequest_Transition) String() string {
 func (*DensityRequest_Transition) ProtoMessage() {}
 
 func (x *DensityRequest_Transition) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2649,7 +3151,7 @@ type DensityResponse_Density struct {
 
 func (x *DensityResponse_Density) Reset() {
 	*x = DensityResponse_Density{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2661,7 +3163,7 @@ func (x *DensityResponse_Density) String() string {
 func (*DensityResponse_Density) ProtoMessage() {}
 
 func (x *DensityResponse_Density) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2704,7 +3206,7 @@ type SolveRequest_Problem struct {
 
 func (x *SolveRequest_Problem) Reset() {
 	*x = SolveRequest_Problem{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2716,7 +3218,7 @@ func (x *SolveRequest_Problem) String() string {
 func (*SolveRequest_Problem) ProtoMessage() {}
 
 func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2729,7 +3231,7 @@ func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveRequest_Problem.ProtoReflect.Descriptor instead.
 func (*SolveRequest_Problem) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41, 0}
 }
 
 func (x *SolveRequest_Problem) GetRows() []int64 {
@@ -2774,15 +3276,17 @@ type SolveResponse_Solution struct {
 	Objective  float64                `protobuf:"fixed64,3,opt,name=objective,proto3" json:"objective,omitempty"`
 	Gap        float64                `protobuf:"fixed64,4,opt,name=gap,proto3" json:"gap,omitempty"`
 	Iterations int64                  `protobuf:"varint,5,opt,name=iterations,proto3" json:"iterations,omitempty"`
-	// converged or iteration_limit.
-	Stop          string `protobuf:"bytes,6,opt,name=stop,proto3" json:"stop,omitempty"`
+	// converged, iteration_limit or jittered.
+	Stop          string    `protobuf:"bytes,6,opt,name=stop,proto3" json:"stop,omitempty"`
+	Primal        []float64 `protobuf:"fixed64,7,rep,packed,name=primal,proto3" json:"primal,omitempty"`
+	Divisors      []float64 `protobuf:"fixed64,8,rep,packed,name=divisors,proto3" json:"divisors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SolveResponse_Solution) Reset() {
 	*x = SolveResponse_Solution{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2794,7 +3298,7 @@ func (x *SolveResponse_Solution) String() string {
 func (*SolveResponse_Solution) ProtoMessage() {}
 
 func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2807,7 +3311,7 @@ func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveResponse_Solution.ProtoReflect.Descriptor instead.
 func (*SolveResponse_Solution) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42, 0}
 }
 
 func (x *SolveResponse_Solution) GetWeights() []float64 {
@@ -2852,6 +3356,64 @@ func (x *SolveResponse_Solution) GetStop() string {
 	return ""
 }
 
+func (x *SolveResponse_Solution) GetPrimal() []float64 {
+	if x != nil {
+		return x.Primal
+	}
+	return nil
+}
+
+func (x *SolveResponse_Solution) GetDivisors() []float64 {
+	if x != nil {
+		return x.Divisors
+	}
+	return nil
+}
+
+type VarianceRequest_Query struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Values        []float64              `protobuf:"fixed64,1,rep,packed,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VarianceRequest_Query) Reset() {
+	*x = VarianceRequest_Query{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VarianceRequest_Query) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VarianceRequest_Query) ProtoMessage() {}
+
+func (x *VarianceRequest_Query) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VarianceRequest_Query.ProtoReflect.Descriptor instead.
+func (*VarianceRequest_Query) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43, 0}
+}
+
+func (x *VarianceRequest_Query) GetValues() []float64 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 var File_langkern_plugin_v1_plugin_proto protoreflect.FileDescriptor
 
 const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
@@ -2887,22 +3449,37 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fOpenResponse\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x18\n" +
 	"\aoptions\x18\x02 \x01(\fR\aoptions\x122\n" +
-	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\x9a\x01\n" +
+	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xd0\x02\n" +
 	"\x06Traits\x12\x1c\n" +
 	"\tgenerates\x18\x01 \x01(\bR\tgenerates\x12\x16\n" +
 	"\x06scores\x18\x02 \x01(\bR\x06scores\x12\x12\n" +
 	"\x04fits\x18\x03 \x01(\bR\x04fits\x12\f\n" +
 	"\x01q\x18\x04 \x01(\tR\x01q\x12 \n" +
 	"\vapproximate\x18\x05 \x01(\bR\vapproximate\x12\x16\n" +
-	"\x06sparse\x18\x06 \x01(\bR\x06sparse\"q\n" +
+	"\x06sparse\x18\x06 \x01(\bR\x06sparse\x12\x14\n" +
+	"\x05reads\x18\a \x01(\tR\x05reads\x12\x12\n" +
+	"\x04maps\x18\b \x01(\bR\x04maps\x12\x1e\n" +
+	"\n" +
+	"stationary\x18\t \x01(\bR\n" +
+	"stationary\x12\x14\n" +
+	"\x05tasks\x18\n" +
+	" \x03(\tR\x05tasks\x12\x1a\n" +
+	"\bfeatures\x18\v \x01(\bR\bfeatures\x12\x1c\n" +
+	"\tlandmarks\x18\f \x01(\x03R\tlandmarks\x12\x1a\n" +
+	"\bvariance\x18\r \x01(\bR\bvariance\"\x99\x01\n" +
 	"\x04Task\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x16\n" +
 	"\x06labels\x18\x02 \x03(\tR\x06labels\x12/\n" +
-	"\x05prior\x18\x03 \x01(\v2\x19.langkern.plugin.v1.PriorR\x05prior\"\xd5\x01\n" +
+	"\x05prior\x18\x03 \x01(\v2\x19.langkern.plugin.v1.PriorR\x05prior\x12\x12\n" +
+	"\x04pair\x18\x04 \x01(\bR\x04pair\x12\x12\n" +
+	"\x04seed\x18\x05 \x01(\x04R\x04seed\"\xb7\x02\n" +
 	"\x05Prior\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12;\n" +
 	"\aprompts\x18\x02 \x03(\v2!.langkern.plugin.v1.Prior.PromptsR\aprompts\x128\n" +
-	"\bsampling\x18\x03 \x01(\v2\x1c.langkern.plugin.v1.SamplingR\bsampling\x1a?\n" +
+	"\bsampling\x18\x03 \x01(\v2\x1c.langkern.plugin.v1.SamplingR\bsampling\x12?\n" +
+	"\rfirst_prompts\x18\x04 \x03(\v2\x1a.langkern.plugin.v1.PromptR\ffirstPrompts\x12\x1f\n" +
+	"\vfirst_texts\x18\x05 \x03(\tR\n" +
+	"firstTexts\x1a?\n" +
 	"\aPrompts\x124\n" +
 	"\aprompts\x18\x01 \x03(\v2\x1a.langkern.plugin.v1.PromptR\aprompts\"%\n" +
 	"\vLoadRequest\x12\x16\n" +
@@ -3029,12 +3606,30 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\acolumns\x18\x03 \x03(\v2\x19.langkern.plugin.v1.PointR\acolumns\x12\x1a\n" +
 	"\btriangle\x18\x04 \x01(\bR\btriangle\"&\n" +
 	"\fGramResponse\x12\x16\n" +
-	"\x06values\x18\x01 \x01(\fR\x06values\"S\n" +
+	"\x06values\x18\x01 \x01(\fR\x06values\"W\n" +
+	"\n" +
+	"MapRequest\x12\x16\n" +
+	"\x06handle\x18\x01 \x01(\x04R\x06handle\x121\n" +
+	"\x06points\x18\x02 \x03(\v2\x19.langkern.plugin.v1.PointR\x06points\"!\n" +
+	"\vMapResponse\x12\x12\n" +
+	"\x04rows\x18\x01 \x03(\fR\x04rows\"l\n" +
+	"\x12FrequenciesRequest\x12\x16\n" +
+	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x03R\x05count\x12\x14\n" +
+	"\x05width\x18\x03 \x01(\x03R\x05width\x12\x12\n" +
+	"\x04seed\x18\x04 \x01(\x04R\x04seed\")\n" +
+	"\x13FrequenciesResponse\x12\x12\n" +
+	"\x04rows\x18\x01 \x03(\fR\x04rows\"S\n" +
 	"\rExtendRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x12\n" +
 	"\x04keep\x18\x02 \x01(\x03R\x04keep\x12\x16\n" +
 	"\x06values\x18\x03 \x01(\fR\x06values\"\x10\n" +
-	"\x0eExtendResponse\"\xed\x01\n" +
+	"\x0eExtendResponse\"W\n" +
+	"\x15ExtendFeaturesRequest\x12\x16\n" +
+	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x12\n" +
+	"\x04keep\x18\x02 \x01(\x03R\x04keep\x12\x12\n" +
+	"\x04rows\x18\x03 \x03(\fR\x04rows\"\x18\n" +
+	"\x16ExtendFeaturesResponse\"\xed\x01\n" +
 	"\fSolveRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12D\n" +
 	"\bproblems\x18\x02 \x03(\v2(.langkern.plugin.v1.SolveRequest.ProblemR\bproblems\x1a\x7f\n" +
@@ -3043,9 +3638,9 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\atargets\x18\x02 \x03(\x01R\atargets\x12\x16\n" +
 	"\x06bounds\x18\x03 \x03(\x01R\x06bounds\x12\x14\n" +
 	"\x05start\x18\x04 \x03(\x01R\x05start\x12\x18\n" +
-	"\afollows\x18\x05 \x01(\bR\afollows\"\xf8\x01\n" +
+	"\afollows\x18\x05 \x01(\bR\afollows\"\xac\x02\n" +
 	"\rSolveResponse\x12H\n" +
-	"\tsolutions\x18\x01 \x03(\v2*.langkern.plugin.v1.SolveResponse.SolutionR\tsolutions\x1a\x9c\x01\n" +
+	"\tsolutions\x18\x01 \x03(\v2*.langkern.plugin.v1.SolveResponse.SolutionR\tsolutions\x1a\xd0\x01\n" +
 	"\bSolution\x12\x18\n" +
 	"\aweights\x18\x01 \x03(\x01R\aweights\x12\x12\n" +
 	"\x04bias\x18\x02 \x01(\x01R\x04bias\x12\x1c\n" +
@@ -3054,7 +3649,18 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"iterations\x18\x05 \x01(\x03R\n" +
 	"iterations\x12\x12\n" +
-	"\x04stop\x18\x06 \x01(\tR\x04stop2\x92\b\n" +
+	"\x04stop\x18\x06 \x01(\tR\x04stop\x12\x16\n" +
+	"\x06primal\x18\a \x03(\x01R\x06primal\x12\x1a\n" +
+	"\bdivisors\x18\b \x03(\x01R\bdivisors\"\xd3\x01\n" +
+	"\x0fVarianceRequest\x12\x16\n" +
+	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12B\n" +
+	"\aproblem\x18\x02 \x01(\v2(.langkern.plugin.v1.SolveRequest.ProblemR\aproblem\x12C\n" +
+	"\aqueries\x18\x03 \x03(\v2).langkern.plugin.v1.VarianceRequest.QueryR\aqueries\x1a\x1f\n" +
+	"\x05Query\x12\x16\n" +
+	"\x06values\x18\x01 \x03(\x01R\x06values\"0\n" +
+	"\x10VarianceResponse\x12\x1c\n" +
+	"\tvariances\x18\x01 \x03(\x01R\tvariances2\xfa\n" +
+	"\n" +
 	"\x06Plugin\x12U\n" +
 	"\bDescribe\x12#.langkern.plugin.v1.DescribeRequest\x1a$.langkern.plugin.v1.DescribeResponse\x12I\n" +
 	"\x04Open\x12\x1f.langkern.plugin.v1.OpenRequest\x1a .langkern.plugin.v1.OpenResponse\x12K\n" +
@@ -3066,9 +3672,13 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05Embed\x12 .langkern.plugin.v1.EmbedRequest\x1a!.langkern.plugin.v1.EmbedResponse\x12R\n" +
 	"\aPropose\x12\".langkern.plugin.v1.ProposeRequest\x1a#.langkern.plugin.v1.ProposeResponse\x12R\n" +
 	"\aDensity\x12\".langkern.plugin.v1.DensityRequest\x1a#.langkern.plugin.v1.DensityResponse\x12I\n" +
-	"\x04Gram\x12\x1f.langkern.plugin.v1.GramRequest\x1a .langkern.plugin.v1.GramResponse\x12O\n" +
-	"\x06Extend\x12!.langkern.plugin.v1.ExtendRequest\x1a\".langkern.plugin.v1.ExtendResponse\x12L\n" +
-	"\x05Solve\x12 .langkern.plugin.v1.SolveRequest\x1a!.langkern.plugin.v1.SolveResponseB*Z(github.com/langkern/langkern/internal/pbb\x06proto3"
+	"\x04Gram\x12\x1f.langkern.plugin.v1.GramRequest\x1a .langkern.plugin.v1.GramResponse\x12F\n" +
+	"\x03Map\x12\x1e.langkern.plugin.v1.MapRequest\x1a\x1f.langkern.plugin.v1.MapResponse\x12^\n" +
+	"\vFrequencies\x12&.langkern.plugin.v1.FrequenciesRequest\x1a'.langkern.plugin.v1.FrequenciesResponse\x12O\n" +
+	"\x06Extend\x12!.langkern.plugin.v1.ExtendRequest\x1a\".langkern.plugin.v1.ExtendResponse\x12g\n" +
+	"\x0eExtendFeatures\x12).langkern.plugin.v1.ExtendFeaturesRequest\x1a*.langkern.plugin.v1.ExtendFeaturesResponse\x12L\n" +
+	"\x05Solve\x12 .langkern.plugin.v1.SolveRequest\x1a!.langkern.plugin.v1.SolveResponse\x12U\n" +
+	"\bVariance\x12#.langkern.plugin.v1.VarianceRequest\x1a$.langkern.plugin.v1.VarianceResponseB*Z(github.com/langkern/langkern/internal/pbb\x06proto3"
 
 var (
 	file_langkern_plugin_v1_plugin_proto_rawDescOnce sync.Once
@@ -3082,7 +3692,7 @@ func file_langkern_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 	return file_langkern_plugin_v1_plugin_proto_rawDescData
 }
 
-var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
+var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 59)
 var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*OptionError)(nil),                 // 0: langkern.plugin.v1.OptionError
 	(*DescribeRequest)(nil),             // 1: langkern.plugin.v1.DescribeRequest
@@ -3117,90 +3727,111 @@ var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*DensityResponse)(nil),             // 30: langkern.plugin.v1.DensityResponse
 	(*GramRequest)(nil),                 // 31: langkern.plugin.v1.GramRequest
 	(*GramResponse)(nil),                // 32: langkern.plugin.v1.GramResponse
-	(*ExtendRequest)(nil),               // 33: langkern.plugin.v1.ExtendRequest
-	(*ExtendResponse)(nil),              // 34: langkern.plugin.v1.ExtendResponse
-	(*SolveRequest)(nil),                // 35: langkern.plugin.v1.SolveRequest
-	(*SolveResponse)(nil),               // 36: langkern.plugin.v1.SolveResponse
-	nil,                                 // 37: langkern.plugin.v1.OpenRequest.EnvEntry
-	(*Prior_Prompts)(nil),               // 38: langkern.plugin.v1.Prior.Prompts
-	(*GenerateRequest_Generation)(nil),  // 39: langkern.plugin.v1.GenerateRequest.Generation
-	(*GenerateResponse_Completion)(nil), // 40: langkern.plugin.v1.GenerateResponse.Completion
-	(*ScoreRequest_Continuation)(nil),   // 41: langkern.plugin.v1.ScoreRequest.Continuation
-	(*ScoreResponse_Score)(nil),         // 42: langkern.plugin.v1.ScoreResponse.Score
-	(*EmbedResponse_Embedding)(nil),     // 43: langkern.plugin.v1.EmbedResponse.Embedding
-	(*ProposeRequest_Move)(nil),         // 44: langkern.plugin.v1.ProposeRequest.Move
-	(*ProposeResponse_Candidate)(nil),   // 45: langkern.plugin.v1.ProposeResponse.Candidate
-	(*DensityRequest_Transition)(nil),   // 46: langkern.plugin.v1.DensityRequest.Transition
-	(*DensityResponse_Density)(nil),     // 47: langkern.plugin.v1.DensityResponse.Density
-	(*SolveRequest_Problem)(nil),        // 48: langkern.plugin.v1.SolveRequest.Problem
-	(*SolveResponse_Solution)(nil),      // 49: langkern.plugin.v1.SolveResponse.Solution
+	(*MapRequest)(nil),                  // 33: langkern.plugin.v1.MapRequest
+	(*MapResponse)(nil),                 // 34: langkern.plugin.v1.MapResponse
+	(*FrequenciesRequest)(nil),          // 35: langkern.plugin.v1.FrequenciesRequest
+	(*FrequenciesResponse)(nil),         // 36: langkern.plugin.v1.FrequenciesResponse
+	(*ExtendRequest)(nil),               // 37: langkern.plugin.v1.ExtendRequest
+	(*ExtendResponse)(nil),              // 38: langkern.plugin.v1.ExtendResponse
+	(*ExtendFeaturesRequest)(nil),       // 39: langkern.plugin.v1.ExtendFeaturesRequest
+	(*ExtendFeaturesResponse)(nil),      // 40: langkern.plugin.v1.ExtendFeaturesResponse
+	(*SolveRequest)(nil),                // 41: langkern.plugin.v1.SolveRequest
+	(*SolveResponse)(nil),               // 42: langkern.plugin.v1.SolveResponse
+	(*VarianceRequest)(nil),             // 43: langkern.plugin.v1.VarianceRequest
+	(*VarianceResponse)(nil),            // 44: langkern.plugin.v1.VarianceResponse
+	nil,                                 // 45: langkern.plugin.v1.OpenRequest.EnvEntry
+	(*Prior_Prompts)(nil),               // 46: langkern.plugin.v1.Prior.Prompts
+	(*GenerateRequest_Generation)(nil),  // 47: langkern.plugin.v1.GenerateRequest.Generation
+	(*GenerateResponse_Completion)(nil), // 48: langkern.plugin.v1.GenerateResponse.Completion
+	(*ScoreRequest_Continuation)(nil),   // 49: langkern.plugin.v1.ScoreRequest.Continuation
+	(*ScoreResponse_Score)(nil),         // 50: langkern.plugin.v1.ScoreResponse.Score
+	(*EmbedResponse_Embedding)(nil),     // 51: langkern.plugin.v1.EmbedResponse.Embedding
+	(*ProposeRequest_Move)(nil),         // 52: langkern.plugin.v1.ProposeRequest.Move
+	(*ProposeResponse_Candidate)(nil),   // 53: langkern.plugin.v1.ProposeResponse.Candidate
+	(*DensityRequest_Transition)(nil),   // 54: langkern.plugin.v1.DensityRequest.Transition
+	(*DensityResponse_Density)(nil),     // 55: langkern.plugin.v1.DensityResponse.Density
+	(*SolveRequest_Problem)(nil),        // 56: langkern.plugin.v1.SolveRequest.Problem
+	(*SolveResponse_Solution)(nil),      // 57: langkern.plugin.v1.SolveResponse.Solution
+	(*VarianceRequest_Query)(nil),       // 58: langkern.plugin.v1.VarianceRequest.Query
 }
 var file_langkern_plugin_v1_plugin_proto_depIdxs = []int32{
 	3,  // 0: langkern.plugin.v1.DescribeResponse.components:type_name -> langkern.plugin.v1.Description
 	7,  // 1: langkern.plugin.v1.OpenRequest.task:type_name -> langkern.plugin.v1.Task
-	37, // 2: langkern.plugin.v1.OpenRequest.env:type_name -> langkern.plugin.v1.OpenRequest.EnvEntry
+	45, // 2: langkern.plugin.v1.OpenRequest.env:type_name -> langkern.plugin.v1.OpenRequest.EnvEntry
 	6,  // 3: langkern.plugin.v1.OpenResponse.traits:type_name -> langkern.plugin.v1.Traits
 	8,  // 4: langkern.plugin.v1.Task.prior:type_name -> langkern.plugin.v1.Prior
-	38, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
+	46, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
 	19, // 6: langkern.plugin.v1.Prior.sampling:type_name -> langkern.plugin.v1.Sampling
-	11, // 7: langkern.plugin.v1.LoadResponse.revision:type_name -> langkern.plugin.v1.Revision
-	14, // 8: langkern.plugin.v1.Point.item:type_name -> langkern.plugin.v1.Item
-	15, // 9: langkern.plugin.v1.FitRequest.points:type_name -> langkern.plugin.v1.Point
-	39, // 10: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
-	40, // 11: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
-	41, // 12: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
-	42, // 13: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
-	14, // 14: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
-	43, // 15: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
-	44, // 16: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
-	45, // 17: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
-	46, // 18: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
-	47, // 19: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
-	15, // 20: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
-	15, // 21: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
-	48, // 22: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	49, // 23: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
-	18, // 24: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
-	18, // 25: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
-	19, // 26: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
-	18, // 27: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
-	14, // 28: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
-	14, // 29: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
-	14, // 30: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
-	14, // 31: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
-	29, // 32: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
-	29, // 33: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
-	1,  // 34: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
-	4,  // 35: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
-	9,  // 36: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
-	12, // 37: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
-	16, // 38: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
-	20, // 39: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
-	22, // 40: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
-	24, // 41: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
-	26, // 42: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
-	28, // 43: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
-	31, // 44: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
-	33, // 45: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
-	35, // 46: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
-	2,  // 47: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
-	5,  // 48: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
-	10, // 49: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
-	13, // 50: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
-	17, // 51: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
-	21, // 52: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
-	23, // 53: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
-	25, // 54: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
-	27, // 55: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
-	30, // 56: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
-	32, // 57: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
-	34, // 58: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
-	36, // 59: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
-	47, // [47:60] is the sub-list for method output_type
-	34, // [34:47] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	18, // 7: langkern.plugin.v1.Prior.first_prompts:type_name -> langkern.plugin.v1.Prompt
+	11, // 8: langkern.plugin.v1.LoadResponse.revision:type_name -> langkern.plugin.v1.Revision
+	14, // 9: langkern.plugin.v1.Point.item:type_name -> langkern.plugin.v1.Item
+	15, // 10: langkern.plugin.v1.FitRequest.points:type_name -> langkern.plugin.v1.Point
+	47, // 11: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
+	48, // 12: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
+	49, // 13: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
+	50, // 14: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
+	14, // 15: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
+	51, // 16: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
+	52, // 17: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
+	53, // 18: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
+	54, // 19: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
+	55, // 20: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
+	15, // 21: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
+	15, // 22: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
+	15, // 23: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
+	56, // 24: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	57, // 25: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
+	56, // 26: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	58, // 27: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
+	18, // 28: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
+	18, // 29: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
+	19, // 30: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
+	18, // 31: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
+	14, // 32: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
+	14, // 33: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
+	14, // 34: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
+	14, // 35: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
+	29, // 36: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
+	29, // 37: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
+	1,  // 38: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
+	4,  // 39: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
+	9,  // 40: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
+	12, // 41: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
+	16, // 42: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
+	20, // 43: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
+	22, // 44: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
+	24, // 45: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
+	26, // 46: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
+	28, // 47: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
+	31, // 48: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
+	33, // 49: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
+	35, // 50: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
+	37, // 51: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
+	39, // 52: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
+	41, // 53: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
+	43, // 54: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
+	2,  // 55: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
+	5,  // 56: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
+	10, // 57: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
+	13, // 58: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
+	17, // 59: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
+	21, // 60: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
+	23, // 61: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
+	25, // 62: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
+	27, // 63: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
+	30, // 64: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
+	32, // 65: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
+	34, // 66: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
+	36, // 67: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
+	38, // 68: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
+	40, // 69: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
+	42, // 70: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
+	44, // 71: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
+	55, // [55:72] is the sub-list for method output_type
+	38, // [38:55] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_langkern_plugin_v1_plugin_proto_init() }
@@ -3214,7 +3845,7 @@ func file_langkern_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_langkern_plugin_v1_plugin_proto_rawDesc), len(file_langkern_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   50,
+			NumMessages:   59,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,19 +24,23 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Plugin_Describe_FullMethodName = "/langkern.plugin.v1.Plugin/Describe"
-	Plugin_Open_FullMethodName     = "/langkern.plugin.v1.Plugin/Open"
-	Plugin_Load_FullMethodName     = "/langkern.plugin.v1.Plugin/Load"
-	Plugin_Close_FullMethodName    = "/langkern.plugin.v1.Plugin/Close"
-	Plugin_Fit_FullMethodName      = "/langkern.plugin.v1.Plugin/Fit"
-	Plugin_Generate_FullMethodName = "/langkern.plugin.v1.Plugin/Generate"
-	Plugin_Score_FullMethodName    = "/langkern.plugin.v1.Plugin/Score"
-	Plugin_Embed_FullMethodName    = "/langkern.plugin.v1.Plugin/Embed"
-	Plugin_Propose_FullMethodName  = "/langkern.plugin.v1.Plugin/Propose"
-	Plugin_Density_FullMethodName  = "/langkern.plugin.v1.Plugin/Density"
-	Plugin_Gram_FullMethodName     = "/langkern.plugin.v1.Plugin/Gram"
-	Plugin_Extend_FullMethodName   = "/langkern.plugin.v1.Plugin/Extend"
-	Plugin_Solve_FullMethodName    = "/langkern.plugin.v1.Plugin/Solve"
+	Plugin_Describe_FullMethodName       = "/langkern.plugin.v1.Plugin/Describe"
+	Plugin_Open_FullMethodName           = "/langkern.plugin.v1.Plugin/Open"
+	Plugin_Load_FullMethodName           = "/langkern.plugin.v1.Plugin/Load"
+	Plugin_Close_FullMethodName          = "/langkern.plugin.v1.Plugin/Close"
+	Plugin_Fit_FullMethodName            = "/langkern.plugin.v1.Plugin/Fit"
+	Plugin_Generate_FullMethodName       = "/langkern.plugin.v1.Plugin/Generate"
+	Plugin_Score_FullMethodName          = "/langkern.plugin.v1.Plugin/Score"
+	Plugin_Embed_FullMethodName          = "/langkern.plugin.v1.Plugin/Embed"
+	Plugin_Propose_FullMethodName        = "/langkern.plugin.v1.Plugin/Propose"
+	Plugin_Density_FullMethodName        = "/langkern.plugin.v1.Plugin/Density"
+	Plugin_Gram_FullMethodName           = "/langkern.plugin.v1.Plugin/Gram"
+	Plugin_Map_FullMethodName            = "/langkern.plugin.v1.Plugin/Map"
+	Plugin_Frequencies_FullMethodName    = "/langkern.plugin.v1.Plugin/Frequencies"
+	Plugin_Extend_FullMethodName         = "/langkern.plugin.v1.Plugin/Extend"
+	Plugin_ExtendFeatures_FullMethodName = "/langkern.plugin.v1.Plugin/ExtendFeatures"
+	Plugin_Solve_FullMethodName          = "/langkern.plugin.v1.Plugin/Solve"
+	Plugin_Variance_FullMethodName       = "/langkern.plugin.v1.Plugin/Variance"
 )
 
 // PluginClient is the client API for Plugin service.
@@ -59,8 +63,12 @@ type PluginClient interface {
 	Propose(ctx context.Context, in *ProposeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
 	Density(ctx context.Context, in *DensityRequest, opts ...grpc.CallOption) (*DensityResponse, error)
 	Gram(ctx context.Context, in *GramRequest, opts ...grpc.CallOption) (*GramResponse, error)
+	Map(ctx context.Context, in *MapRequest, opts ...grpc.CallOption) (*MapResponse, error)
+	Frequencies(ctx context.Context, in *FrequenciesRequest, opts ...grpc.CallOption) (*FrequenciesResponse, error)
 	Extend(ctx context.Context, in *ExtendRequest, opts ...grpc.CallOption) (*ExtendResponse, error)
+	ExtendFeatures(ctx context.Context, in *ExtendFeaturesRequest, opts ...grpc.CallOption) (*ExtendFeaturesResponse, error)
 	Solve(ctx context.Context, in *SolveRequest, opts ...grpc.CallOption) (*SolveResponse, error)
+	Variance(ctx context.Context, in *VarianceRequest, opts ...grpc.CallOption) (*VarianceResponse, error)
 }
 
 type pluginClient struct {
@@ -190,6 +198,26 @@ func (c *pluginClient) Gram(ctx context.Context, in *GramRequest, opts ...grpc.C
 	return out, nil
 }
 
+func (c *pluginClient) Map(ctx context.Context, in *MapRequest, opts ...grpc.CallOption) (*MapResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MapResponse)
+	err := c.cc.Invoke(ctx, Plugin_Map_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) Frequencies(ctx context.Context, in *FrequenciesRequest, opts ...grpc.CallOption) (*FrequenciesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FrequenciesResponse)
+	err := c.cc.Invoke(ctx, Plugin_Frequencies_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *pluginClient) Extend(ctx context.Context, in *ExtendRequest, opts ...grpc.CallOption) (*ExtendResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ExtendResponse)
@@ -200,10 +228,30 @@ func (c *pluginClient) Extend(ctx context.Context, in *ExtendRequest, opts ...gr
 	return out, nil
 }
 
+func (c *pluginClient) ExtendFeatures(ctx context.Context, in *ExtendFeaturesRequest, opts ...grpc.CallOption) (*ExtendFeaturesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExtendFeaturesResponse)
+	err := c.cc.Invoke(ctx, Plugin_ExtendFeatures_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *pluginClient) Solve(ctx context.Context, in *SolveRequest, opts ...grpc.CallOption) (*SolveResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SolveResponse)
 	err := c.cc.Invoke(ctx, Plugin_Solve_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) Variance(ctx context.Context, in *VarianceRequest, opts ...grpc.CallOption) (*VarianceResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(VarianceResponse)
+	err := c.cc.Invoke(ctx, Plugin_Variance_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -230,8 +278,12 @@ type PluginServer interface {
 	Propose(context.Context, *ProposeRequest) (*ProposeResponse, error)
 	Density(context.Context, *DensityRequest) (*DensityResponse, error)
 	Gram(context.Context, *GramRequest) (*GramResponse, error)
+	Map(context.Context, *MapRequest) (*MapResponse, error)
+	Frequencies(context.Context, *FrequenciesRequest) (*FrequenciesResponse, error)
 	Extend(context.Context, *ExtendRequest) (*ExtendResponse, error)
+	ExtendFeatures(context.Context, *ExtendFeaturesRequest) (*ExtendFeaturesResponse, error)
 	Solve(context.Context, *SolveRequest) (*SolveResponse, error)
+	Variance(context.Context, *VarianceRequest) (*VarianceResponse, error)
 	mustEmbedUnimplementedPluginServer()
 }
 
@@ -275,11 +327,23 @@ func (UnimplementedPluginServer) Density(context.Context, *DensityRequest) (*Den
 func (UnimplementedPluginServer) Gram(context.Context, *GramRequest) (*GramResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Gram not implemented")
 }
+func (UnimplementedPluginServer) Map(context.Context, *MapRequest) (*MapResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Map not implemented")
+}
+func (UnimplementedPluginServer) Frequencies(context.Context, *FrequenciesRequest) (*FrequenciesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Frequencies not implemented")
+}
 func (UnimplementedPluginServer) Extend(context.Context, *ExtendRequest) (*ExtendResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Extend not implemented")
 }
+func (UnimplementedPluginServer) ExtendFeatures(context.Context, *ExtendFeaturesRequest) (*ExtendFeaturesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExtendFeatures not implemented")
+}
 func (UnimplementedPluginServer) Solve(context.Context, *SolveRequest) (*SolveResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Solve not implemented")
+}
+func (UnimplementedPluginServer) Variance(context.Context, *VarianceRequest) (*VarianceResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Variance not implemented")
 }
 func (UnimplementedPluginServer) mustEmbedUnimplementedPluginServer() {}
 func (UnimplementedPluginServer) testEmbeddedByValue()                {}
@@ -493,6 +557,42 @@ func _Plugin_Gram_Handler(srv interface{}, ctx context.Context, dec func(interfa
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Plugin_Map_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MapRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Map(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Map_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Map(ctx, req.(*MapRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_Frequencies_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FrequenciesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Frequencies(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Frequencies_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Frequencies(ctx, req.(*FrequenciesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Plugin_Extend_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ExtendRequest)
 	if err := dec(in); err != nil {
@@ -511,6 +611,24 @@ func _Plugin_Extend_Handler(srv interface{}, ctx context.Context, dec func(inter
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Plugin_ExtendFeatures_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExtendFeaturesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).ExtendFeatures(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_ExtendFeatures_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).ExtendFeatures(ctx, req.(*ExtendFeaturesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Plugin_Solve_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SolveRequest)
 	if err := dec(in); err != nil {
@@ -525,6 +643,24 @@ func _Plugin_Solve_Handler(srv interface{}, ctx context.Context, dec func(interf
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(PluginServer).Solve(ctx, req.(*SolveRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_Variance_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(VarianceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Variance(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Variance_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Variance(ctx, req.(*VarianceRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -577,12 +713,28 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Plugin_Gram_Handler,
 		},
 		{
+			MethodName: "Map",
+			Handler:    _Plugin_Map_Handler,
+		},
+		{
+			MethodName: "Frequencies",
+			Handler:    _Plugin_Frequencies_Handler,
+		},
+		{
 			MethodName: "Extend",
 			Handler:    _Plugin_Extend_Handler,
 		},
 		{
+			MethodName: "ExtendFeatures",
+			Handler:    _Plugin_ExtendFeatures_Handler,
+		},
+		{
 			MethodName: "Solve",
 			Handler:    _Plugin_Solve_Handler,
+		},
+		{
+			MethodName: "Variance",
+			Handler:    _Plugin_Variance_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -3,13 +3,8 @@ package kernels
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
-
-	"github.com/invopop/jsonschema"
 
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
@@ -17,18 +12,31 @@ import (
 
 // Components returns the kernels.
 func Components() []plugin.Component {
+	rbfInside := func() plugin.NestedKernel { return plugin.NestedKernel{"plugin": "rbf"} }
+	two := []plugin.NestedKernel{rbfInside(), {"plugin": "linear"}}
 	return []plugin.Component{
-		plugin.NewKernel("linear", "a·b", struct{}{}, func(context.Context, plugin.Env, struct{}) (plugin.Kernel, error) {
-			return onVectors(numeric.Dot), nil
-		}),
-		plugin.NewKernel("rbf", "The Gaussian kernel, exp(−γ‖a − b‖²)", rbfOptions{Gamma: gamma{rule: "scale"}}, openRBF),
+		onVectors("linear", "a·b", linear{}),
+		onVectors("polynomial", "(a·b + offset)^degree", polynomial{Degree: 3, Offset: 1}),
+		onVectors("attention", "The exponential kernel of attention, exp(a·b/τ)", attention{Temperature: automatic{rule: auto}}),
+		onVectors("ntk", "The neural tangent kernel of an infinitely wide ReLU network", ntk{Depth: 2}),
+		onVectors("rbf", "The Gaussian kernel, exp(−γ‖a − b‖²)", rbf{Gamma: gamma{rule: "scale"}}),
+		onVectors("laplace", "exp(−‖a − b‖/σ)", laplace{Sigma: length{rule: median}, Norm: "l2"}),
+		onVectors("matern", "The Matérn kernel, of any smoothness", matern{Nu: 1.5, Length: length{rule: median}}),
+		onVectors("periodic", "exp(−2 Σ sin²(π(aᵢ − bᵢ)/T)/ℓ²)", periodic{Period: automatic{rule: auto}, Length: length{rule: median}}),
+		plugin.NewKernel("tfidf", "The cosine of two texts' TF-IDF vectors", struct{}{}, openTFIDF),
+		plugin.NewKernel("spectrum", "The runs of k characters that two texts share", spectrum{K: 3, Normalize: true}, openSpectrum),
+		plugin.NewKernel("sum", "The sum of kernels", several{two}, openSum),
+		plugin.NewKernel("product", "The product of kernels", several{two}, openProduct),
+		plugin.NewKernel("scale", "A multiple of a kernel", multiple{Kernel: rbfInside(), Factor: 1}, openScale),
+		plugin.NewKernel("nystrom", "A kernel as features, from its values with landmarks", approximation{Kernel: rbfInside(), Rank: 256}, openNystrom),
+		plugin.NewKernel("fourier", "A stationary kernel as random Fourier features", approximation{Kernel: rbfInside(), Rank: 1024}, openFourier),
 	}
 }
 
-// onVectors is a kernel that reads points' vectors alone.
-type onVectors func(a, b []float32) float64
+// function is a kernel that reads points' vectors alone.
+type function func(a, b []float32) float64
 
-func (k onVectors) Gram(ctx context.Context, b plugin.Block) ([][]float64, error) {
+func (k function) Gram(ctx context.Context, b plugin.Block) ([][]float64, error) {
 	if err := checkLengths(slices.Concat(b.Rows, b.Columns)); err != nil {
 		return nil, err
 	}
@@ -44,116 +52,15 @@ func checkLengths(points []plugin.Point) error {
 	return nil
 }
 
-// squaredDistance subtracts before it squares: ‖a‖² + ‖b‖² − 2a·b would lose near points.
-func squaredDistance(a, b []float32) float64 {
-	var even, odd float64
-	for ; len(a) >= 2 && len(b) >= 2; a, b = a[2:], b[2:] {
-		d0, d1 := float64(a[0])-float64(b[0]), float64(a[1])-float64(b[1])
-		even, odd = even+d0*d0, odd+d1*d1
-	}
-	if len(a) == 1 {
-		d := float64(a[0]) - float64(b[0])
-		even += d * d
-	}
-	return even + odd
-}
-
-type rbfOptions struct {
-	Gamma gamma `json:"gamma" jsonschema_description:"A number; scale, 1/(d·Var X); auto, 1/d; or median, 1/(2·median distance²)"`
-}
-
-// gamma is a number, or the name of a rule that derives one from the training points.
-type gamma struct {
-	value float64
-	rule  string
-}
-
-func (gamma) JSONSchema() *jsonschema.Schema {
-	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
-		{Type: "number", ExclusiveMinimum: "0"},
-		{Enum: []any{"scale", "auto", "median"}},
-	}}
-}
-
-func (g gamma) MarshalJSON() ([]byte, error) {
-	if g.rule != "" {
-		return json.Marshal(g.rule)
-	}
-	return json.Marshal(g.value)
-}
-
-func (g *gamma) UnmarshalJSON(data []byte) error {
-	if *g = (gamma{}); json.Unmarshal(data, &g.rule) == nil {
-		return nil
-	}
-	return json.Unmarshal(data, &g.value)
-}
-
-func openRBF(_ context.Context, env plugin.Env, o rbfOptions) (plugin.Kernel, error) {
-	if len(env.State) > 0 {
-		if err := json.Unmarshal(env.State, &o); err != nil {
-			return nil, fmt.Errorf("fitted state: %w", err)
+// prepared returns a block of k, given what its columns and then its rows were turned into.
+func prepared[T any](b plugin.Block, all []T, k func(a, b T) float64) [][]float64 {
+	rows := all[len(b.Columns):]
+	out := make([][]float64, len(rows))
+	numeric.Parallel(len(rows), func(i int) {
+		out[i] = make([]float64, b.Width(i))
+		for j := range out[i] {
+			out[i][j] = k(rows[i], all[j])
 		}
-	}
-	if o.Gamma.rule != "" {
-		return unfittedRBF(o.Gamma.rule), nil
-	}
-	return onVectors(func(a, b []float32) float64 { return math.Exp(-o.Gamma.value * squaredDistance(a, b)) }), nil
-}
-
-// unfittedRBF is the rule for a γ that is not yet known.
-type unfittedRBF string
-
-func (rule unfittedRBF) Gram(context.Context, plugin.Block) ([][]float64, error) {
-	return nil, fmt.Errorf("gamma %s must be fitted first", rule)
-}
-
-func (rule unfittedRBF) Fit(_ context.Context, points []plugin.Point) ([]byte, error) {
-	if len(points) == 0 {
-		return nil, errors.New("there are no points to fit gamma to")
-	}
-	if err := checkLengths(points); err != nil {
-		return nil, err
-	}
-	width := float64(len(points[0].Vector))
-	switch rule {
-	case "scale":
-		width *= variance(points)
-	case "median":
-		width = 2 * math.Pow(medianDistance(points), 2)
-	}
-	if width == 0 {
-		width = 1 // identical points say nothing about scale
-	}
-	return json.Marshal(rbfOptions{gamma{value: 1 / width}})
-}
-
-// variance pools all coordinates of all points, as scikit-learn does.
-func variance(points []plugin.Point) float64 {
-	var n, mean, squares float64
-	for _, p := range points {
-		for _, x := range p.Vector {
-			n++
-			delta := float64(x) - mean
-			mean += delta / n
-			squares += delta * (float64(x) - mean)
-		}
-	}
-	return squares / n
-}
-
-// medianDistance uses at most 1,000 evenly spaced points.
-func medianDistance(points []plugin.Point) float64 {
-	stride := (len(points) + 999) / 1000
-	var all []float64
-	for i := 0; i < len(points); i += stride {
-		for j := 0; j < i; j += stride {
-			all = append(all, math.Sqrt(squaredDistance(points[i].Vector, points[j].Vector)))
-		}
-	}
-	if len(all) == 0 {
-		return 0
-	}
-	slices.Sort(all)
-	return (all[len(all)/2] + all[(len(all)-1)/2]) / 2
+	})
+	return out
 }

@@ -35,3 +35,16 @@ func TestRunsOfLettersSeeThroughATypo(t *testing.T) {
 	}
 	check.Near(t, "the length of a text with no word", cosine(t, `{}`, "?!", "?!"), 0, 0)
 }
+
+func TestOverlapMeasuresCoverageAndNegation(t *testing.T) {
+	e := plugintest.New(t, Components()...).Open(plugin.KindEmbedder, "overlap", `{"measures": ["coverage", "reverse-coverage", "bigrams", "negation", "length"]}`, plugin.Env{})
+	for item, want := range map[plugin.Item][]float64{
+		{Text: "The old card works well", Text2: "the card works"}:  {1, 0.6, 0.5, 0, math.Log(4.0 / 6)},
+		{Text: "It does work", Text2: "It doesn’t work"}:            {0.75, 1, 1.0 / 3, 1, math.Log(5.0 / 4)},
+		{Text: "It doesn 't work", Text2: "It never works, sadly."}: {0.25, 0.25, 0, 0, 0},
+	} {
+		for i, got := range check.Must(e.Embed(t.Context(), []plugin.Item{item}))(t)[0].Vector {
+			check.Near(t, item.Text2, float64(got), want[i], 1e-6)
+		}
+	}
+}

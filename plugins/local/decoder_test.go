@@ -128,3 +128,34 @@ func TestFaultyFoldersAreNamedAsSuch(t *testing.T) {
 	_, err := bench.Try(plugin.KindEmbedder, "local", `{"model": "testdata/tiny-smol"}`, plugin.Env{})
 	check.Fails(t, err, `needs model_type "bert"`)
 }
+
+func TestHiddenStatesAreTheSameInAnyBatchAndLeaveGenerationAlone(t *testing.T) {
+	bench := plugintest.New(t, Components()...)
+	e := bench.Open(plugin.KindEmbedder, "hidden-state", `{"model": "testdata/tiny-smol", "start": "Say {text} so", "depth": 0.5, "max_tokens": 20}`, plugin.Env{})
+	var items []plugin.Item
+	for i := range 100 {
+		items = append(items, plugin.Item{Text: fmt.Sprint(i, strings.Repeat(" the plot", i))})
+	}
+	batch := check.Must(e.Embed(t.Context(), items))(t)
+	for _, i := range []int{1, 50, 99} {
+		if alone := check.Must(e.Embed(t.Context(), items[i:i+1]))(t)[0]; !reflect.DeepEqual(alone, batch[i]) || alone.Truncated != (i > 1) || alone.Tokens > 30 {
+			t.Errorf("text %d is %+v alone", i, alone)
+		}
+	}
+	same := []plugin.Continuation{{Prompt: plugin.Prompt{Start: "Say 0 so"}, Text: " now"}}
+	shared := bench.Open(plugin.KindModel, "local", `{"model": "testdata/tiny-smol"}`, plugin.Env{})
+	if got, want := check.Must(shared.Score(t.Context(), same))(t), check.Must(tinyWriter(t).Score(t.Context(), same))(t); !reflect.DeepEqual(got, want) {
+		t.Errorf("the score is now %v, not %v", got, want)
+	}
+}
+
+func TestSurprisalSummarisesTheTokensScores(t *testing.T) {
+	const text = "The plot wanders."
+	e := plugintest.New(t, Components()...).Open(plugin.KindEmbedder, "surprisal", `{"model": "testdata/tiny-smol"}`, plugin.Env{})
+	score := check.Must(tinyWriter(t).Score(t.Context(), []plugin.Continuation{{Text: text}}))(t)[0]
+	n, sorted := len(score.LogProbs), slices.Sorted(slices.Values(score.LogProbs))
+	got := check.Must(e.Embed(t.Context(), []plugin.Item{{Text: text}, {}}))(t)[0].Vector
+	for i, want := range []float64{score.LogProb().Sum / float64(n), sorted[0], (sorted[0] + sorted[1]) / 2, score.LogProbs[n-1]} {
+		check.Near(t, fmt.Sprint("statistic ", i), float64(got[i]), -want, 1e-5)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"regexp"
 
 	"github.com/langkern/langkern/core/numeric"
@@ -14,13 +13,13 @@ import (
 	"github.com/langkern/langkern/plugins/local/internal/engine"
 )
 
-// Components returns the plugin's model and embedder. Each set of weights is loaded once.
+// Components returns the plugin's model and embedders. Each set of weights is loaded once.
 func Components() []plugin.Component {
 	decoders := newShelf(engine.LoadDecoder)
 	encoders := newShelf(engine.LoadEncoder)
+	smol := source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: "main"}
 	return []plugin.Component{
-		plugin.NewModel("local", "A Llama-style decoder from safetensors, on the CPU",
-			source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: "main"},
+		plugin.NewModel("local", "A Llama-style decoder from safetensors, on the CPU", smol,
 			func(_ context.Context, env plugin.Env, s source) (any, error) {
 				return &writer{source: s, vars: env.Vars, shelf: decoders}, s.check()
 			}).WithEnv(hub.Variables()...),
@@ -28,6 +27,16 @@ func Components() []plugin.Component {
 			embedderOptions{source: source{Model: "intfloat/e5-small-v2", Revision: "main"}, Prefix: auto, Pooling: auto, Normalize: true},
 			func(_ context.Context, env plugin.Env, o embedderOptions) (plugin.Embedder, error) {
 				return &embedder{embedderOptions: o, vars: env.Vars, shelf: encoders}, o.check()
+			}).WithEnv(hub.Variables()...),
+		plugin.NewEmbedder("hidden-state", "A decoder's state at the last token of a prompt made from the text",
+			hiddenOptions{reading: reading{smol, 256}, Depth: 0.75},
+			func(_ context.Context, env plugin.Env, o hiddenOptions) (plugin.Embedder, error) {
+				return openHidden(&writer{source: o.source, vars: env.Vars, shelf: decoders}, o)
+			}).WithEnv(hub.Variables()...),
+		plugin.NewEmbedder("surprisal", "Statistics of how unlikely a decoder finds the text's tokens",
+			surprisalOptions{reading: reading{smol, 256}, Statistics: []string{"mean", "worst", "worst-two", "last"}},
+			func(_ context.Context, env plugin.Env, o surprisalOptions) (plugin.Embedder, error) {
+				return &surprisal{o, &writer{source: o.source, vars: env.Vars, shelf: decoders}}, o.check()
 			}).WithEnv(hub.Variables()...),
 	}
 }
@@ -70,6 +79,8 @@ type embedder struct {
 	encoder *engine.Encoder
 }
 
+func (*embedder) Traits() plugin.Traits { return plugin.Traits{Reads: plugin.ReadsEither} }
+
 // e5Name matches the e5 family by hub name, folder name or path in the hub's cache.
 var e5Name = regexp.MustCompile(`(?i)(^|[/\\-])e5-(small|base|large)`)
 
@@ -98,13 +109,14 @@ func (e *embedder) Load(ctx context.Context, report func(plugin.Progress)) (plug
 
 func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
 	out := make([]plugin.Embedding, len(items))
-	texts := make([][]int32, len(items))
+	texts := make([]engine.Sequence, len(items))
 	for i, item := range items {
-		if item.Text2 != "" {
-			return nil, fmt.Errorf("item %d is a pair, and this embedder reads one text at a time", i+1)
+		if item.Text2 == "" {
+			texts[i].IDs, out[i].Truncated = e.encoder.Tokenizer.Encode(e.Prefix+item.Text, e.MaxTokens)
+		} else {
+			texts[i].IDs, texts[i].Split, out[i].Truncated = e.encoder.Tokenizer.EncodePair(e.Prefix+item.Text, item.Text2, e.MaxTokens)
 		}
-		texts[i], out[i].Truncated = e.encoder.Tokenizer.Encode(e.Prefix+item.Text, e.MaxTokens)
-		out[i].Tokens = len(texts[i])
+		out[i].Tokens = len(texts[i].IDs)
 	}
 	vectors, err := e.encoder.Embed(ctx, texts, engine.Pooling(e.Pooling))
 	for i, v := range vectors {

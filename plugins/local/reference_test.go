@@ -24,7 +24,12 @@ type reference struct {
 		IDs  []int32
 	}
 	Embeddings []struct {
-		Text   string
+		plugin.Item
+		Vector []float32
+	}
+	Hidden []struct {
+		plugin.Prompt
+		Depth  float64
 		Vector []float32
 	}
 	Continuations []struct {
@@ -89,7 +94,7 @@ func TestEncodersAgreeWithTransformers(t *testing.T) {
 		}
 		var items []plugin.Item
 		for _, c := range want.Embeddings {
-			items = append(items, plugin.Item{Text: c.Text})
+			items = append(items, c.Item)
 		}
 		batch, worst := check.Must(e.Embed(t.Context(), items))(t), 1.0
 		for i, c := range want.Embeddings {
@@ -102,8 +107,9 @@ func TestEncodersAgreeWithTransformers(t *testing.T) {
 		if t.Logf("lowest cosine %.8f", worst); !(math.Abs(1-worst) < 1e-6) {
 			t.Error("the embeddings differ")
 		}
-		if batch[0].Truncated || !batch[len(batch)-1].Truncated {
-			t.Error("the long text, and not the short one, should be reported as cut")
+		// The last three are a long text, a short pair and a long one.
+		if last := batch[len(batch)-3:]; batch[0].Truncated || !last[0].Truncated || last[1].Truncated || !last[2].Truncated {
+			t.Error("the long texts, and not the short ones, should be reported as cut")
 		}
 	})
 }
@@ -140,6 +146,12 @@ func TestDecodersAgreeWithTransformers(t *testing.T) {
 		}
 		if t.Logf("largest difference in log-probability %.1e", worst); !(worst < 1e-3) {
 			t.Error("the log-probabilities differ")
+		}
+		for _, c := range []int{0, 1} {
+			got := check.Must(w.Hidden(t.Context(), []plugin.Prompt{want.Hidden[c].Prompt}, want.Hidden[c].Depth))(t)[0].Vector
+			for i, x := range want.Hidden[c].Vector {
+				check.Near(t, fmt.Sprint("the hidden state at depth ", want.Hidden[c].Depth), float64(got[i]), float64(x), 1e-3*max(1, math.Abs(float64(x))))
+			}
 		}
 	})
 }

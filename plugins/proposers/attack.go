@@ -19,6 +19,7 @@ const (
 )
 
 type attackOptions struct {
+	sides
 	Moves    []string `json:"moves" jsonschema:"minItems=1,uniqueItems=true,enum=swap-letters,enum=swap-words,enum=slip" jsonschema_description:"Swap neighbouring letters, swap neighbouring words, or hit the next key"`
 	MaxEdits int      `json:"max_edits" jsonschema:"minimum=0" jsonschema_description:"Decline to edit a text that is this many edits from its seed; 0 means no limit"`
 }
@@ -35,15 +36,16 @@ func (attack) Traits() plugin.Traits { return plugin.Traits{Q: plugin.QExact, Sc
 func (a attack) Propose(_ context.Context, moves []plugin.Move) ([]plugin.Candidate, error) {
 	out := make([]plugin.Candidate, len(moves))
 	for i, m := range moves {
-		kinds := a.edits(m.Parent.Text)
+		side := a.draw(m)
+		kinds := a.edits(side.moving)
 		if len(kinds) == 0 || (a.MaxEdits > 0 && m.Edits >= a.MaxEdits) {
 			out[i].Fault = plugin.FaultDeclined
 			continue
 		}
 		rng := random.New(m.Seed, "edit")
 		edits := kinds[rng.IntN(len(kinds))]
-		e, text := edits[rng.IntN(len(edits))], m.Parent.Text
-		out[i] = plugin.Candidate{Item: plugin.Item{Text: text[:e.at] + e.with + text[e.at+len(e.with):]}, Edit: true}
+		e, text := edits[rng.IntN(len(edits))], side.moving
+		out[i] = plugin.Candidate{Item: side.with(text[:e.at] + e.with + text[e.at+len(e.with):]), Edit: true}
 	}
 	return out, nil
 }
@@ -51,7 +53,8 @@ func (a attack) Propose(_ context.Context, moves []plugin.Move) ([]plugin.Candid
 func (a attack) Density(_ context.Context, transitions []plugin.Transition) ([]plugin.Density, error) {
 	out := make([]plugin.Density, len(transitions))
 	for i, t := range transitions {
-		out[i].Forward.Sum, out[i].Backward.Sum = a.logQ(t.From.Text, t.To.Text), a.logQ(t.To.Text, t.From.Text)
+		from, to, logChance := a.moved(t)
+		out[i].Forward.Sum, out[i].Backward.Sum = logChance+a.logQ(from.moving, to.moving), logChance+a.logQ(to.moving, from.moving)
 	}
 	return out, nil
 }

@@ -9,9 +9,10 @@ import (
 
 type completionOptions struct {
 	writerOptions
+	sides
 	System string `json:"system" jsonschema_description:"The system message"`
 	User   string `json:"user" jsonschema_description:"The user's message; with neither message, start is continued as plain text"`
-	Start  string `json:"start" jsonschema_description:"How the reply begins. All three may hold {text}, {label} and {description}"`
+	Start  string `json:"start" jsonschema_description:"How the reply begins. All three may hold {text}, {other}, {label} and {description}"`
 	plugin.Sampling
 }
 
@@ -38,20 +39,21 @@ func (c completion) Traits() plugin.Traits {
 }
 
 // prompt fills all placeholders in one pass, so that braces in a text stay text.
-func (c completion) prompt(item plugin.Item, label int) plugin.Prompt {
-	r := strings.NewReplacer("{text}", item.Text, "{label}", c.task.Labels[label], "{description}", c.task.Description)
+func (c completion) prompt(s side, label int) plugin.Prompt {
+	r := strings.NewReplacer("{text}", s.moving, "{other}", s.other, "{label}", c.task.Labels[label], "{description}", c.task.Description)
 	return plugin.Prompt{System: r.Replace(c.System), User: r.Replace(c.User), Start: r.Replace(c.Start)}
 }
 
 func (c completion) Propose(ctx context.Context, moves []plugin.Move) ([]plugin.Candidate, error) {
 	batch := make([]plugin.Generation, len(moves))
 	for i, m := range moves {
-		batch[i] = plugin.Generation{Prompt: c.prompt(m.Parent, m.Label), Sampling: c.Sampling, Seed: m.Seed}
+		batch[i] = plugin.Generation{Prompt: c.prompt(c.draw(m), m.Label), Sampling: c.Sampling, Seed: m.Seed}
 	}
 	replies, err := c.writer.Generate(ctx, batch)
 	out := make([]plugin.Candidate, len(replies))
 	for i, reply := range replies {
 		out[i] = reply.Candidate()
+		out[i].Item = c.draw(moves[i]).with(out[i].Text)
 	}
 	return out, err
 }
@@ -59,12 +61,16 @@ func (c completion) Propose(ctx context.Context, moves []plugin.Move) ([]plugin.
 func (c completion) Density(ctx context.Context, transitions []plugin.Transition) ([]plugin.Density, error) {
 	var batch []plugin.Continuation
 	for _, t := range transitions {
-		batch = append(batch, c.Whole(c.prompt(t.From, t.FromLabel), t.To.Text), c.Whole(c.prompt(t.To, t.ToLabel), t.From.Text))
+		from, to, _ := c.moved(t)
+		batch = append(batch, c.Whole(c.prompt(from, t.FromLabel), to.moving), c.Whole(c.prompt(to, t.ToLabel), from.moving))
 	}
 	scores, err := c.writer.Score(ctx, batch)
 	out := make([]plugin.Density, len(scores)/2)
 	for i := range out {
 		out[i] = plugin.Density{Forward: scores[2*i].LogProb(), Backward: scores[2*i+1].LogProb()}
+		_, _, logChance := c.moved(transitions[i])
+		out[i].Forward.Sum += logChance
+		out[i].Backward.Sum += logChance
 	}
 	return out, err
 }

@@ -13,11 +13,12 @@ func Components() []plugin.Component {
 	return []plugin.Component{
 		plugin.NewProposer("fresh", "A new example from a seed prompt, whatever the current one is", writerOptions{}, openFresh),
 		plugin.NewProposer("completion", "A model continues a prompt made from the current text", completionOptions{
+			sides:    sides{"second"},
 			Start:    `"{text}" as "`,
 			Sampling: plugin.Sampling{Temperature: 0.5, MaxTokens: 64, Stop: []string{"\n", ".", `"`}},
 		}, openCompletion),
 		plugin.NewProposer("text-attack", "Small edits that keep the length, with no model", attackOptions{
-			Moves: []string{swapLetters, swapWords, slip}, MaxEdits: 3,
+			sides: sides{"second"}, Moves: []string{swapLetters, swapWords, slip}, MaxEdits: 3,
 		}, openAttack),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"reflect"
 	"testing"
 
 	"github.com/langkern/langkern/core/plugin"
@@ -34,7 +35,7 @@ func (scoring) Score(_ context.Context, batch []plugin.Continuation) (out []plug
 	return out, nil
 }
 
-func open(t *testing.T, name, options string) *plugin.Remote {
+func open(t *testing.T, name, options string, changes ...func(*plugin.Prior)) *plugin.Remote {
 	t.Helper()
 	model := func(name string, m any) plugin.Component {
 		return plugin.NewModel(name, "", struct{}{}, func(context.Context, plugin.Env, struct{}) (any, error) { return m, nil })
@@ -42,6 +43,9 @@ func open(t *testing.T, name, options string) *plugin.Remote {
 	task := plugin.Task{Labels: []string{"no", "yes"}, Prior: plugin.Prior{
 		Model: "scoring", Sampling: plugin.Sampling{Temperature: 1}, Prompts: [][]plugin.Prompt{{{User: "a"}, {User: "bb"}}, {{User: "ccc"}}},
 	}}
+	for _, change := range changes {
+		change(&task.Prior)
+	}
 	return plugintest.New(t, append(Components(), model("echo", echo{}), model("scoring", scoring{}))...).Open(plugin.KindProposer, name, options, plugin.Env{Task: task})
 }
 
@@ -65,8 +69,13 @@ func shares(t *testing.T, p plugin.Proposer, move plugin.Move, n int) map[plugin
 }
 
 func TestTextAttackDrawsWhatItsDensitySays(t *testing.T) {
+	t.Run("one text", func(t *testing.T) { drawsWhatItSays(t, plugin.Item{Text: "a café is ok"}) })
+	t.Run("a pair", func(t *testing.T) { drawsWhatItSays(t, plugin.Item{Text: "a café is ok", Text2: "no"}) })
+}
+
+func drawsWhatItSays(t *testing.T, parent plugin.Item) {
 	const n = 20000
-	p, parent := open(t, "text-attack", "{}"), plugin.Item{Text: "a café is ok"}
+	p := open(t, "text-attack", `{"side": "either"}`)
 	total := 0.0
 	for item, share := range shares(t, p, plugin.Move{Parent: parent}, n) {
 		d := density(t, p, plugin.Transition{From: parent, To: item})
@@ -121,8 +130,33 @@ func TestProposersStateTheirDensityTruthfully(t *testing.T) {
 		{"completion", `{"model": "echo"}`, plugin.Traits{Q: plugin.QUnknown}},
 		{"fresh", `{"model": "echo"}`, plugin.Traits{Q: plugin.QPrior}},
 	} {
-		if got := open(t, c.name, c.options).Traits(); got != c.want {
+		if got := open(t, c.name, c.options).Traits(); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s %s: got %+v", c.name, c.options, got)
 		}
+	}
+}
+
+func TestCompletionMovesOneTextOfAPair(t *testing.T) {
+	p, parent := open(t, "completion", `{"side": "either", "start": "{other}/{text}"}`), plugin.Item{Text: "a", Text2: "bb"}
+	got, moved := shares(t, p, plugin.Move{Parent: parent}, 1000), plugin.Item{Text: "a", Text2: "a/bb"}
+	check.Near(t, "the second text's share", got[moved], 0.5, 0.05)
+	check.Near(t, "both shares", got[moved]+got[plugin.Item{Text: "bb/a", Text2: "bb"}], 1, 1e-9)
+	d := density(t, p, plugin.Transition{From: parent, To: moved})
+	check.Near(t, "forward", d.Forward.Sum, math.Log(0.5)-4.05, 1e-9)
+	check.Near(t, "backward", d.Backward.Sum, math.Log(0.5)-6.03, 1e-9)
+	check.Near(t, "moving both", density(t, p, plugin.Transition{From: parent, To: plugin.Item{Text: "x", Text2: "y"}}).Forward.Sum, math.Inf(-1), 0)
+}
+
+func TestAFreshPairsSecondTextFollowsItsFirst(t *testing.T) {
+	want := plugin.Item{Text: "one", Text2: "yes one"}
+	for first, change := range map[float64]func(*plugin.Prior){
+		-3.03:        func(p *plugin.Prior) { p.FirstPrompts = []plugin.Prompt{{User: "one"}} },
+		-math.Log(2): func(p *plugin.Prior) { p.FirstTexts = []string{"one", "one"} },
+	} {
+		p := open(t, "fresh", "{}", change, func(p *plugin.Prior) { p.Prompts = [][]plugin.Prompt{{{User: "no {text}"}}, {{User: "yes {text}"}}} })
+		if got := shares(t, p, plugin.Move{Label: 1}, 1); got[want] != 1 {
+			t.Errorf("got %v", got)
+		}
+		check.Near(t, "log p₀", density(t, p, plugin.Transition{From: want, To: want, ToLabel: 1}).Forward.Sum, first-7.07, 1e-9)
 	}
 }

@@ -2,6 +2,7 @@
 package solvers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,34 +15,44 @@ import (
 
 // Components returns the solvers.
 func Components() []plugin.Component {
+	stop := stopping{Tolerance: 1e-4}
 	return []plugin.Component{
-		plugin.NewSolver("svm", "The support vector machine, by sequential minimal optimisation",
-			svmOptions{Tolerance: 1e-4, MaxIterations: 2_000_000},
-			func(_ context.Context, _ plugin.Env, o svmOptions) (plugin.Solver, error) {
-				return &svm{svmOptions: o}, nil
-			}),
+		component("svm", "The support vector machine", svm{stop}),
+		component("svr", "Support vector regression", svr{stopping: stop, Epsilon: 0.1}),
+		component("one-class", "The one-class support vector machine", oneClass{stopping: stop, Nu: 0.5}),
+		component("ridge", "Kernel ridge regression, with λ = 1/(2C)", ridge{}),
+		component("gp", "A Gaussian process with noise 1/(2C): ridge, and its variance", gp{}),
+		component("falkon", "Ridge regression on landmarks, by preconditioned conjugate gradients", falkon{Landmarks: 512, Tolerance: 1e-5, MaxIterations: 200}),
+		component("smoother", "The Nadaraya-Watson smoother: the targets' mean, weighted by the kernel", smoother{}),
 	}
 }
 
-type svmOptions struct {
-	Tolerance     float64 `json:"tolerance" jsonschema:"exclusiveMinimum=0" jsonschema_description:"Stop when no pair of points violates optimality by more"`
-	MaxIterations int     `json:"max_iterations" jsonschema:"minimum=1" jsonschema_description:"Stop after this many updates, and say so"`
+// method is a solver's options.
+type method interface {
+	Traits() plugin.Traits
+	// solve gets the previous solution if p follows that problem.
+	solve(ctx context.Context, s *store, p plugin.Problem, previous *plugin.Solution) (plugin.Solution, error)
 }
 
-type svm struct {
-	svmOptions
-	gram
+func component[M method](name, summary string, defaults M) plugin.Component {
+	return plugin.NewSolver(name, summary, defaults, func(_ context.Context, _ plugin.Env, m M) (plugin.Solver, error) {
+		return &solver{method: m}, nil
+	})
 }
 
-func (*svm) Traits() plugin.Traits { return plugin.Traits{Sparse: true} }
+type solver struct {
+	method
+	store
+}
 
-func (s *svm) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin.Solution, error) {
+// Solve works on all cores, with each run of problems that follow each other on one.
+func (s *solver) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin.Solution, error) {
 	for i, p := range problems {
 		if err := s.check(p); err != nil {
 			return nil, fmt.Errorf("problem %d: %w", i, err)
 		}
 	}
-	out := make([]plugin.Solution, len(problems))
+	out, errs := make([]plugin.Solution, len(problems)), make([]error, len(problems))
 	follows := func(i int) bool {
 		return i > 0 && i < len(problems) && problems[i].Follows && slices.Equal(problems[i].Rows, problems[i-1].Rows)
 	}
@@ -49,32 +60,50 @@ func (s *svm) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin.So
 		if follows(first) {
 			return
 		}
-		k, start := s.view(problems[first].Rows), problems[first].Start
-		for i := first; i == first || follows(i); i++ {
-			out[i] = newSMO(k, problems[i], start).solve(ctx, s.svmOptions)
-			start = out[i].Weights
+		var previous *plugin.Solution
+		for i := first; (i == first || follows(i)) && ctx.Err() == nil; i++ {
+			if out[i], errs[i] = s.solve(ctx, &s.store, problems[i], previous); errs[i] != nil {
+				return
+			}
+			previous = &out[i]
 		}
 	})
-	return out, ctx.Err()
+	return out, cmp.Or(ctx.Err(), cmp.Or(errs...))
 }
 
-func (s *svm) check(p plugin.Problem) error {
+func (s *solver) Variance(ctx context.Context, p plugin.Problem, queries [][]float64) ([]float64, error) {
+	g, ok := s.method.(gp)
+	if !ok {
+		return nil, errors.New("this solver has no variance")
+	}
+	if err := s.check(p); err != nil {
+		return nil, err
+	}
+	return g.variance(ctx, &s.store, p, queries)
+}
+
+func (s *solver) check(p plugin.Problem) error {
 	n := len(p.Rows)
+	if n == 0 {
+		return errors.New("there are no rows")
+	}
 	if len(p.Targets) != n || len(p.Bounds) != n || (len(p.Start) != n && len(p.Start) != 0) {
 		return errors.New("rows, targets, bounds and start differ in length")
 	}
 	for i, row := range p.Rows {
 		switch {
-		case row < 0 || row >= len(s.rows):
-			return fmt.Errorf("row %d is not among the %d held", row, len(s.rows))
-		case math.Abs(p.Targets[i]) != 1:
-			return fmt.Errorf("target %v is neither +1 nor -1", p.Targets[i])
+		case row < 0 || row >= s.size():
+			return fmt.Errorf("row %d is not among the %d held", row, s.size())
+		case math.IsNaN(p.Targets[i]) || math.IsInf(p.Targets[i], 0):
+			return fmt.Errorf("target %v is not a number", p.Targets[i])
 		case !(p.Bounds[i] > 0) || math.IsInf(p.Bounds[i], 0):
 			return fmt.Errorf("bound %v is not a positive number", p.Bounds[i])
 		}
 	}
-	if !slices.Contains(p.Targets, 1) || !slices.Contains(p.Targets, -1) {
-		return errors.New("an SVM needs points of both classes")
-	}
 	return nil
+}
+
+// anyTargets are the traits of a solver that fits numbers, of which ±1 is a case.
+func anyTargets() plugin.Traits {
+	return plugin.Traits{Tasks: []plugin.TaskType{plugin.Classification, plugin.Regression}, Features: true}
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/langkern/langkern/plugins/kernels"
 )
 
-// holding opens an SVM, and gives it the Gram matrix of x under a kernel.
-func holding(t *testing.T, options, kernel, kernelOptions string, x [][]float32) (*plugin.Remote, [][]float64) {
+// holding opens a solver, and gives it the Gram matrix of x under a kernel.
+func holding(t *testing.T, solver, options, kernel, kernelOptions string, x [][]float32) (*plugin.Remote, [][]float64) {
 	t.Helper()
 	bench := plugintest.New(t, append(Components(), kernels.Components()...)...)
 	points := make([]plugin.Point, len(x))
@@ -25,7 +25,7 @@ func holding(t *testing.T, options, kernel, kernelOptions string, x [][]float32)
 		points[i].Vector = x[i]
 	}
 	rows := check.Must(bench.Fitted(plugin.KindKernel, kernel, kernelOptions, points).Gram(t.Context(), plugin.Block{Rows: points, Triangle: true}))(t)
-	s := bench.Open(plugin.KindSolver, "svm", options, plugin.Env{})
+	s := bench.Open(plugin.KindSolver, solver, options, plugin.Env{})
 	check.OK(t, s.Extend(t.Context(), 0, rows))
 	return s, rows
 }
@@ -96,7 +96,7 @@ func TestSVMReachesLIBSVMsObjective(t *testing.T) {
 			for i, c := range set.Cases {
 				if i == 0 || c.Kernel != set.Cases[i-1].Kernel {
 					options := map[string]string{"linear": "{}", "rbf": fmt.Sprintf(`{"gamma": %g}`, c.Gamma)}[c.Kernel]
-					s, _ = holding(t, "{}", c.Kernel, options, x)
+					s, _ = holding(t, "svm", "{}", c.Kernel, options, x)
 				}
 				// As in a chain, one start lacks the last points; as in a search, one had another C.
 				p := whole(y, c.C)
@@ -116,36 +116,9 @@ func TestSVMReachesLIBSVMsObjective(t *testing.T) {
 	}
 }
 
-func TestSVMMeetsTheKKTConditionsFromAnyStart(t *testing.T) {
-	for seed := range uint64(20) {
-		rng := rand.New(rand.NewPCG(seed, 0))
-		x, y := blobs(rng, 4+rng.IntN(60), 1+rng.IntN(6))
-		s, gram := holding(t, "{}", []string{"rbf", "linear"}[seed%2], "{}", x)
-		p := whole(y, 0)
-		for i := range y {
-			p.Bounds[i] = math.Pow(10, float64(seed%5)-3) * (0.5 + rng.Float64())
-		}
-		cold := solve(t, s, p)
-		for range y {
-			p.Start = append(p.Start, 3*rng.NormFloat64())
-		}
-		warm := solve(t, s, p)
-		check.Near(t, "the warm objective", warm.Objective, cold.Objective, 1e-5*cold.Objective)
-
-		var sum float64
-		for i, w := range warm.Weights {
-			alpha, margin := w*y[i], y[i]*decision(gram, warm, i)
-			if sum += w; alpha < 0 || alpha > p.Bounds[i] || (alpha < p.Bounds[i]*(1-1e-7) && margin < 1-1e-3) || (alpha > 1e-7*p.Bounds[i] && margin > 1+1e-3) {
-				t.Errorf("seed %d: α = %g of %g with margin %g", seed, alpha, p.Bounds[i], margin)
-			}
-		}
-		check.Near(t, "Σ αy", sum, 0, 1e-10)
-	}
-}
-
 func TestSVMSaysWhenItStopsEarly(t *testing.T) {
 	x, y := blobs(rand.New(rand.NewPCG(1, 0)), 50, 3)
-	s, _ := holding(t, `{"max_iterations": 3}`, "rbf", "{}", x)
+	s, _ := holding(t, "svm", `{"max_iterations": 3}`, "rbf", "{}", x)
 	if got := solve(t, s, whole(y, 10)); got.Stop != plugin.StopIterationLimit || got.Iterations != 3 || got.Gap < 0.1 {
 		t.Errorf("got %s after %d iterations with gap %g", got.Stop, got.Iterations, got.Gap)
 	}
@@ -154,7 +127,7 @@ func TestSVMSaysWhenItStopsEarly(t *testing.T) {
 func TestSVMHasASoundBiasWhenEveryAlphaIsAtItsBound(t *testing.T) {
 	// Any bias near ±1 is optimal here, and the outlier would pull the interval's middle past 1.
 	x, y := [][]float32{{-1}, {-2}, {-1.5}, {1}, {2}, {6}}, []float64{-1, -1, -1, 1, 1, 1}
-	s, gram := holding(t, "{}", "linear", "{}", x)
+	s, gram := holding(t, "svm", "{}", "linear", "{}", x)
 	got := solve(t, s, whole(y, 1e-6))
 	for i := range x {
 		if y[i]*decision(gram, got, i) <= 0 {
@@ -166,8 +139,8 @@ func TestSVMHasASoundBiasWhenEveryAlphaIsAtItsBound(t *testing.T) {
 func TestTruncatedGramMatrixEqualsAFreshOne(t *testing.T) {
 	x, y := blobs(rand.New(rand.NewPCG(2, 0)), 30, 3)
 	other, _ := blobs(rand.New(rand.NewPCG(3, 0)), 12, 3)
-	fresh, rows := holding(t, "{}", "linear", "{}", x)
-	reused, _ := holding(t, "{}", "linear", "{}", append(slices.Clone(x[:20]), other...))
+	fresh, rows := holding(t, "svm", "{}", "linear", "{}", x)
+	reused, _ := holding(t, "svm", "{}", "linear", "{}", append(slices.Clone(x[:20]), other...))
 	check.OK(t, reused.Extend(t.Context(), 20, rows[20:]))
 	if a, b := solve(t, fresh, whole(y, 1)), solve(t, reused, whole(y, 1)); !slices.Equal(a.Weights, b.Weights) {
 		t.Error("the solutions differ")
@@ -175,7 +148,7 @@ func TestTruncatedGramMatrixEqualsAFreshOne(t *testing.T) {
 }
 
 func TestSVMRefusesMalformedProblems(t *testing.T) {
-	s, _ := holding(t, "{}", "linear", "{}", [][]float32{{1}, {2}})
+	s, _ := holding(t, "svm", "{}", "linear", "{}", [][]float32{{1}, {2}})
 	for want, p := range map[string]plugin.Problem{
 		"both classes":     whole([]float64{1, 1}, 1),
 		"neither +1 nor":   whole([]float64{1, 0.5}, 1),

@@ -43,6 +43,10 @@ CONTINUATIONS: list[dict[str, Any]] = [
 ]
 
 
+def rounded(values: Any) -> list[float]:
+    return [round(x, 6) for x in values.tolist()]
+
+
 def load_tokenizer(name: str) -> Any:
     # This class runs tokenizer.json as it is published; others may rebuild parts of it.
     return transformers.PreTrainedTokenizerFast.from_pretrained(name)
@@ -62,7 +66,13 @@ def encoder_cases(name: str, prefix: str, limit: int) -> dict[str, Any]:
     for text in [*TEXTS, LONG]:
         ids = tokenizer(prefix + text, split_special_tokens=True, truncation=True, max_length=limit)["input_ids"]
         mean = model(torch.tensor([ids])).last_hidden_state[0].mean(0)
-        embeddings.append({"text": text, "vector": [round(x, 6) for x in (mean / mean.norm()).tolist()]})
+        embeddings.append({"text": text, "vector": rounded(mean / mean.norm())})
+    # Of the pairs, one fits and one has its longer text cut.
+    for first, second in ((TEXTS[0][:12], TEXTS[2][:4]), (TEXTS[0][:12], LONG)):
+        pair = tokenizer(prefix + first, second, truncation=True, max_length=limit, return_token_type_ids=True)
+        ids, types = (torch.tensor([pair[key]]) for key in ("input_ids", "token_type_ids"))
+        mean = model(ids, token_type_ids=types).last_hidden_state[0].mean(0)
+        embeddings.append({"text": first, "text2": second, "vector": rounded(mean / mean.norm())})
     return {"tokens": token_cases(tokenizer, True), "embeddings": embeddings}
 
 
@@ -86,11 +96,16 @@ def decoder_cases(name: str) -> dict[str, Any]:
             {
                 **case,
                 "prompt_ids": prompt,
-                "log_probs": [round(x, 6) for x in log_probs.tolist()],
+                "log_probs": rounded(log_probs),
                 "greedy_ids": greedy.tolist(),
             }
         )
-    return {"tokens": token_cases(tokenizer, False), "continuations": continuations}
+    # The first 32 coordinates of the last token's state, half-way through the layers and after them all.
+    case = CONTINUATIONS[1]
+    states = model(torch.tensor([prompt_ids(tokenizer, case)]), output_hidden_states=True).hidden_states
+    layers = len(states) - 1
+    hidden = [{**case, "depth": n / layers, "vector": rounded(states[n][0, -1, :32])} for n in (layers // 2, layers)]
+    return {"tokens": token_cases(tokenizer, False), "continuations": continuations, "hidden": hidden}
 
 
 def save(folder: Path, name: str, cases: dict[str, Any]) -> None:

@@ -95,8 +95,9 @@ func (d *Decoder) checkLength(prompt, reply int) error {
 	return nil
 }
 
-// compute fills in the given tokens, and those before them that are not yet computed.
-func (d *Decoder) compute(ctx context.Context, wanted []*token) error {
+// compute fills in the given tokens, and those before them that are not yet computed, down
+// to a number of layers.
+func (d *Decoder) compute(ctx context.Context, wanted []*token, layers int) error {
 	var queue []*token
 	queued := map[*token]bool{}
 	for _, t := range wanted {
@@ -108,13 +109,13 @@ func (d *Decoder) compute(ctx context.Context, wanted []*token) error {
 	}
 	batches := (len(queue) + decoderBatch - 1) / decoderBatch
 	for i := 0; i < batches && ctx.Err() == nil; i++ {
-		d.forward(queue[i*len(queue)/batches : (i+1)*len(queue)/batches])
+		d.forward(queue[i*len(queue)/batches:(i+1)*len(queue)/batches], layers)
 	}
 	return ctx.Err()
 }
 
 // forward runs tokens through the layers. What precedes each is computed, or is among them.
-func (d *Decoder) forward(tokens []*token) {
+func (d *Decoder) forward(tokens []*token, layers int) {
 	n, half, queries := len(tokens), d.heads.size/2, d.heads.count*d.heads.size
 	d.x.Resize(n, d.hidden)
 	d.normed.Resize(n, d.hidden)
@@ -122,7 +123,7 @@ func (d *Decoder) forward(tokens []*token) {
 	d.gated.Resize(n, d.inner)
 	d.angles.Resize(n, 2*half)
 	for _, t := range tokens {
-		t.cache = make([]float32, len(d.layers)*d.layerFloats())
+		t.cache = make([]float32, layers*d.layerFloats())
 	}
 	contexts := make([]numeric.Rows, n)
 	numeric.Parallel(n, func(r int) {
@@ -142,7 +143,7 @@ func (d *Decoder) forward(tokens []*token) {
 			numeric.RMSNorm(d.normed.Row(r), d.x.Row(r), nextGain, d.eps)
 		})
 	}
-	for i, l := range d.layers {
+	for i, l := range d.layers[:layers] {
 		offset := i * d.layerFloats()
 		l.qkv.Apply(&d.qkv, &d.normed)
 		numeric.Parallel(n, func(r int) {
@@ -169,8 +170,12 @@ func (d *Decoder) forward(tokens []*token) {
 			addStep(d.norm)
 		}
 	}
+	last := &d.normed
+	if layers < len(d.layers) {
+		last = &d.x
+	}
 	for r, t := range tokens {
-		t.state = slices.Clone(d.normed.Row(r))
+		t.state = slices.Clone(last.Row(r))
 	}
 }
 
@@ -187,7 +192,7 @@ func rotate(x, cos, sin []float32) {
 
 // predict calls use, on all cores, with the logits of what follows each token. It may change them.
 func (d *Decoder) predict(ctx context.Context, tokens []*token, use func(i int, logits []float32)) error {
-	err := d.compute(ctx, tokens)
+	err := d.compute(ctx, tokens, len(d.layers))
 	for first := 0; first < len(tokens) && err == nil; first, err = first+logitBatch, ctx.Err() {
 		batch := tokens[first:min(len(tokens), first+logitBatch)]
 		d.normed.Resize(len(batch), d.hidden)

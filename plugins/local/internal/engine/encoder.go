@@ -127,20 +127,26 @@ func (e *Encoder) readSentenceSettings(files Files) error {
 	return err
 }
 
-// Embed returns a vector for each sequence of at most Positions ids. Nothing is padded.
-func (e *Encoder) Embed(ctx context.Context, texts [][]int32, pooling Pooling) ([][]float32, error) {
+// Sequence is at most Positions ids. In a pair, Split is where the second text begins.
+type Sequence struct {
+	IDs   []int32
+	Split int
+}
+
+// Embed returns a vector for each sequence. Nothing is padded.
+func (e *Encoder) Embed(ctx context.Context, texts []Sequence, pooling Pooling) ([][]float32, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var out [][]float32
 	for len(texts) > 0 && ctx.Err() == nil {
 		n, tokens := 0, 0
 		for ; n < len(texts) && tokens < encoderBatch; n++ {
-			tokens += len(texts[n])
+			tokens += len(texts[n].IDs)
 		}
 		e.forward(texts[:n], tokens)
 		row := 0
-		for _, ids := range texts[:n] {
-			count := len(ids)
+		for _, text := range texts[:n] {
+			count := len(text.IDs)
 			if pooling == PoolCLS {
 				count = 1
 			}
@@ -151,7 +157,7 @@ func (e *Encoder) Embed(ctx context.Context, texts [][]int32, pooling Pooling) (
 			for j := range vector {
 				vector[j] /= float32(count)
 			}
-			out, row = append(out, vector), row+len(ids)
+			out, row = append(out, vector), row+len(text.IDs)
 		}
 		texts = texts[n:]
 	}
@@ -159,21 +165,25 @@ func (e *Encoder) Embed(ctx context.Context, texts [][]int32, pooling Pooling) (
 }
 
 // forward leaves the last layer's states in e.x, text after text.
-func (e *Encoder) forward(texts [][]int32, tokens int) {
+func (e *Encoder) forward(texts []Sequence, tokens int) {
 	h := e.hidden
 	e.x.Resize(tokens, h)
 	e.mixed.Resize(tokens, h)
 	e.qkv.Resize(tokens, 3*h)
 	contexts := make([]numeric.Rows, 0, tokens)
 	position, segment := make([]float32, h), make([]float32, h)
-	e.segments.Row(segment, 0)
-	for _, ids := range texts {
-		rows := make([][]float32, len(ids))
+	segments, _ := e.segments.Dims()
+	for _, text := range texts {
+		e.segments.Row(segment, 0)
+		rows := make([][]float32, len(text.IDs))
 		for i := range rows {
 			rows[i] = e.qkv.Row(len(contexts) + i)
 		}
 		context := numeric.NewRows(rows)
-		for i, id := range ids {
+		for i, id := range text.IDs {
+			if i > 0 && i == text.Split {
+				e.segments.Row(segment, min(1, segments-1))
+			}
 			x := e.x.Row(len(contexts))
 			e.words.Row(x, int(id))
 			e.positions.Row(position, i)

@@ -15,7 +15,7 @@ type token struct {
 	id       int32
 	position int
 	previous *token
-	// cache holds keys and then values for each layer. state, the input to the output layer, is
+	// cache holds keys and then values for each layer. state, the last layer's output, is
 	// nil until the token has been computed.
 	cache, state []float32
 

@@ -2,6 +2,7 @@ package tokenizer
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -57,6 +58,19 @@ func (w *WordPiece) Encode(text string, limit int) (ids []int32, truncated bool)
 		}
 	}
 	return append(ids, w.last), false
+}
+
+// EncodePair returns [CLS] first [SEP] second [SEP], and where second begins. To fit limit ids, of
+// which there must be 3, the longer text is cut first.
+func (w *WordPiece) EncodePair(first, second string, limit int) (ids []int32, split int, truncated bool) {
+	a, cutA := w.Encode(first, limit)
+	b, cutB := w.Encode(second, limit)
+	a, b = a[1:len(a)-1], b[1:len(b)-1]
+	room := limit - 3
+	keepA := min(len(a), max(room/2, room-len(b)))
+	keepB := min(len(b), room-keepA)
+	end := []int32{w.last}
+	return slices.Concat([]int32{w.first}, a[:keepA], end, b[:keepB], end), keepA + 2, cutA || cutB || keepA+keepB < len(a)+len(b)
 }
 
 // normalize also puts spaces round each character that is a word by itself.

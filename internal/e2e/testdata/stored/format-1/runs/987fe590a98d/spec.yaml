@@ -5,6 +5,7 @@ repeats: 1
 task:
   name: quickstart-offline
   description: Sentences from film reviews, sorted by sentiment.
+  type: classification
   labels:
     - name: negative
     - name: positive
@@ -52,12 +53,13 @@ proposer:
   plugin: text-attack
   max_edits: 3
   moves: [swap-letters, swap-words, slip]
+  side: second
 kernel:
   plugin: rbf
   gamma: scale
 solver:
   plugin: svm
-  max_iterations: 2000000
+  max_iterations: 0
   tolerance: 0.0001
   multiclass: ovr
   class_weight: balanced
@@ -75,3 +77,5 @@ chain:
   parent: alpha
   label: inherited
   reference: previous
+  combine: pool
+  max_support: 0

@@ -1,0 +1,84 @@
+task:
+  name: banking77
+  description: Questions from the customers of an online bank, sorted by intent.
+  labels:
+    - {name: card_arrival, description: card arrival}
+    - {name: card_linking, description: card linking}
+    - {name: exchange_rate, description: exchange rate}
+    - {name: card_payment_wrong_exchange_rate, description: card payment wrong exchange rate}
+    - {name: extra_charge_on_statement, description: extra charge on statement}
+    - {name: pending_cash_withdrawal, description: pending cash withdrawal}
+    - {name: fiat_currency_support, description: fiat currency support}
+    - {name: card_delivery_estimate, description: card delivery estimate}
+    - {name: automatic_top_up, description: automatic top up}
+    - {name: card_not_working, description: card not working}
+    - {name: exchange_via_app, description: exchange via app}
+    - {name: lost_or_stolen_card, description: lost or stolen card}
+    - {name: age_limit, description: age limit}
+    - {name: pin_blocked, description: pin blocked}
+    - {name: contactless_not_working, description: contactless not working}
+    - {name: top_up_by_bank_transfer_charge, description: top up by bank transfer charge}
+    - {name: pending_top_up, description: pending top up}
+    - {name: cancel_transfer, description: cancel transfer}
+    - {name: top_up_limits, description: top up limits}
+    - {name: wrong_amount_of_cash_received, description: wrong amount of cash received}
+    - {name: card_payment_fee_charged, description: card payment fee charged}
+    - {name: transfer_not_received_by_recipient, description: transfer not received by recipient}
+    - {name: supported_cards_and_currencies, description: supported cards and currencies}
+    - {name: getting_virtual_card, description: getting virtual card}
+    - {name: card_acceptance, description: card acceptance}
+    - {name: top_up_reverted, description: top up reverted}
+    - {name: balance_not_updated_after_cheque_or_cash_deposit, description: balance not updated after cheque or cash deposit}
+    - {name: card_payment_not_recognised, description: card payment not recognised}
+    - {name: edit_personal_details, description: edit personal details}
+    - {name: why_verify_identity, description: why verify identity}
+    - {name: unable_to_verify_identity, description: unable to verify identity}
+    - {name: get_physical_card, description: get physical card}
+    - {name: visa_or_mastercard, description: visa or mastercard}
+    - {name: topping_up_by_card, description: topping up by card}
+    - {name: disposable_card_limits, description: disposable card limits}
+    - {name: compromised_card, description: compromised card}
+    - {name: atm_support, description: atm support}
+    - {name: direct_debit_payment_not_recognised, description: direct debit payment not recognised}
+    - {name: passcode_forgotten, description: passcode forgotten}
+    - {name: declined_cash_withdrawal, description: declined cash withdrawal}
+    - {name: pending_card_payment, description: pending card payment}
+    - {name: lost_or_stolen_phone, description: lost or stolen phone}
+    - {name: request_refund, description: request refund}
+    - {name: declined_transfer, description: declined transfer}
+    - {name: Refund_not_showing_up, description: refund not showing up}
+    - {name: declined_card_payment, description: declined card payment}
+    - {name: pending_transfer, description: pending transfer}
+    - {name: terminate_account, description: terminate account}
+    - {name: card_swallowed, description: card swallowed}
+    - {name: transaction_charged_twice, description: transaction charged twice}
+    - {name: verify_source_of_funds, description: verify source of funds}
+    - {name: transfer_timing, description: transfer timing}
+    - {name: "reverted_card_payment?", description: reverted card payment}
+    - {name: change_pin, description: change pin}
+    - {name: beneficiary_not_allowed, description: beneficiary not allowed}
+    - {name: transfer_fee_charged, description: transfer fee charged}
+    - {name: receiving_money, description: receiving money}
+    - {name: failed_transfer, description: failed transfer}
+    - {name: transfer_into_account, description: transfer into account}
+    - {name: verify_top_up, description: verify top up}
+    - {name: getting_spare_card, description: getting spare card}
+    - {name: top_up_by_cash_or_cheque, description: top up by cash or cheque}
+    - {name: order_physical_card, description: order physical card}
+    - {name: virtual_card_not_working, description: virtual card not working}
+    - {name: wrong_exchange_rate_for_cash_withdrawal, description: wrong exchange rate for cash withdrawal}
+    - {name: get_disposable_virtual_card, description: get disposable virtual card}
+    - {name: top_up_failed, description: top up failed}
+    - {name: balance_not_updated_after_bank_transfer, description: balance not updated after bank transfer}
+    - {name: cash_withdrawal_not_recognised, description: cash withdrawal not recognised}
+    - {name: exchange_charge, description: exchange charge}
+    - {name: top_up_by_card_charge, description: top up by card charge}
+    - {name: activate_my_card, description: activate my card}
+    - {name: cash_withdrawal_charge, description: cash withdrawal charge}
+    - {name: card_about_to_expire, description: card about to expire}
+    - {name: apple_pay_or_google_pay, description: apple pay or google pay}
+    - {name: verify_my_identity, description: verify my identity}
+    - {name: country_support, description: country support}
+  metric: accuracy
+  eval: {dataset: banking77, split: test}
+  train: {dataset: banking77, split: train}

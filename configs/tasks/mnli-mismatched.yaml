@@ -1,0 +1,4 @@
+use: [tasks/mnli]
+task:
+  name: mnli-mismatched
+  eval: {split: validation_mismatched}

@@ -1,0 +1,10 @@
+task:
+  name: mnli
+  description: Pairs of sentences, sorted by whether the second follows from the first, may be true, or contradicts it.
+  labels:
+    - {name: entailment, description: one that must be true if the first is}
+    - {name: neutral, description: one that adds something which may or may not be true}
+    - {name: contradiction, description: one that must be false if the first is true}
+  metric: accuracy
+  eval: {dataset: glue/mnli, split: validation_matched}
+  train: {dataset: glue/mnli, split: train}

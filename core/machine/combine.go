@@ -1,0 +1,129 @@
+package machine
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/langkern/langkern/core/plugin"
+)
+
+// Average tunes learners that share a kernel, and returns one expansion with the mean of their
+// weights and biases.
+//
+// Its sigmoid is fitted to values that are out of sample for every learner: its held-out value for
+// an example that it has, and its plain one for any other.
+func Average(ctx context.Context, learners []*Learner) (*Fit, error) {
+	settings, share := learners[0].settings, 1/float64(len(learners))
+	f := &Fit{Kernel: learners[0].fit.Kernel, HeldOut: math.NaN(), scheme: settings.Scheme}
+	// rows has, for each learner, where its examples are among f's.
+	rows := make([][]int, len(learners))
+	type labelled struct {
+		plugin.Item
+		label int
+	}
+	index, searched := map[labelled]int{}, true
+	for k, l := range learners {
+		if err := l.Tune(ctx); err != nil {
+			return nil, err
+		}
+		for _, e := range l.fit.Examples {
+			key := labelled{e.Item, e.Label}
+			if _, seen := index[key]; !seen {
+				index[key], f.Examples = len(f.Examples), append(f.Examples, e)
+			}
+			rows[k] = append(rows[k], index[key])
+		}
+		f.C, f.C0, searched = f.C+share*l.fit.C, f.C0+share*l.fit.C0, searched && l.fit.heldOut != nil
+		for _, o := range l.fit.outcomes {
+			f.outcomes = append(f.outcomes, outcome{objective: share * o.objective, stop: o.stop})
+		}
+	}
+
+	for i := range settings.contests() {
+		var mean Expansion
+		at := map[int]int{}
+		for k, l := range learners {
+			mean.add(l.fit.machines[i], share, rows[k], at)
+		}
+		f.machines = append(f.machines, mean)
+	}
+	if f.sumAlphas(); searched {
+		f.heldOut = make([][]float64, len(f.Examples))
+		for i, e := range f.Examples {
+			for k, l := range learners {
+				if own := slices.Index(rows[k], i); own >= 0 {
+					f.heldOut[i] = addScaled(f.heldOut[i], share, l.fit.heldOut[own])
+				} else {
+					f.heldOut[i] = addScaled(f.heldOut[i], share, l.fit.decisions(e.Point))
+				}
+			}
+		}
+		f.HeldOut = settings.score(f.Examples, f.heldOut)
+	}
+	f.sigmoid = settings.calibrate(f.Examples, f.heldOut)
+	return f, nil
+}
+
+// add adds a share of another expansion, whose row i is rows[i] here. at finds a row in e.Rows.
+func (e *Expansion) add(other Expansion, share float64, rows []int, at map[int]int) {
+	for j, w := range other.Weights {
+		row := rows[other.Rows[j]]
+		if _, seen := at[row]; !seen {
+			if at[row], e.Rows, e.Weights = len(e.Rows), append(e.Rows, row), append(e.Weights, 0); len(other.Divisors) > 0 {
+				e.Divisors = append(e.Divisors, 0)
+			}
+		}
+		if e.Weights[at[row]] += share * w; len(other.Divisors) > 0 {
+			e.Divisors[at[row]] += share * other.Divisors[j]
+		}
+	}
+	e.Bias += share * other.Bias
+	e.Primal, e.PrimalDivisors = addScaled(e.Primal, share, other.Primal), addScaled(e.PrimalDivisors, share, other.PrimalDivisors)
+}
+
+// addScaled treats a nil sum as zeros.
+func addScaled(sum []float64, scale float64, x []float64) []float64 {
+	if sum == nil && len(x) > 0 {
+		sum = make([]float64, len(x))
+	}
+	floats.AddScaled(sum, scale, x)
+	return sum
+}
+
+// Prune returns a fit to at most limit of f's support vectors, with the same kernel and C₀. The
+// classes take turns to give their heaviest. The sigmoid is fitted to all of f's examples. The
+// learner lends its settings and solvers, and cannot be used afterwards.
+func (l *Learner) Prune(ctx context.Context, f *Fit, limit int) (*Fit, error) {
+	support := f.Support()
+	if len(support) <= limit {
+		return f, nil
+	}
+	queues := make([][]Example, l.settings.Classes)
+	for _, s := range support {
+		queues[s.Label] = append(queues[s.Label], s.Example)
+	}
+	for _, e := range f.Examples {
+		if len(queues[e.Label]) == 0 {
+			queues[e.Label] = []Example{e} // a class must not vanish
+		}
+	}
+	pruned := &Fit{Kernel: f.Kernel, C0: f.C0, HeldOut: math.NaN(), scheme: f.scheme}
+	for turn := 0; len(pruned.Examples) < limit; turn++ {
+		if queue := queues[turn%len(queues)]; turn/len(queues) < len(queue) {
+			pruned.Examples = append(pruned.Examples, queue[turn/len(queues)])
+		}
+	}
+	pruned.C = l.settings.Search.cost(f.C0, limit)
+	if err := l.Fork(l.solvers).refit(ctx, pruned, everyContest); err != nil {
+		return nil, err
+	}
+	decisions := make([][]float64, len(f.Examples))
+	for i, e := range f.Examples {
+		decisions[i] = pruned.decisions(e.Point)
+	}
+	pruned.sigmoid = l.settings.calibrate(f.Examples, decisions)
+	return pruned, nil
+}

@@ -1,0 +1,90 @@
+package runner
+
+// This file checks that a spec's components can do, together, what it asks.
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"github.com/langkern/langkern/core/host"
+	"github.com/langkern/langkern/core/machine"
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/spec"
+)
+
+func (p *Plan) checkSolver(ctx context.Context, solver plugin.Traits) error {
+	task := p.Spec.Task.Type
+	if task == plugin.OneClass && len(p.kernels) > 1 {
+		return p.document.Errorf(spec.GridKey, "a one-class task has no wrong examples to choose a kernel by")
+	}
+	if solver.Serves(task) {
+		return nil
+	}
+	session := p.session(zerolog.Nop(), 0)
+	defer session.Close(ctx)
+	var able []string
+	_, err := p.runner.Host.Describe(ctx, plugin.KindSolver, "")
+	if all, ok := errors.AsType[*host.UnknownError](err); ok {
+		able = slices.DeleteFunc(all.Choices, func(name string) bool {
+			other, err := session.Open(ctx, plugin.KindSolver, spec.Component{Plugin: name}.Choice())
+			return err != nil || !other.Traits().Serves(task)
+		})
+	}
+	return p.document.Errorf("solver.plugin", "%s does not serve tasks of type %s; %s", p.Spec.Solver.Plugin, task, spec.Choices("", able))
+}
+
+// checkFeatures also chooses each feature's form of pairs, where the spec does not.
+func (p *Plan) checkFeatures(traits map[string]plugin.Traits) error {
+	for i := range p.Spec.Features {
+		f, key := &p.Spec.Features[i], spec.FeatureKey(i)
+		reads := traits[key].Reads
+		switch {
+		case !p.task.Pair && reads == plugin.ReadsPairs:
+			return p.document.Errorf(key, "reads pairs, and the task is of single texts")
+		case !p.task.Pair:
+			f.Pair = ""
+		case f.Pair == "" && reads == plugin.ReadsPairs:
+			f.Pair = machine.PairJoint
+		case f.Pair == "":
+			f.Pair = machine.PairDifference
+		case f.Pair == machine.PairJoint && reads == plugin.ReadsOne:
+			return p.document.Errorf(key, "reads one text at a time, so pair cannot be joint")
+		case f.Pair != machine.PairJoint && reads == plugin.ReadsPairs:
+			return p.document.Errorf(key, "reads both texts at once, so pair must be joint")
+		}
+	}
+	return nil
+}
+
+func (p *Plan) checkChain(traits map[string]plugin.Traits) error {
+	s, proposer := p.Spec, traits["proposer"]
+	writer := traits["models."+s.Seeds.Model]
+	if s.Seeds.PerClass > 0 && !writer.Generates {
+		return p.document.Errorf("seeds.model", "%s cannot generate text", s.Seeds.Model)
+	}
+	if err := s.Chain.Check(proposer, writer.Scores); err != nil {
+		return p.document.Errorf("chain.accept", "%v", err)
+	}
+	density, prior := s.Chain.Needs(proposer.Q)
+	p.approximate = (density && proposer.Approximate) || (prior && s.Seeds.Truncated())
+	if s.Seeds.PerClass > 0 || prior || (s.Chain.Runs() && proposer.Q == plugin.QPrior) {
+		return p.document.CheckPrior(p.task)
+	}
+	p.Spec.Seeds.First.From = nil // nothing draws from it
+	return nil
+}
+
+func (p *Plan) checkMemory() error {
+	seeds := p.Spec.Seeds
+	points := (seeds.PerClass + seeds.FewShot) * len(p.task.Labels)
+	for _, texts := range seeds.Texts {
+		points += len(texts)
+	}
+	if err := machine.CheckMemory(points, p.exact); err != nil {
+		return p.document.Errorf("seeds", "%v", err)
+	}
+	return nil
+}

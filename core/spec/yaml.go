@@ -1,0 +1,62 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// YAML returns the spec in full, so that it no longer depends on any part or default.
+func (s Spec) YAML() ([]byte, error) {
+	data, err := joinObjects(map[string]any{"use": []string{noStack}}, s)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	root, err := yamlNode(decoder)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err = encoder.Encode(root)
+	return out.Bytes(), err
+}
+
+// yamlNode converts the next JSON value, keeping the order of keys.
+func yamlNode(decoder *json.Decoder) (*yaml.Node, error) {
+	token, err := decoder.Token()
+	if err != nil {
+		return nil, err
+	}
+	node := &yaml.Node{Kind: yaml.ScalarNode}
+	switch t := token.(type) {
+	case json.Number:
+		node.Value = t.String()
+	case string:
+		// Block scalars do not keep every kind of white space.
+		if node.Tag, node.Value = "!!str", t; bytes.ContainsAny([]byte(t), "\n\r") {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+	case json.Delim:
+		if node.Kind = yaml.MappingNode; t == '[' {
+			node.Kind, node.Style = yaml.SequenceNode, yaml.FlowStyle
+		}
+		for decoder.More() {
+			child, err := yamlNode(decoder)
+			if err != nil {
+				return nil, err
+			}
+			if node.Content = append(node.Content, child); child.Kind != yaml.ScalarNode || len(child.Value) > 24 {
+				node.Style = 0
+			}
+		}
+		_, err = decoder.Token()
+	default:
+		err = node.Encode(t)
+	}
+	return node, err
+}

@@ -1,0 +1,13 @@
+name: glue/mrpc
+use: [stacks/local, tasks/mrpc]
+
+seeds:
+  first:
+    prompts:
+      - user: Write one short sentence from a news report about {topic}.
+        start: '"'
+        vars:
+          topic: [a company's earnings, the stock market, a court case, an election, a crime, a medical study, a war, a storm, a new product, a merger]
+  prompts:
+    - {labels: [equivalent], start: '"{text}" In other words: "'}
+    - {labels: [not_equivalent], start: '"{text}" Furthermore: "'}

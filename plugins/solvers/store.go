@@ -1,0 +1,130 @@
+package solvers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/langkern/langkern/core/numeric"
+)
+
+// store holds points, as a Gram matrix or as rows of features. Either grows and shrinks at its end.
+type store struct {
+	// gram has both triangles, so that a column is one run of memory.
+	gram     [][]float64
+	features [][]float32
+}
+
+func (s *store) size() int {
+	if s.features != nil {
+		return len(s.features)
+	}
+	return len(s.gram)
+}
+
+func (s *store) Extend(_ context.Context, keep int, rows [][]float64) error {
+	if keep < 0 || keep > len(s.gram) {
+		return fmt.Errorf("cannot keep %d of %d points", keep, len(s.gram))
+	}
+	for i, row := range rows {
+		if len(row) != keep+i+1 {
+			return fmt.Errorf("the row of point %d has %d values", keep+i, len(row))
+		}
+	}
+	s.gram = s.gram[:keep]
+	for _, row := range rows {
+		s.gram = append(s.gram, append(make([]float64, 0, keep+len(rows)), row...))
+	}
+	for i := range s.gram {
+		s.gram[i] = s.gram[i][:max(keep, i+1)]
+		for j := len(s.gram[i]); j < len(s.gram); j++ {
+			s.gram[i] = append(s.gram[i], s.gram[j][i])
+		}
+	}
+	return nil
+}
+
+func (s *store) ExtendFeatures(_ context.Context, keep int, rows [][]float32) error {
+	if keep < 0 || keep > len(s.features) {
+		return fmt.Errorf("cannot keep %d of %d points", keep, len(s.features))
+	}
+	for _, row := range rows {
+		if len(row) == 0 || len(row) != len(rows[0]) || (keep > 0 && len(row) != len(s.features[0])) {
+			return errors.New("the rows of features are empty or differ in length")
+		}
+	}
+	s.features = append(s.features[:keep], rows...)
+	return nil
+}
+
+// between returns the kernel's value for two of the points.
+func (s *store) between(i, j int) float64 {
+	if s.features != nil {
+		return numeric.Dot(s.features[i], s.features[j])
+	}
+	return s.gram[i][j]
+}
+
+// passRows is the share of a pass over features that goes to one core. It is fixed, so that sums
+// have one order on any machine.
+const passRows = 2048
+
+// pass calls weigh with each of the points' features, on all cores, and returns the features' sum
+// under the weights that it gives.
+func (s *store) pass(points []int, weigh func(i int, row []float32) float64) []float64 {
+	sums := make([][]float64, (len(points)+passRows-1)/passRows)
+	numeric.Parallel(len(sums), func(part int) {
+		sums[part] = make([]float64, len(s.features[0]))
+		for i := part * passRows; i < min(len(points), (part+1)*passRows); i++ {
+			if w := weigh(i, s.features[points[i]]); w != 0 {
+				numeric.AddWide(sums[part], w, s.features[points[i]])
+			}
+		}
+	})
+	for _, sum := range sums[1:] {
+		floats.Add(sums[0], sum)
+	}
+	return sums[0]
+}
+
+// viewBytes bounds the columns that one view keeps.
+const viewBytes = 256 << 20
+
+// view is the Gram matrix of some of the points, of which only the columns asked for are formed.
+type view struct {
+	*store
+	points   []int
+	diagonal []float64
+	// columns is nil where the points are the first of a Gram matrix, in order.
+	columns [][]float64
+	formed  int
+}
+
+func (s *store) view(points []int) *view {
+	v := &view{store: s, points: points, diagonal: make([]float64, len(points))}
+	for i, p := range points {
+		if v.diagonal[i] = s.between(p, p); (p != i || s.features != nil) && v.columns == nil {
+			v.columns = make([][]float64, len(points))
+		}
+	}
+	return v
+}
+
+func (v *view) column(i int) []float64 {
+	if v.columns == nil {
+		return v.gram[i][:len(v.points)]
+	}
+	if v.columns[i] == nil {
+		if v.formed++; 8*v.formed*len(v.points) > viewBytes {
+			v.formed = 1
+			clear(v.columns)
+		}
+		v.columns[i] = make([]float64, len(v.points))
+		for j, p := range v.points {
+			v.columns[i][j] = v.between(v.points[i], p)
+		}
+	}
+	return v.columns[i]
+}
