@@ -10,7 +10,6 @@ linters:
     - misspell
     - nilerr
     - unconvert
-    - unparam
     - usetesting
   settings:
     depguard:

@@ -1,3 +1,4 @@
+# The prompts were chosen on the rows that the task keeps apart.
 name: ag_news
 use: [stacks/local, tasks/ag_news]
 

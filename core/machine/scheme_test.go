@@ -38,7 +38,8 @@ func TestCouplingMinimisesItsObjectiveWhenThePairsDisagree(t *testing.T) {
 	objective := func(p []float64) (total float64) {
 		for i := range p {
 			for j := range p {
-				total += math.Pow(beats[j][i]*p[i]-beats[i][j]*p[j], 2)
+				miss := beats[j][i]*p[i] - beats[i][j]*p[j]
+				total += miss * miss
 			}
 		}
 		return total

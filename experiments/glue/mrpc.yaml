@@ -1,5 +1,9 @@
+# The recipe was chosen on training rows.
 name: glue/mrpc
 use: [stacks/local, tasks/mrpc]
+
+features:
+  - {embedder: {plugin: local}, pair: absolute}
 
 seeds:
   first:

@@ -1,19 +1,37 @@
+# The examples in the prompts were written by a language model for this project, and the recipe was
+# chosen on training rows.
 name: glue/stsb
 use: [stacks/local, tasks/stsb]
+
+features:
+  - {embedder: {plugin: local}, pair: cosine, standardize: true}
+  - {embedder: {plugin: local}, pair: absolute, standardize: true}
 
 solver: {plugin: svr}
 
 seeds:
   first:
     prompts:
-      - user: Write one short {kind}.
-        start: '"'
+      - start: |-
+          A photo caption: "Two boys are pushing a boat into a lake."
+          A headline: "Rail workers vote to end their strike"
+          From a news report: "The company said that it would close four shops."
+          {kind}: "
         vars:
-          kind: &kinds [caption for a photo of a person, caption for a photo of an animal, news headline, sentence from a news report, piece of advice]
+          kind: [A photo caption, A headline, From a news report]
   prompts:
-    - {labels: [equivalent], start: '"{text}" In other words: "'}
-    - {labels: [related], start: '"{text}" Furthermore: "'}
+    - labels: [equivalent]
+      start: |-
+        "Two boys are pushing a boat into a lake." In other words: "Two boys push a boat into the lake."
+        "Rail workers vote to end their strike" In other words: "Railway staff vote to call off strike"
+        "{text}" In other words: "
+    - labels: [related]
+      start: |-
+        "Two boys are pushing a boat into a lake." Same topic, other event: "A woman is fishing from a boat."
+        "Rail workers vote to end their strike" Same topic, other event: "Teachers threaten strike over pay"
+        "{text}" Same topic, other event: "
     - labels: [unrelated]
-      user: 'Forget this: "{text}" Now write one short {kind}, on a new topic.'
-      start: '"'
-      vars: {kind: *kinds}
+      start: |-
+        "Two boys are pushing a boat into a lake." Nothing to do with it: "A chef is slicing an onion."
+        "Rail workers vote to end their strike" Nothing to do with it: "Comet to pass close to Mars"
+        "{text}" Nothing to do with it: "
