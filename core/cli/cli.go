@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/langkern/langkern/core/cache"
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
@@ -42,6 +43,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	getenv         func(string) string
+	// caching is the value of --cache, or empty for a command that has none.
+	caching string
 	// parsed is set once flags and arguments have been accepted.
 	parsed bool
 }
@@ -100,7 +103,7 @@ machine keeps those near the boundary. Begin with: langkern run quickstart`,
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.AddCommand(a.runCommand(), a.validateCommand(), a.fitCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), &cobra.Command{
+	root.AddCommand(a.runCommand(), a.validateCommand(), a.fitCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), a.cacheCommand(), a.pluginsCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Fprintf(a.stdout, "langkern %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, numeric.InstructionSet())
@@ -124,7 +127,14 @@ func (a *app) withRunner(ctx context.Context, work func(*runner.Runner) error) e
 	if err != nil {
 		return err
 	}
-	h, err := host.Start(ctx, host.Config{Executable: executable, Builtins: slices.Sorted(maps.Keys(a.builtins)), Getenv: a.getenv})
+	config := host.Config{Executable: executable, Builtins: slices.Sorted(maps.Keys(a.builtins)), Getenv: a.getenv, Replay: a.caching == cacheReplay}
+	if a.caching == cacheOn || config.Replay {
+		if config.Cache, err = cache.New(a.getenv); err != nil {
+			return err
+		}
+		defer func() { _ = config.Cache.Close() }()
+	}
+	h, err := host.Start(ctx, config)
 	if err != nil {
 		return err
 	}

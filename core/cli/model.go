@@ -93,6 +93,7 @@ func (a *app) embedCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	a.cacheFlag(cmd, cacheOff)
 	return cmd
 }
 
@@ -153,6 +154,7 @@ func (a *app) generateCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	a.cacheFlag(cmd, cacheOff)
 	form.register(cmd)
 	cmd.Flags().IntVar(&sampling.MaxTokens, "max-tokens", 64, "the longest reply")
 	cmd.Flags().Float64Var(&sampling.Temperature, "temperature", 1, "0 takes the likeliest token")
@@ -199,6 +201,7 @@ func (a *app) scoreCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	a.cacheFlag(cmd, cacheOff)
 	form.register(cmd)
 	cmd.Flags().StringVar(&prompt, "prompt", "", "what comes before each line")
 	cmd.Flags().Float64Var(&temperature, "temperature", 1, "divide the logits by this")

@@ -25,11 +25,7 @@ func specArgument(_ *cobra.Command, args []string) error {
 }
 
 // withPlan checks a spec, and hands it to work while the plugins are running.
-func (a *app) withPlan(cmd *cobra.Command, name string, sets []string, work func(*runner.Plan) error) error {
-	document, err := spec.Load(name, sets)
-	if err != nil {
-		return err
-	}
+func (a *app) withPlan(cmd *cobra.Command, document *spec.Document, work func(*runner.Plan) error) error {
 	return a.withRunner(cmd.Context(), func(r *runner.Runner) error {
 		plan, err := r.Plan(cmd.Context(), document)
 		if err != nil {
@@ -52,9 +48,13 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  langkern run quickstart\n  langkern run reviews.yaml --set chain.accept=all --out results/all",
 		Args:    specArgument,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			document, err := spec.Load(args[0], sets)
+			if err != nil {
+				return err
+			}
 			var summary *result.Summary
 			var labels []string
-			err := a.withPlan(cmd, args[0], sets, func(plan *runner.Plan) (err error) {
+			err = a.withPlan(cmd, document, func(plan *runner.Plan) (err error) {
 				if labels = plan.Spec.Task.Names(); out == "" {
 					out = filepath.Join("results", fmt.Sprintf("%.60s", unsafeInName.ReplaceAllString(plan.Spec.Name, "-")))
 				}
@@ -74,20 +74,29 @@ func (a *app) runCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&sets, "set", nil, setUsage)
+	a.cacheFlag(cmd, cacheOn)
 	cmd.Flags().StringVar(&out, "out", "", "write the results to `DIR` (default results/NAME)")
 	return cmd
 }
 
 func (a *app) validateCommand() *cobra.Command {
 	var sets []string
-	var resolved bool
+	var resolved, trust bool
 	cmd := &cobra.Command{
 		Use:   "validate SPEC",
 		Short: "Check a spec and its data, without loading a model",
 		Args:  specArgument,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			document, err := spec.Load(args[0], sets)
+			if err != nil {
+				return err
+			}
+			if a.listReaches(document.Spec, resolved) && !trust {
+				_, err := fmt.Fprintf(a.stdout, "%s is well formed. Its commands were not started, so its components and data were not checked; add --trust for that.\n", args[0])
+				return err
+			}
 			var plan *runner.Plan
-			if err := a.withPlan(cmd, args[0], sets, func(p *runner.Plan) error { plan = p; return nil }); err != nil {
+			if err := a.withPlan(cmd, document, func(p *runner.Plan) error { plan = p; return nil }); err != nil {
 				return err
 			}
 			if resolved {
@@ -101,11 +110,26 @@ func (a *app) validateCommand() *cobra.Command {
 			if data := plan.Data[spec.EvalKey]; data != nil {
 				rows = len(data.Items)
 			}
-			_, err := fmt.Fprintf(a.stdout, "%s is valid. Runs: %d. Labels: %d. Evaluation rows: %d.\n", args[0], plan.Spec.Repeats, len(plan.Spec.Task.Labels), rows)
+			_, err = fmt.Fprintf(a.stdout, "%s is valid. Runs: %d. Labels: %d. Evaluation rows: %d.\n", args[0], plan.Spec.Repeats, len(plan.Spec.Task.Labels), rows)
 			return err
 		},
 	}
 	cmd.Flags().StringArrayVar(&sets, "set", nil, setUsage)
+	cmd.Flags().BoolVar(&trust, "trust", false, "start the spec's commands, to check their options")
 	cmd.Flags().BoolVar(&resolved, "print", false, "print the spec with every part and default filled in")
 	return cmd
+}
+
+// listReaches prints what a spec starts and sends, and reports whether it starts anything. With
+// aside it keeps off standard output.
+func (a *app) listReaches(s spec.Spec, aside bool) (commands bool) {
+	out := a.stdout
+	if aside {
+		out = a.stderr
+	}
+	for _, reach := range s.Reaches() {
+		commands = commands || reach.Command
+		_, _ = fmt.Fprintln(out, report.Plain(reach.Key+" "+reach.What))
+	}
+	return commands
 }

@@ -11,7 +11,8 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/langkern/langkern/core/machine"
+	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/core/plugin"
 )
 
 // fold is the form in which headers and labels are compared.
@@ -70,7 +71,7 @@ func (l *Labels) Read(spelling, alias string) (label int, value float64, err err
 		if value, err = strconv.ParseFloat(strings.TrimSpace(spelling), 64); err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 			return 0, 0, fmt.Errorf("the label %.60q is not a number such as 3.5", spelling)
 		}
-		return machine.Nearest(l.levels, value), value, nil
+		return numeric.Nearest(l.levels, value), value, nil
 	}
 	label, ok := l.index[labelKey(spelling)]
 	if !ok {
@@ -80,7 +81,7 @@ func (l *Labels) Read(spelling, alias string) (label int, value float64, err err
 	case len(l.listed) == 1 && ok:
 		return 0, 1, nil
 	case len(l.listed) == 1:
-		return machine.Outside, 0, nil
+		return plugin.Outside, 0, nil
 	case ok:
 		return label, float64(label), nil
 	}

@@ -46,10 +46,24 @@ func readTable(name string, content []byte, l layout) ([]row, error) {
 			return nil, fmt.Errorf("%s is not UTF-8; save the file as UTF-8", atLine(number))
 		}
 	}
+	if extension == ".txt" && slices.Equal(columns, []string{"text"}) {
+		return readLines(text), nil
+	}
 	if extension == ".jsonl" || extension == ".ndjson" {
 		return readJSONLines(text, columns)
 	}
 	return readDelimited(text, l)
+}
+
+// readLines reads unlabelled texts, one to a line, with no header.
+func readLines(text string) (rows []row) {
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; strings.TrimSpace(line) != "" {
+			rows = append(rows, row{atLine(number), []string{line}})
+		}
+	}
+	return rows
 }
 
 // positions finds the columns in a header.

@@ -1,5 +1,5 @@
-// Package host finds, starts and stops plugins, and stands between them: every call to a model or
-// an embedder passes through it, whether the core makes it or another plugin does.
+// Package host finds, starts and supervises plugins, and stands between them: every call to a model
+// or an embedder passes through its cache, limits and retries, whether the core makes it or another plugin does.
 package host
 
 import (
@@ -12,25 +12,26 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"google.golang.org/grpc"
 
+	"github.com/langkern/langkern/core/cache"
 	"github.com/langkern/langkern/core/plugin"
 )
 
 // ServeCommand is the hidden command that makes the langkern executable serve a built-in plugin.
 const ServeCommand = "serve-plugin"
 
-const outsidePrefix = "langkern-plugin-"
-
-// Config says where plugins are.
+// Config says where plugins and their replies are.
 type Config struct {
 	// Executable serves each of Builtins, when started with ServeCommand and that name.
 	Executable string
 	Builtins   []string
 	Getenv     func(string) string
+	// Cache, if set, keeps the replies of models and embedders. With Replay, they are never called.
+	Cache  *cache.Cache
+	Replay bool
 }
 
 // Host owns the plugins' processes.
@@ -39,18 +40,21 @@ type Host struct {
 	dir    string
 	server *grpc.Server
 
-	starting  sync.Mutex // guards processes and tried
+	starting sync.Mutex // guards processes and outcomes
+	// processes are those that components are looked for in, which leaves out those of a spec's commands.
 	processes []*process
-	tried     map[string]error
+	outcomes  map[string]outcome
 
-	mu       sync.Mutex // guards sessions and scopes
+	mu       sync.Mutex // guards all that follows
 	sessions map[string]*Session
 	scopes   int
+	gates    map[string]*gate
+	secrets  []string
 }
 
 // Start starts the built-in plugins. Others start when they are first needed.
 func Start(ctx context.Context, config Config) (_ *Host, err error) {
-	h := &Host{config: config, sessions: map[string]*Session{}, tried: map[string]error{}}
+	h := &Host{config: config, sessions: map[string]*Session{}, outcomes: map[string]outcome{}, gates: map[string]*gate{}}
 	// A socket's whole path must fit in about 100 bytes.
 	base := os.TempDir()
 	if len(base) > 60 && filepath.Separator == '/' {
@@ -75,7 +79,9 @@ func Start(ctx context.Context, config Config) (_ *Host, err error) {
 	errs := make([]error, len(config.Builtins))
 	var starting sync.WaitGroup
 	for i, name := range config.Builtins {
-		starting.Go(func() { h.processes[i], errs[i] = h.start(ctx, name, config.Executable, ServeCommand, name) })
+		starting.Go(func() {
+			h.processes[i], errs[i] = h.start(ctx, name, true, []string{config.Executable, ServeCommand, name})
+		})
 	}
 	starting.Wait()
 	return h, errors.Join(errs...)
@@ -88,7 +94,11 @@ func (h *Host) Close() {
 	h.starting.Lock()
 	defer h.starting.Unlock()
 	var stopping sync.WaitGroup
-	for _, p := range h.processes {
+	all := slices.Clone(h.processes)
+	for _, o := range h.outcomes {
+		all = append(all, o.process)
+	}
+	for _, p := range all {
 		if p != nil {
 			stopping.Go(p.stop)
 		}
@@ -96,90 +106,6 @@ func (h *Host) Close() {
 	stopping.Wait()
 	h.server.Stop()
 	_ = os.RemoveAll(h.dir)
-}
-
-// UnknownError says that no plugin offers a component.
-type UnknownError struct {
-	Kind    plugin.Kind
-	Name    string
-	Choices []string
-}
-
-func (e *UnknownError) Error() string {
-	return fmt.Sprintf("unknown %s %q; the choices are %s", e.Kind, e.Name, strings.Join(e.Choices, ", "))
-}
-
-// Describe returns a component's description, or an [UnknownError].
-func (h *Host) Describe(ctx context.Context, kind plugin.Kind, name string) (plugin.Description, error) {
-	_, d, err := h.find(ctx, kind, name)
-	return d, err
-}
-
-// find looks among the running plugins, then in the outside plugin of the same name, then in the
-// other outside plugins. Only the one of the same name can fail the search by not starting.
-func (h *Host) find(ctx context.Context, kind plugin.Kind, name string) (*process, plugin.Description, error) {
-	h.starting.Lock()
-	defer h.starting.Unlock()
-	unknown := &UnknownError{Kind: kind, Name: name}
-	for round := range 3 {
-		if round > 0 {
-			for _, path := range h.outside() {
-				if pluginName(path) == name {
-					if err := h.startOnce(ctx, path); err != nil {
-						return nil, plugin.Description{}, err
-					}
-				} else if round == 2 {
-					_ = h.startOnce(ctx, path)
-				}
-			}
-		}
-		for _, p := range h.processes {
-			for _, d := range p.components {
-				if d.Kind == kind && d.Name == name {
-					return p, d, nil
-				}
-				if d.Kind == kind {
-					unknown.Choices = append(unknown.Choices, d.Name)
-				}
-			}
-		}
-	}
-	unknown.Choices = slices.Compact(slices.Sorted(slices.Values(unknown.Choices)))
-	return nil, plugin.Description{}, unknown
-}
-
-func (h *Host) startOnce(ctx context.Context, path string) error {
-	name := pluginName(path)
-	if _, tried := h.tried[name]; !tried {
-		p, err := h.start(ctx, name, path)
-		if h.tried[name] = err; err == nil {
-			h.processes = append(h.processes, p)
-		}
-	}
-	return h.tried[name]
-}
-
-// outside lists the plugin executables on LANGKERN_PLUGIN_PATH, then on PATH.
-func (h *Host) outside() (paths []string) {
-	for _, variable := range []string{"LANGKERN_PLUGIN_PATH", "PATH"} {
-		for _, dir := range filepath.SplitList(h.config.Getenv(variable)) {
-			if dir == "" || (variable == "PATH" && !filepath.IsAbs(dir)) {
-				continue // as in os/exec, PATH never means the working folder
-			}
-			dir, _ = filepath.Abs(dir)
-			entries, _ := os.ReadDir(dir)
-			for _, e := range entries {
-				if strings.HasPrefix(e.Name(), outsidePrefix) && !e.IsDir() {
-					paths = append(paths, filepath.Join(dir, e.Name()))
-				}
-			}
-		}
-	}
-	return paths
-}
-
-func pluginName(path string) string {
-	return strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), outsidePrefix), ".exe")
 }
 
 // callbacks serves plugins that open other components.
@@ -204,7 +130,7 @@ func (c callbacks) Open(ctx context.Context, r plugin.OpenRequest) (any, json.Ra
 	if err != nil {
 		return nil, nil, err
 	}
-	return component, component.Options(), nil
+	return component, component.Choice.Options, nil
 }
 
 func (h *Host) register(s *Session) {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -31,7 +32,7 @@ type Setting struct {
 }
 
 // Usage is what a run asked of models and embedders. A call is one prompt or one text, however
-// they were batched.
+// they were batched. Tokens counts those of cached calls too, and Dollars does not.
 type Usage struct {
 	Calls       int     `json:"calls"`
 	Tokens      int     `json:"tokens"`
@@ -47,13 +48,14 @@ type Session struct {
 
 	mu     sync.Mutex
 	opened []*Component
+	loaded map[*Component]bool
 	models map[string]*Component
 	usage  Usage
 }
 
 // Session begins a run. Nothing is opened until it is asked for.
 func (h *Host) Session(setting Setting) *Session {
-	s := &Session{Setting: setting, host: h, models: map[string]*Component{}}
+	s := &Session{Setting: setting, host: h, loaded: map[*Component]bool{}, models: map[string]*Component{}}
 	h.register(s)
 	return s
 }
@@ -63,7 +65,7 @@ func (s *Session) Close(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	for _, c := range slices.Backward(s.Components()) {
-		if err := c.Release(ctx); err != nil {
+		if err := c.release(ctx); err != nil {
 			s.Log.Warn().Err(err).Msg("closing a component")
 		}
 	}
@@ -74,29 +76,42 @@ func (s *Session) Close(ctx context.Context) {
 
 // Open opens a component, which checks its options but loads nothing.
 func (s *Session) Open(ctx context.Context, kind plugin.Kind, choice Choice) (*Component, error) {
-	p, description, err := s.host.find(ctx, kind, choice.Plugin)
+	controls, err := choice.Controls()
 	if err != nil {
 		return nil, err
 	}
-	env := plugin.Env{Task: s.Task, State: choice.State, Vars: map[string]string{}}
+	p, description, err := s.host.find(ctx, kind, choice.Plugin, controls)
+	if err != nil {
+		return nil, err
+	}
+	c := &Component{Kind: kind, Choice: choice, Version: p.version, session: s, process: p, controls: controls}
+	c.request = plugin.OpenRequest{Kind: kind, Name: choice.Plugin, Scope: s.scope, Env: plugin.Env{Task: s.Task, State: choice.State}}
 	if kind != plugin.KindProposer {
-		env.Task.Prior = plugin.Prior{} // no other kind needs the prompts, which may be many
+		c.request.Env.Task.Prior = plugin.Prior{} // no other kind needs the prompts, which may be many
 	}
-	for _, name := range description.Env {
-		if value := s.host.config.Getenv(name); value != "" {
-			env.Vars[name] = value
-		}
+	if c.request.Options, err = overlay([]json.RawMessage{choice.Options}, ControlKeys()...); err != nil {
+		return nil, err
 	}
-	remote, err := p.client.Open(ctx, plugin.OpenRequest{Kind: kind, Name: choice.Plugin, Options: choice.Options, Scope: s.scope, Env: env})
+	if c.request.Env.Vars, err = s.host.variables(description, c.request.Options); err != nil {
+		return nil, err
+	}
+	remote, err := supervised(ctx, c, false, func(r *plugin.Remote, _ *life) (*plugin.Remote, error) { return r, nil })
 	if err != nil {
 		return nil, err
 	}
-	choice.Options = remote.Options()
-	c := &Component{Remote: remote, Kind: kind, Choice: choice, Version: p.version, session: s}
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.opened = append(s.opened, c)
-	return c, nil
+	s.mu.Unlock()
+
+	var timeout time.Duration
+	if c.traits = remote.Traits(); c.traits.Service || !p.builtin {
+		timeout = defaultTimeout
+	}
+	var errs [3]error
+	c.timeout, errs[0] = duration("timeout", controls.Limits.Timeout, timeout)
+	c.backoff, errs[1] = duration("backoff", controls.Limits.Backoff, defaultBackoff)
+	c.Choice.Options, errs[2] = overlay([]json.RawMessage{choice.Options, remote.Options()})
+	return c, cmp.Or(errs[:]...)
 }
 
 // Model returns an entry of the spec's models, opening it the first time.
@@ -143,7 +158,18 @@ func (s *Session) Ready(ctx context.Context, kind plugin.Kind, choice Choice) (*
 // Load loads every open component that is not yet loaded. On an error it also returns the one at fault.
 func (s *Session) Load(ctx context.Context) (*Component, error) {
 	for _, c := range s.Components() {
-		if _, err := c.Load(ctx, s.Progress); err != nil {
+		s.mu.Lock()
+		done := s.loaded[c]
+		s.loaded[c] = true
+		s.mu.Unlock()
+		if done {
+			continue
+		}
+		_, err := c.Load(ctx, nil)
+		if err == nil {
+			err = c.recordRevision(ctx)
+		}
+		if err != nil {
 			return c, err
 		}
 	}
@@ -157,11 +183,14 @@ func (s *Session) Usage() Usage {
 	return s.usage
 }
 
-func spend[T any](s *Session, results []T, tokens func(T) int) {
+func (s *Session) spend(u Usage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, r := range results {
-		s.usage.Calls++
-		s.usage.Tokens += tokens(r)
+	s.usage = Usage{s.usage.Calls + u.Calls, s.usage.Tokens + u.Tokens, s.usage.Dollars + u.Dollars, s.usage.CachedCalls + u.CachedCalls}
+}
+
+func (s *Session) report(p plugin.Progress) {
+	if s.Progress != nil {
+		s.Progress(p)
 	}
 }

@@ -5,6 +5,7 @@ package host
 import (
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 
 	"github.com/langkern/langkern/internal/handshake"
@@ -20,10 +21,10 @@ func tether(cmd *exec.Cmd) (cut func(), err error) {
 	cmd.ExtraFiles = []*os.File{theirs}
 	cmd.Env = append(cmd.Env, handshake.Lifeline+"=3")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	return func() {
+	return sync.OnceFunc(func() {
 		_, _ = theirs.Close(), ours.Close()
 		if cmd.Process != nil {
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		}
-	}, nil
+	}), nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 )
 
-// Classifier is a fit reduced to its support vectors. It needs a kernel, but no space.
+// Classifier is a fit reduced to its support vectors. It needs a kernel, and for a variance a solver.
 type Classifier struct {
 	lens     Lens
 	scheme   Scheme
@@ -16,9 +16,12 @@ type Classifier struct {
 	support  []Example
 	machines []Expansion
 
-	// problem is what a single machine solved, and solver, if set, holds its points.
+	// problem is what a single machine solved. solver, if set, has been given the first held of its
+	// points, through lens k of space.
 	problem plugin.Problem
 	solver  plugin.VarianceSolver
+	space   *Space
+	k, held int
 }
 
 // Classifier returns a fit for use on new points.
@@ -49,10 +52,11 @@ func (s *Space) reduce(f *Fit, keepAll bool) *Classifier {
 func (f *Fit) HasVariance() bool { return len(f.outcomes) == 1 && f.outcomes[0].bounds != nil }
 
 // ClassifierWithVariance is [Space.Classifier] for a fit that has a variance. It takes over a solver.
-func (s *Space) ClassifierWithVariance(ctx context.Context, f *Fit, solver plugin.VarianceSolver) (*Classifier, error) {
+func (s *Space) ClassifierWithVariance(f *Fit, solver plugin.VarianceSolver) *Classifier {
 	c := s.reduce(f, true)
 	c.solver, c.problem = solver, plugin.Problem{Rows: c.machines[0].Rows, Targets: f.outcomes[0].targets, Bounds: f.outcomes[0].bounds}
-	return c, s.teach(ctx, solver, f.Kernel, f.Examples, 0)
+	c.space, c.k = s, f.Kernel
+	return c
 }
 
 // Classify judges points. It asks the kernel for all of them at once.
@@ -83,7 +87,10 @@ func (c *Classifier) Classify(ctx context.Context, points []plugin.Point) ([]Ver
 			queries[i] = append(queries[i], float64(value))
 		}
 	}
-	variances, err := c.solver.Variance(ctx, c.problem, queries)
+	variances, err := taught(ctx, c.space, c.solver, c.k, c.support, c.held, func() ([]float64, error) { return c.solver.Variance(ctx, c.problem, queries) })
+	if err == nil {
+		c.held = len(c.support)
+	}
 	for i := range variances {
 		out[i].Variance = &variances[i]
 	}

@@ -79,11 +79,9 @@ func everyContest(contest) bool { return true }
 
 // solve solves problems on examples, which begin with the learner's own, through lens k.
 func (l *Learner) solve(ctx context.Context, k int, examples []Example, problems []plugin.Problem) ([]plugin.Solution, error) {
-	if err := l.space.teach(ctx, l.solvers[k], k, examples, l.held[k]); err != nil {
-		return nil, err
-	}
+	held := l.held[k]
 	l.held[k] = len(l.fit.Examples)
-	return l.solvers[k].Solve(ctx, problems)
+	return taught(ctx, l.space, l.solvers[k], k, examples, held, func() ([]plugin.Solution, error) { return l.solvers[k].Solve(ctx, problems) })
 }
 
 // refit solves those of f's problems that have changed, starting from the solutions that it holds.

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/langkern/langkern/core/host"
@@ -67,6 +68,19 @@ func (l Lens) see(ctx context.Context, b plugin.Block) ([]sight, error) {
 		}
 	}
 	return out, err
+}
+
+// taught does some work once a solver holds the examples. If the solver is restarted meanwhile, which
+// the host allows only so often, it is given them all again.
+func taught[T any](ctx context.Context, s *Space, solver plugin.Solver, k int, examples []Example, held int, work func() (T, error)) (out T, err error) {
+	for ; ; held = 0 {
+		if err = s.teach(ctx, solver, k, examples, held); err == nil {
+			out, err = work()
+		}
+		if !errors.Is(err, host.ErrStateLost) {
+			return out, err
+		}
+	}
 }
 
 // teach makes a solver hold the examples as lens k of a space sees them. It holds the first ones already.

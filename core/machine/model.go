@@ -178,13 +178,13 @@ func (m *Model) Open(ctx context.Context, session *host.Session) (*Features, *Cl
 	if c.solver, err = session.Ready(ctx, plugin.KindSolver, m.Variance.Solver); err != nil {
 		return nil, nil, err
 	}
-	space := NewSpace(c.lens)
-	placed, err := space.Add(ctx, support)
+	c.space = NewSpace(c.lens)
+	placed, err := c.space.Add(ctx, support)
 	if err != nil {
 		return nil, nil, err
 	}
 	for i, p := range placed {
 		c.support[i].Point = p
 	}
-	return features, c, space.teach(ctx, c.solver, 0, c.support, 0)
+	return features, c, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 )
 
@@ -52,9 +53,6 @@ func (s Scheme) contests() (out []contest) {
 
 func (s Scheme) oneVsRest() bool { return s.Classes > 2 && !s.OneVsOne }
 
-// Outside is the label of a point that a one-class machine rejects.
-const Outside = -1
-
 // Verdict is what a machine makes of one point.
 type Verdict struct {
 	// Label is, in a regression, the nearest level.
@@ -76,25 +74,15 @@ func (v Verdict) DecisionFor(label int) float64 {
 	return v.Decision
 }
 
-// Nearest returns the index of the level that is nearest to a value.
-func Nearest(levels []float64, value float64) (nearest int) {
-	for i, level := range levels {
-		if math.Abs(level-value) < math.Abs(levels[nearest]-value) {
-			nearest = i
-		}
-	}
-	return nearest
-}
-
 // verdict combines a point's decision values, one for each contest.
 func (s Scheme) verdict(decisions []float64, sigmoid Sigmoid) Verdict {
 	v := Verdict{Decision: decisions[0]}
 	switch s.Type {
 	case plugin.Regression:
-		v.Label = Nearest(s.Values, v.Decision)
+		v.Label = numeric.Nearest(s.Values, v.Decision)
 	case plugin.OneClass:
 		if v.Decision <= 0 {
-			v.Label = Outside
+			v.Label = plugin.Outside
 		}
 	default:
 		if s.oneVsRest() {

@@ -93,3 +93,13 @@ func sum(x []float32) float64 {
 	}
 	return (s0 + s1) + (s2 + s3)
 }
+
+// Nearest returns the index of the level that is nearest to a value.
+func Nearest(levels []float64, value float64) (nearest int) {
+	for i, level := range levels {
+		if math.Abs(level-value) < math.Abs(levels[nearest]-value) {
+			nearest = i
+		}
+	}
+	return nearest
+}

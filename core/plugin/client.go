@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
@@ -18,8 +19,6 @@ import (
 // Client speaks the protocol to a plugin, or to the core.
 type Client struct {
 	rpc pb.PluginClient
-	// Explain, if set, may add to the error of a call that failed on the other side or on the way.
-	Explain func(error) error
 }
 
 // NewClient returns a client on a connection that the caller owns.
@@ -41,14 +40,14 @@ func (c *Client) failure(ctx context.Context, who string, err error) error {
 	}
 	s := status.Convert(err)
 	for _, detail := range s.Details() {
-		if option, ok := detail.(*pb.OptionError); ok {
-			return &OptionError{Option: option.GetOption(), Message: option.GetMessage()}
+		switch d := detail.(type) {
+		case *pb.OptionError:
+			return &OptionError{Option: d.GetOption(), Message: d.GetMessage()}
+		case *pb.Transient:
+			return &TransientError{Message: who + ": " + s.Message(), After: time.Duration(d.GetAfterMs()) * time.Millisecond}
 		}
 	}
-	if err = (remoteError{s}); c.Explain != nil {
-		err = c.Explain(err)
-	}
-	return fmt.Errorf("%s: %w", who, err)
+	return fmt.Errorf("%s: %w", who, remoteError{s})
 }
 
 // Describe lists the components on offer.
@@ -98,7 +97,7 @@ func (r *Remote) Load(ctx context.Context, report func(Progress)) (Revision, err
 		if event, err = stream.Recv(); event.GetWhat() != "" {
 			report(Progress{What: event.GetWhat(), Done: event.GetDone(), Total: event.GetTotal()})
 		} else if got := event.GetRevision(); got != nil {
-			revision = Revision{ID: got.GetId(), Arithmetic: got.GetArithmetic(), Pin: got.GetPin()}
+			revision = readRevision(got)
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -113,8 +112,8 @@ func (r *Remote) Fit(ctx context.Context, points []Point) ([]byte, error) {
 	return reply.GetState(), r.client.failure(ctx, r.who, err)
 }
 
-// replies checks that a batch call succeeded, with a sound result for each request. Where check
-// is not nil, it says what is wrong with result i.
+// replies checks that a batch call succeeded, with a sound result for each request. check
+// says what is wrong with result i.
 func replies[T any](ctx context.Context, r *Remote, err error, want int, out []T, check func(i int) string) ([]T, error) {
 	if err != nil {
 		return nil, r.client.failure(ctx, r.who, err)
@@ -122,7 +121,7 @@ func replies[T any](ctx context.Context, r *Remote, err error, want int, out []T
 	if len(out) != want {
 		return nil, fmt.Errorf("%s returned %d results for %d requests", r.who, len(out), want)
 	}
-	for i := 0; check != nil && i < want; i++ {
+	for i := range want {
 		if fault := check(i); fault != "" {
 			return nil, fmt.Errorf("%s returned %s", r.who, fault)
 		}
@@ -133,7 +132,13 @@ func replies[T any](ctx context.Context, r *Remote, err error, want int, out []T
 // Generate implements [Generator].
 func (r *Remote) Generate(ctx context.Context, batch []Generation) ([]Completion, error) {
 	reply, err := r.client.rpc.Generate(ctx, &pb.GenerateRequest{Handle: r.handle, Generations: convert(batch, Generation.wire)})
-	return replies(ctx, r, err, len(batch), convert(reply.GetCompletions(), readCompletion), nil)
+	out := convert(reply.GetCompletions(), readCompletion)
+	return replies(ctx, r, err, len(batch), out, func(i int) string {
+		if f := out[i].Finish; f != FinishStop && f != FinishLength && f != FinishRefused {
+			return fmt.Sprintf("the unknown finish %q", f)
+		}
+		return ""
+	})
 }
 
 // Score implements [Scorer].
@@ -180,7 +185,13 @@ func (r *Remote) Propose(ctx context.Context, moves []Move) ([]Candidate, error)
 // Density implements [Proposer].
 func (r *Remote) Density(ctx context.Context, transitions []Transition) ([]Density, error) {
 	reply, err := r.client.rpc.Density(ctx, &pb.DensityRequest{Handle: r.handle, Transitions: convert(transitions, Transition.wire)})
-	return replies(ctx, r, err, len(transitions), convert(reply.GetDensities(), readDensity), nil)
+	out := convert(reply.GetDensities(), readDensity)
+	return replies(ctx, r, err, len(transitions), out, func(i int) string {
+		if math.IsNaN(out[i].Forward.Sum) || math.IsNaN(out[i].Backward.Sum) {
+			return "a density of NaN"
+		}
+		return ""
+	})
 }
 
 // Gram implements [Kernel].
@@ -193,7 +204,7 @@ func (r *Remote) Gram(ctx context.Context, b Block) ([][]float64, error) {
 	if malformed != nil {
 		return nil, fmt.Errorf("%s: %w", r.who, malformed)
 	}
-	return replies(ctx, r, err, len(b.Rows), rows, nil)
+	return replies(ctx, r, err, len(b.Rows), rows, func(int) string { return "" })
 }
 
 // Map implements [Mapper].

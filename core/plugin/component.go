@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/invopop/jsonschema"
 )
@@ -40,9 +41,19 @@ type Traits struct {
 	// Generates, Scores and Fits say that it is a [Generator], a [Scorer] or a [Fitter]. For a
 	// [Proposer], Scores says that Density works.
 	Generates, Scores, Fits bool
-	// Q and Approximate describe a proposer's density.
-	Q           Q
+	// Batch, if not 0, is the most requests that a model or an embedder takes in one call. Service says
+	// that its calls go to a server, so several may be under way, and a late one may be made again.
+	Batch   int
+	Service bool
+	// Approximate says that a model's scores, or a proposer's density, are not quite the probabilities
+	// that texts are drawn with.
 	Approximate bool
+
+	// Q describes a proposer's density. OwnPrior says that a [QPrior] one needs no seed prompts, and
+	// Unlabelled that it takes no notice of a move's label.
+	Q                    Q
+	OwnPrior, Unlabelled bool
+
 	// Reads says what an embedder takes.
 	Reads Reads
 	// Maps and Stationary say that a kernel is a [Mapper], or [Stationary].
@@ -64,7 +75,7 @@ type Env struct {
 	Task Task
 	// State is what [Fitter] returned, if it has been called.
 	State []byte
-	// Vars holds those of [Description.Env] that are set.
+	// Vars holds those of [Description.Env] that are set, and the one that an option api_key_env names.
 	Vars map[string]string
 	// Core opens other components.
 	Core Core
@@ -91,12 +102,16 @@ type Progress struct {
 
 // Revision identifies what a component loaded.
 type Revision struct {
-	// ID changes whenever the weights do.
+	// ID changes whenever the weights do. The core caches the replies of a model or an embedder that has one.
 	ID string
 	// Arithmetic names whatever else decides the last bits, such as precision and instruction set.
 	Arithmetic string
 	// Pin is a JSON object of the options that ask for the same revision again, from any folder.
 	Pin json.RawMessage
+	// LabelledRows and UnlabelledRows count the texts that it read from a user's file, whose SHA-256 is then ID.
+	LabelledRows, UnlabelledRows int
+	// Notes are what a reader of the run's score should know.
+	Notes []string
 }
 
 // OptionError blames one option, which lets the core point at a line of the spec.
@@ -110,6 +125,15 @@ func (e *OptionError) Error() string { return e.Option + ": " + e.Message }
 func Invalid(option, format string, args ...any) error {
 	return &OptionError{Option: option, Message: fmt.Sprintf(format, args...)}
 }
+
+// TransientError is a failure that may pass, such as a rate limit. The core makes the call again,
+// after After if that is not 0. Any other error is final.
+type TransientError struct {
+	Message string
+	After   time.Duration
+}
+
+func (e *TransientError) Error() string { return e.Message }
 
 // Component is one thing that a plugin offers.
 type Component struct {
@@ -175,7 +199,7 @@ func newComponent[O, I any](kind Kind, name, summary string, defaults O, open fu
 			if err != nil {
 				return nil, nil, err
 			}
-			resolved, err := json.Marshal(options) // only now does a NestedKernel have its defaults
+			resolved, err := json.Marshal(options) // only now does a nested component have its defaults
 			return instance, resolved, err
 		},
 	}

@@ -2,11 +2,6 @@ package plugin
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"maps"
-
-	"github.com/invopop/jsonschema"
 
 	"github.com/langkern/langkern/core/numeric"
 )
@@ -58,40 +53,4 @@ type Mapper interface {
 type Stationary interface {
 	Kernel
 	Frequencies(ctx context.Context, count, width int, seed uint64) ([][]float32, error)
-}
-
-// NestedKernel is an option that is itself a kernel, written as in a spec: plugin, and its options
-// beside that. The core checks it against its own plugin's schema.
-type NestedKernel map[string]any
-
-// JSONSchema implements the schema generator's interface.
-func (NestedKernel) JSONSchema() *jsonschema.Schema {
-	s := &jsonschema.Schema{Type: "object", Comments: string(KindKernel), Required: []string{"plugin"}, Properties: jsonschema.NewProperties()}
-	s.Properties.Set("plugin", &jsonschema.Schema{Type: "string"})
-	return s
-}
-
-// UnmarshalJSON replaces a default whole, where a plain map would keep its options.
-func (n *NestedKernel) UnmarshalJSON(data []byte) error {
-	*n = nil
-	return json.Unmarshal(data, (*map[string]any)(n))
-}
-
-// Open opens the kernel with its fitted state, if any, and fills in its defaults. key is where it
-// stands among the caller's options.
-func (n NestedKernel) Open(ctx context.Context, core Core, key string, state []byte) (*Remote, error) {
-	name, _ := n["plugin"].(string)
-	own := maps.Clone(n)
-	delete(own, "plugin")
-	options, err := json.Marshal(own)
-	if err != nil {
-		return nil, err
-	}
-	kernel, err := core.Open(ctx, KindKernel, name, options, state)
-	if option, ok := errors.AsType[*OptionError](err); ok {
-		return nil, Invalid(key+"."+option.Option, "%s", option.Message)
-	} else if err != nil {
-		return nil, err
-	}
-	return kernel, json.Unmarshal(kernel.Options(), (*map[string]any)(&n))
 }

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -29,16 +30,24 @@ type Task struct {
 // A pair's first text is a reply to one of FirstPrompts, or one of FirstTexts, whatever the label.
 // It takes the place of {text} in the label's prompt, whose reply is the second text.
 type Prior struct {
-	// Model names the entry of the spec's models that writes the seeds, if there is one.
-	Model    string
-	Prompts  [][]Prompt
-	Sampling Sampling
+	// Model names the entry of the spec's models that writes the seeds, if there is one, and Scorer
+	// the one that scores for it, if that is another.
+	Model, Scorer string
+	Prompts       [][]Prompt
+	Sampling      Sampling
 
 	FirstPrompts []Prompt
 	FirstTexts   []string
 }
 
 func (p Prior) pairs() bool { return len(p.FirstPrompts)+len(p.FirstTexts) > 0 }
+
+func (p Prior) check() error {
+	if len(p.Prompts) == 0 || slices.ContainsFunc(p.Prompts, func(prompts []Prompt) bool { return len(prompts) == 0 }) {
+		return errors.New("every label needs a prompt in seeds.prompts")
+	}
+	return nil
+}
 
 func pick[T any](from []T, seed uint64) T { return from[random.New(seed, "prompt").IntN(len(from))] }
 
@@ -54,6 +63,9 @@ func (p Prompt) after(first string) Prompt {
 
 // Propose draws one candidate for each move's label.
 func (p Prior) Propose(ctx context.Context, writer Generator, moves []Move) ([]Candidate, error) {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
 	if !p.pairs() {
 		replies, err := writer.Generate(ctx, convert(moves, func(m Move) Generation { return p.Generation(m.Label, m.Seed) }))
 		return convert(replies, Completion.Candidate), err
@@ -92,6 +104,9 @@ func (p Prior) firsts(ctx context.Context, writer Generator, seeds []uint64) ([]
 // scores both under every prompt of their labels. With FirstTexts, every first text counts as one
 // of them.
 func (p Prior) Density(ctx context.Context, writer Scorer, transitions []Transition) ([]Density, error) {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
 	out := make([]Density, len(transitions))
 	for i, t := range transitions {
 		var err error

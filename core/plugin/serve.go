@@ -49,9 +49,9 @@ func Serve(p Plugin) {
 		return handle(ctx, in)
 	})
 	goplugin.Serve(&goplugin.ServeConfig{
-		HandshakeConfig: handshake.Config(),
-		Plugins:         handshake.Plugins(),
-		Logger:          hclog.NewNullLogger(),
+		HandshakeConfig:  handshake.Config(),
+		VersionedPlugins: handshake.Plugins(),
+		Logger:           hclog.NewNullLogger(),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return NewServer(backend, append(options, restoring)...)
 		},

@@ -59,6 +59,10 @@ func toStatus(err *error) {
 		if s, e := status.New(codes.InvalidArgument, valid(option.Error())).WithDetails(&pb.OptionError{Option: option.Option, Message: valid(option.Message)}); e == nil {
 			*err = s.Err()
 		}
+	} else if transient, ok := errors.AsType[*TransientError](*err); ok {
+		if s, e := status.New(codes.Aborted, valid((*err).Error())).WithDetails(&pb.Transient{AfterMs: transient.After.Milliseconds()}); e == nil {
+			*err = s.Err()
+		}
 	}
 }
 
@@ -131,7 +135,7 @@ func (s *server) Load(r *pb.LoadRequest, stream pb.Plugin_LoadServer) (err error
 	if err != nil {
 		return err
 	}
-	return stream.Send(&pb.LoadResponse{Revision: &pb.Revision{Id: revision.ID, Arithmetic: revision.Arithmetic, Pin: revision.Pin}})
+	return stream.Send(&pb.LoadResponse{Revision: revision.wire()})
 }
 
 func (s *server) Close(_ context.Context, r *pb.CloseRequest) (*pb.CloseResponse, error) {

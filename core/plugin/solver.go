@@ -46,6 +46,9 @@ const (
 	OneClass TaskType = "one-class"
 )
 
+// Outside is the label of a point that is not of the one class.
+const Outside = -1
+
 // Serves reports whether a solver with these traits takes a type of task.
 func (t Traits) Serves(task TaskType) bool {
 	return slices.Contains(t.Tasks, task) || (len(t.Tasks) == 0 && task == Classification)

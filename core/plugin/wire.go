@@ -93,6 +93,7 @@ func readDescription(d *pb.Description) Description {
 func (t Traits) wire() *pb.Traits {
 	return &pb.Traits{
 		Generates: t.Generates, Scores: t.Scores, Fits: t.Fits, Q: string(t.Q), Approximate: t.Approximate,
+		Batch: int64(t.Batch), Service: t.Service, OwnPrior: t.OwnPrior, Unlabelled: t.Unlabelled,
 		Reads: string(t.Reads), Maps: t.Maps, Stationary: t.Stationary,
 		Tasks:  convert(t.Tasks, func(task TaskType) string { return string(task) }),
 		Sparse: t.Sparse, Features: t.Features, Variance: t.Variance, Landmarks: int64(t.Landmarks),
@@ -102,6 +103,7 @@ func (t Traits) wire() *pb.Traits {
 func readTraits(t *pb.Traits) Traits {
 	out := Traits{
 		Generates: t.GetGenerates(), Scores: t.GetScores(), Fits: t.GetFits(), Q: Q(t.GetQ()), Approximate: t.GetApproximate(),
+		Batch: int(t.GetBatch()), Service: t.GetService(), OwnPrior: t.GetOwnPrior(), Unlabelled: t.GetUnlabelled(),
 		Reads: Reads(t.GetReads()), Maps: t.GetMaps(), Stationary: t.GetStationary(),
 		Sparse: t.GetSparse(), Features: t.GetFeatures(), Variance: t.GetVariance(), Landmarks: int(t.GetLandmarks()),
 	}
@@ -109,6 +111,17 @@ func readTraits(t *pb.Traits) Traits {
 		out.Tasks = append(out.Tasks, TaskType(task))
 	}
 	return out
+}
+
+func (r Revision) wire() *pb.Revision {
+	return &pb.Revision{Id: r.ID, Arithmetic: r.Arithmetic, Pin: r.Pin, LabelledRows: int64(r.LabelledRows), UnlabelledRows: int64(r.UnlabelledRows), Notes: r.Notes}
+}
+
+func readRevision(r *pb.Revision) Revision {
+	return Revision{
+		ID: r.GetId(), Arithmetic: r.GetArithmetic(), Pin: r.GetPin(),
+		LabelledRows: int(r.GetLabelledRows()), UnlabelledRows: int(r.GetUnlabelledRows()), Notes: r.GetNotes(),
+	}
 }
 
 func (r OpenRequest) wire() *pb.OpenRequest {
@@ -128,7 +141,7 @@ func readOpenRequest(r *pb.OpenRequest) OpenRequest {
 func (t Task) wire() *pb.Task {
 	prompts := convert(t.Prior.Prompts, func(p []Prompt) *pb.Prior_Prompts { return &pb.Prior_Prompts{Prompts: convert(p, Prompt.wire)} })
 	return &pb.Task{Description: t.Description, Labels: t.Labels, Pair: t.Pair, Seed: t.Seed, Prior: &pb.Prior{
-		Model: t.Prior.Model, Prompts: prompts, Sampling: t.Prior.Sampling.wire(),
+		Model: t.Prior.Model, Scorer: t.Prior.Scorer, Prompts: prompts, Sampling: t.Prior.Sampling.wire(),
 		FirstPrompts: convert(t.Prior.FirstPrompts, Prompt.wire), FirstTexts: convert(t.Prior.FirstTexts, valid),
 	}}
 }
@@ -137,7 +150,7 @@ func readTask(t *pb.Task) Task {
 	p := t.GetPrior()
 	prompts := convert(p.GetPrompts(), func(p *pb.Prior_Prompts) []Prompt { return convert(p.GetPrompts(), readPrompt) })
 	return Task{Description: t.GetDescription(), Labels: t.GetLabels(), Pair: t.GetPair(), Seed: t.GetSeed(), Prior: Prior{
-		Model: p.GetModel(), Prompts: prompts, Sampling: readSampling(p.GetSampling()),
+		Model: p.GetModel(), Scorer: p.GetScorer(), Prompts: prompts, Sampling: readSampling(p.GetSampling()),
 		FirstPrompts: convert(p.GetFirstPrompts(), readPrompt), FirstTexts: p.GetFirstTexts(),
 	}}
 }

@@ -71,5 +71,5 @@ func (b *bench) classifier(ctx context.Context, f *machine.Fit) (*machine.Classi
 	if err != nil {
 		return nil, err
 	}
-	return b.ClassifierWithVariance(ctx, f, solver)
+	return b.ClassifierWithVariance(f, solver), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/core/svg"
 )
 
 func (p *Plan) checkSolver(ctx context.Context, solver plugin.Traits) error {
@@ -26,7 +27,7 @@ func (p *Plan) checkSolver(ctx context.Context, solver plugin.Traits) error {
 	session := p.session(zerolog.Nop(), 0)
 	defer session.Close(ctx)
 	var able []string
-	_, err := p.runner.Host.Describe(ctx, plugin.KindSolver, "")
+	_, err := p.runner.Host.Describe(ctx, plugin.KindSolver, "", host.Controls{})
 	if all, ok := errors.AsType[*host.UnknownError](err); ok {
 		able = slices.DeleteFunc(all.Choices, func(name string) bool {
 			other, err := session.Open(ctx, plugin.KindSolver, spec.Component{Plugin: name}.Choice())
@@ -61,19 +62,22 @@ func (p *Plan) checkFeatures(traits map[string]plugin.Traits) error {
 
 func (p *Plan) checkChain(traits map[string]plugin.Traits) error {
 	s, proposer := p.Spec, traits["proposer"]
-	writer := traits["models."+s.Seeds.Model]
+	writer, scorer := traits["models."+s.Seeds.Model], traits["models."+s.Seeds.ScoredBy()]
 	if s.Seeds.PerClass > 0 && !writer.Generates {
 		return p.document.Errorf("seeds.model", "%s cannot generate text", s.Seeds.Model)
 	}
-	if err := s.Chain.Check(proposer, writer.Scores); err != nil {
+	if err := s.Chain.Check(proposer, scorer.Scores); err != nil {
 		return p.document.Errorf("chain.accept", "%v", err)
 	}
 	density, prior := s.Chain.Needs(proposer.Q)
-	p.approximate = (density && proposer.Approximate) || (prior && s.Seeds.Truncated())
-	if s.Seeds.PerClass > 0 || prior || (s.Chain.Runs() && proposer.Q == plugin.QPrior) {
+	priorApproximate := s.Seeds.Truncated() || scorer.Approximate || s.Seeds.ScoredBy() != s.Seeds.Model
+	p.scores, p.approximate = density || prior, (density && proposer.Approximate) || (prior && !proposer.OwnPrior && priorApproximate)
+	if s.Chain.Runs() && proposer.Unlabelled && s.Chain.Label != svg.LabelPredicted && s.Task.Type != plugin.OneClass {
+		return p.document.Errorf("chain.label", "the proposer's texts have no labels, so this must be predicted")
+	}
+	if s.Seeds.PerClass > 0 || (!proposer.OwnPrior && (prior || (s.Chain.Runs() && proposer.Q == plugin.QPrior))) {
 		return p.document.CheckPrior(p.task)
 	}
-	p.Spec.Seeds.First.From = nil // nothing draws from it
 	return nil
 }
 

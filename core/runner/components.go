@@ -1,7 +1,10 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/plugin"
@@ -25,10 +28,14 @@ func (p *Plan) load(ctx context.Context, session *host.Session) (components, err
 	if err != nil {
 		return nil, err
 	}
-	if s.Seeds.PerClass > 0 || used.scoresSeeds(s) {
-		if _, err := session.Model(ctx, s.Seeds.Model); err != nil {
-			return nil, err
-		}
+	if s.Seeds.PerClass > 0 {
+		_, err = session.Model(ctx, s.Seeds.Model)
+	}
+	if err == nil && used.scoresSeeds(s) {
+		_, err = session.Model(ctx, s.Seeds.ScoredBy())
+	}
+	if err != nil {
+		return nil, err
 	}
 	for name, model := range session.OpenModels() {
 		used["models."+name] = model
@@ -42,6 +49,23 @@ func (p *Plan) load(ctx context.Context, session *host.Session) (components, err
 	return used, err
 }
 
+// vet tries the services that will be asked to score, and keeps evaluation rows out of the proposer.
+func (p *Plan) vet(ctx context.Context, session *host.Session, used components) error {
+	for _, key := range slices.Sorted(maps.Keys(used)) {
+		if p.scores && used[key].Kind == plugin.KindModel {
+			if err := used[key].Probe(ctx); err != nil {
+				return p.document.Blame(key, err)
+			}
+		}
+	}
+	for _, c := range session.Components() {
+		if scored := p.Data[spec.EvalKey]; scored != nil && scored.SHA256 == c.Revision().ID {
+			return p.document.Errorf("proposer", "%s reads the evaluation rows, which a run may not learn from", c)
+		}
+	}
+	return nil
+}
+
 // scoresSeeds reports whether the rule needs p₀ from the model that writes the seeds.
 func (c components) scoresSeeds(s spec.Spec) bool {
 	if c["proposer"] == nil {
@@ -52,11 +76,15 @@ func (c components) scoresSeeds(s spec.Spec) bool {
 	return prior && q != plugin.QPrior
 }
 
-func (c components) revisions() map[string]string {
-	out := map[string]string{}
+// revisions identifies all that was loaded. A component within another has no key, and goes by its name.
+func (c components) revisions(session *host.Session) map[string]string {
+	keys, out := map[*host.Component]string{}, map[string]string{}
 	for key, component := range c {
+		keys[component] = key
+	}
+	for _, component := range session.Components() {
 		if id := component.Revision().ID; id != "" {
-			out[key] = id
+			out[cmp.Or(keys[component], component.String())] += id
 		}
 	}
 	return out

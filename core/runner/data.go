@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/langkern/langkern/core/dataset"
-	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/internal/hub"
@@ -59,7 +58,7 @@ func (p *Plan) accept(key string, data *dataset.Data) error {
 	case spec.TrainKey:
 		rows := make([]int, len(p.task.Labels))
 		for _, label := range data.Labels {
-			if label != machine.Outside {
+			if label != plugin.Outside {
 				rows[label]++
 			}
 		}

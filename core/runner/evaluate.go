@@ -32,7 +32,7 @@ func answer(task plugin.TaskType, label int, decision float64) float64 {
 }
 
 func (p *Plan) labelName(label int) string {
-	if label == machine.Outside {
+	if label == plugin.Outside {
 		return "not " + p.task.Labels[0]
 	}
 	return p.task.Labels[label]

@@ -35,6 +35,9 @@ func (p *Plan) Run(ctx context.Context, dir string) (*result.Summary, error) {
 	session := p.session(zerolog.Nop(), p.Spec.Seed)
 	defer session.Close(ctx)
 	loaded, err := p.load(ctx, session)
+	if err == nil {
+		err = p.vet(ctx, session, loaded)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +56,7 @@ func (p *Plan) Run(ctx context.Context, dir string) (*result.Summary, error) {
 		if r.dir = filepath.Join(dir, r.Dir); p.Spec.Repeats > 1 {
 			r.title = fmt.Sprintf("run %d of %d: ", i+1, p.Spec.Repeats)
 		}
-		earlier, err := finished(r.dir, loaded.revisions())
+		earlier, err := finished(r.dir, loaded.revisions(session))
 		switch {
 		case err != nil:
 			return nil, &FolderError{err}

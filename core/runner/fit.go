@@ -14,6 +14,7 @@ import (
 	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/eval"
 	"github.com/langkern/langkern/core/machine"
+	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
 )
@@ -154,7 +155,7 @@ func (f *Fitted) test(ctx context.Context, c *machine.Classifier, test *dataset.
 			case plugin.Classification:
 				p.Prediction = levels[v.Label]
 			case plugin.OneClass:
-				p.Prediction = map[bool]float64{true: -1, false: 1}[v.Label == machine.Outside]
+				p.Prediction = map[bool]float64{true: -1, false: 1}[v.Label == plugin.Outside]
 			}
 			f.Predictions, decisions = append(f.Predictions, p), append(decisions, v.Decision)
 		}
@@ -166,7 +167,7 @@ func (f *Fitted) test(ctx context.Context, c *machine.Classifier, test *dataset.
 		case f.Type == plugin.OneClass: // as in LIBSVM, a positive target marks a member
 			gold[i], p.Prediction = map[bool]float64{true: 1}[gold[i] > 0], max(0, p.Prediction)
 		case f.Type == plugin.Regression && levels != nil:
-			p.Prediction = levels[machine.Nearest(levels, p.Prediction)]
+			p.Prediction = levels[numeric.Nearest(levels, p.Prediction)]
 		}
 		if p.Prediction == gold[i] {
 			right++

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/rs/zerolog"
 
@@ -51,9 +52,10 @@ type Plan struct {
 	document *spec.Document
 	task     plugin.Task
 	// kernels are those that the search chooses from, and exact counts those that need a Gram matrix.
-	kernels     []spec.Variant
-	exact       int
-	approximate bool
+	kernels []spec.Variant
+	exact   int
+	// scores says that the rule needs densities, and approximate that they are not exact.
+	scores, approximate bool
 }
 
 // Plan checks a spec. It reads the data, but loads no model and spends nothing.
@@ -75,8 +77,8 @@ func (r *Runner) Plan(ctx context.Context, d *spec.Document) (*Plan, error) {
 
 // Describer returns the plugins' descriptions of their components.
 func (r *Runner) Describer(ctx context.Context) spec.Describer {
-	return func(kind plugin.Kind, name string) (plugin.Description, error) {
-		return r.Host.Describe(ctx, kind, name)
+	return func(kind plugin.Kind, name string, controls host.Controls) (plugin.Description, error) {
+		return r.Host.Describe(ctx, kind, name, controls)
 	}
 }
 
@@ -111,7 +113,7 @@ func (p *Plan) resolve(ctx context.Context) (map[string]plugin.Traits, error) {
 			return p.document.Blame(key, err)
 		}
 		traits[key] = opened.Traits()
-		return c.SetOptions(opened.Options())
+		return c.SetOptions(opened.Choice.Options)
 	}
 	err := p.Spec.EachComponent(open)
 	if err != nil {
@@ -146,6 +148,11 @@ func (p *Plan) id(s spec.Spec) (string, error) {
 	}
 	s.Name, s.Task.Eval, s.Task.Train = "", byContent(spec.EvalKey, s.Task.Eval), byContent(spec.TrainKey, s.Task.Train)
 	s.Seeds.First.From = byContent(spec.FirstKey, s.Seeds.First.From)
+	_ = s.EachComponent(func(_ string, _ plugin.Kind, c *spec.Component) error {
+		c.Options = maps.Clone(c.Options)
+		delete(c.Options, "limits") // they change how long it takes, and nothing else
+		return nil
+	})
 	content, err := json.Marshal(s)
 	if err != nil {
 		return "", fmt.Errorf("naming the run: %w", err)

@@ -33,9 +33,10 @@ type run struct {
 	spec       spec.Spec
 	dir, title string
 
-	log     zerolog.Logger
-	session *host.Session
-	used    components
+	log       zerolog.Logger
+	session   *host.Session
+	used      components
+	revisions map[string]string
 }
 
 func (r *run) path(name string) string { return filepath.Join(r.dir, name) }
@@ -81,7 +82,7 @@ func (r *run) logged(ctx context.Context) error {
 	err = r.work(ctx, began)
 	r.Usage, r.Seconds = r.session.Usage(), time.Since(began).Seconds()
 	if err == nil {
-		err = atomicfile.WriteJSON(r.path(result.RunFile), result.Finished{Format: result.Format, Run: r.Run, Revisions: r.used.revisions()})
+		err = atomicfile.WriteJSON(r.path(result.RunFile), result.Finished{Format: result.Format, Run: r.Run, Revisions: r.revisions})
 	}
 	r.log.Err(err).Float64("seconds", r.Seconds).Msg("ended")
 	return err
@@ -90,6 +91,14 @@ func (r *run) logged(ctx context.Context) error {
 func (r *run) work(ctx context.Context, began time.Time) (err error) {
 	if r.used, err = r.load(ctx, r.session); err != nil {
 		return err
+	}
+	r.revisions = r.used.revisions(r.session)
+	for _, c := range r.session.Components() {
+		loaded := c.Revision()
+		r.LabelledRows, r.UnlabelledRows = r.LabelledRows+loaded.LabelledRows, r.UnlabelledRows+loaded.UnlabelledRows
+		for _, note := range loaded.Notes {
+			r.note("%s: %s", c, note)
+		}
 	}
 	if err := r.describe(began); err != nil {
 		return err
@@ -156,7 +165,7 @@ func (r *run) runChains(ctx context.Context, w *workbench, drawn []int) (svg.Res
 		Options: options, Seed: r.Seed, Classes: len(r.task.Labels), Seeds: w.seeds, Machine: w, Drawn: drawn, Batch: batch,
 		Pair: r.task.Pair, Unclassified: r.spec.Task.Type != plugin.Classification,
 		PriorDensity: func(ctx context.Context, transitions []plugin.Transition) ([]plugin.Density, error) {
-			return r.task.Prior.Density(ctx, r.used["models."+r.spec.Seeds.Model], transitions)
+			return r.task.Prior.Density(ctx, r.used["models."+r.spec.Seeds.ScoredBy()], transitions)
 		},
 		Record: func(row svg.Row) error {
 			if rows = append(rows, trace.NewProposal(row, r.task.Labels)); row.Accepted {
@@ -172,7 +181,7 @@ func (r *run) runChains(ctx context.Context, w *workbench, drawn []int) (svg.Res
 	}
 	chains, err := svg.Run(ctx, config)
 	if r.Proposals, r.Approximate = len(rows), r.approximate; r.Approximate {
-		r.note("the densities in the acceptance rule are approximate: texts were drawn with top_k, top_p or temperature 0, and scored without")
+		r.note("q or p₀ in the acceptance rule is approximate: texts were scored by another model or by a service, or without the top_k or top_p that they were drawn with")
 	}
 	metadata := append(trace.ChainMetadata(options), trace.LabelsMetadata(r.task.Labels))
 	return chains, errors.Join(err, trace.Write(r.path(result.TraceFile), rows, metadata...))

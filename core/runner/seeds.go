@@ -29,11 +29,13 @@ func (r *run) gatherSeeds(ctx context.Context) (*svg.Seeds, error) {
 	}
 	for label, name := range labels {
 		if !slices.ContainsFunc(seeds.List, func(s svg.Seed) bool { return s.Label == label }) {
-			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, a repeat, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
+			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, refused, a repeat, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
 		}
 	}
-	if r.Seeds, r.UnlabelledRows = len(seeds.List), len(r.task.Prior.FirstTexts); r.UnlabelledRows > 0 {
-		r.note("pairs' first texts were drawn from %d unlabelled rows of %s", r.UnlabelledRows, spec.FirstKey)
+	r.Seeds = len(seeds.List)
+	if firsts := len(r.task.Prior.FirstTexts); firsts > 0 {
+		r.UnlabelledRows += firsts
+		r.note("pairs' first texts were drawn from %d unlabelled rows of %s", firsts, spec.FirstKey)
 	}
 	for _, s := range seeds.List {
 		r.log.Info().Str("label", labels[s.Label]).Str("source", s.Source).Str("text", s.Text).Str("text2", s.Text2).Msg("seed")
@@ -50,13 +52,14 @@ func (r *run) drawFewShot(seeds *svg.Seeds) {
 		}
 		rows[label] = append(rows[label], row)
 	}
+	before := len(seeds.List)
 	for label, name := range r.task.Labels {
 		found := seeds.FewShot(label, r.spec.Seeds.FewShot, rows[label])
 		if r.LabelledRows += found; found < r.spec.Seeds.FewShot {
 			r.note("task.train has only %d distinct rows labelled %s", found, name)
 		}
 	}
-	r.note("%d labelled rows of task.train were used as seeds", r.LabelledRows)
+	r.note("%d labelled rows of task.train were used as seeds", len(seeds.List)-before)
 }
 
 func (r *run) generateSeeds(ctx context.Context, seeds *svg.Seeds) error {

@@ -159,6 +159,9 @@ func (c *checker) seeds() {
 	if _, ok := c.Spec.Models[seeds.Model]; seeds.PerClass > 0 && !ok {
 		c.fail("seeds.model", "generated seeds need an entry of models, and %q is none; %s", seeds.Model, Choices(seeds.Model, slices.Sorted(maps.Keys(c.Spec.Models))))
 	}
+	if _, ok := c.Spec.Models[seeds.Scorer]; seeds.Scorer != "" && !ok {
+		c.fail("seeds.scorer", "%q is no entry of models; %s", seeds.Scorer, Choices(seeds.Scorer, slices.Sorted(maps.Keys(c.Spec.Models))))
+	}
 	for _, label := range task.Names() {
 		if seeds.PerClass+seeds.FewShot+len(seeds.Texts[label]) == 0 {
 			c.fail("seeds", "the label %s has no seeds; give seeds.texts, or seeds.few_shot with task.train, or seeds.per_class with a model", label)

@@ -80,7 +80,7 @@ func (p Prompt) expand(t Task, label *Label) ([]plugin.Prompt, error) {
 // PluginTask returns the task as plugins see it, with the seed prompts filled in.
 func (d *Document) PluginTask() (plugin.Task, error) {
 	t, seeds := d.Spec.Task, d.Spec.Seeds
-	prior := plugin.Prior{Model: seeds.Model, Sampling: seeds.Sampling, Prompts: make([][]plugin.Prompt, len(t.Labels))}
+	prior := plugin.Prior{Model: seeds.Model, Scorer: seeds.Scorer, Sampling: seeds.Sampling, Prompts: make([][]plugin.Prompt, len(t.Labels))}
 	for i, p := range seeds.Prompts {
 		key := fmt.Sprint("seeds.prompts.", i)
 		if p.forPairs() != t.Pair {

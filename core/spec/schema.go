@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/plugin"
 )
 
@@ -28,43 +29,63 @@ func reflectSchema(v any) *jsonschema.Schema {
 }
 
 // Describer returns a component's description, or a [*host.UnknownError].
-type Describer func(kind plugin.Kind, name string) (plugin.Description, error)
+type Describer func(kind plugin.Kind, name string, controls host.Controls) (plugin.Description, error)
 
-// CheckOptions checks the component at a key against its plugin's schema, and any kernel among its
-// options against that one's. It leaves the options in the form that the plugin takes.
+// CheckOptions checks the component at a key against its plugin's schema, and any component among
+// its options against that one's. It leaves the options in the form that the host takes.
 func (d *Document) CheckOptions(key string, kind plugin.Kind, c *Component, describe Describer) error {
-	description, err := describe(kind, c.Plugin)
-	if err != nil {
-		return d.Blame(key, err)
-	}
-	beside := []string{"plugin"}
-	if kind == plugin.KindSolver {
-		beside = append(beside, solverKeys...)
-	}
 	if err := c.SetOptions(c.Choice().Options); err != nil { // a deep copy
 		return err
 	}
-	e := &easer{Document: d, kernels: map[string]map[string]any{}}
+	e, written := &easer{Document: d, nested: map[string]nested{}}, map[string]any{}
+	for _, name := range host.ControlKeys() {
+		if value, set := c.Options[name]; set {
+			written[name] = value
+			delete(c.Options, name)
+		}
+	}
+	defer maps.Copy(c.Options, written)
+	var controls host.Controls
+	if len(written) > 0 {
+		schema, _ := json.Marshal(reflectSchema(controls)) // it is our own
+		data, err := e.conform(key, written, schema, nil)
+		if err = cmp.Or(err, json.Unmarshal(data, &controls)); err != nil {
+			return err
+		}
+	}
+	description, err := describe(kind, c.Plugin, controls)
+	if err != nil {
+		return d.Blame(key, err)
+	}
+	beside := append(host.ControlKeys(), "plugin")
+	if kind == plugin.KindSolver {
+		beside = append(beside, solverKeys...)
+	}
 	if _, err := e.conform(key, c.Options, description.Schema, beside); err != nil {
 		return err
 	}
-	for _, at := range slices.Sorted(maps.Keys(e.kernels)) {
-		written := e.kernels[at]
-		nested := Component{Options: maps.Clone(written)}
-		nested.Plugin, _ = written["plugin"].(string)
-		delete(nested.Options, "plugin")
-		if err := d.CheckOptions(at, plugin.KindKernel, &nested, describe); err != nil {
+	for _, at := range slices.Sorted(maps.Keys(e.nested)) {
+		n := e.nested[at]
+		inner := Component{Options: maps.Clone(n.keys)}
+		inner.Plugin, _ = n.keys["plugin"].(string)
+		delete(inner.Options, "plugin")
+		if err := d.CheckOptions(at, n.kind, &inner, describe); err != nil {
 			return err
 		}
-		maps.Copy(written, nested.Options)
+		maps.Copy(n.keys, inner.Options)
 	}
 	return nil
 }
 
-// easer notes the nested kernels that it passes, by their keys.
+// easer notes the nested components that it passes, by their keys.
 type easer struct {
 	*Document
-	kernels map[string]map[string]any
+	nested map[string]nested
+}
+
+type nested struct {
+	kind plugin.Kind
+	keys map[string]any
 }
 
 // conform checks the value at a key against a schema, and returns it as JSON. beside names keys that
@@ -130,8 +151,8 @@ func (d *easer) ease(key string, value any, schema *validator.Schema) any {
 	list, isList := value.([]any)
 	switch want := schema.Types.ToStrings()[0]; {
 	case want == "object" && isObject:
-		if schema.Comment == string(plugin.KindKernel) {
-			d.kernels[key] = object
+		if kind := plugin.Kind(schema.Comment); kind == plugin.KindKernel || kind == plugin.KindProposer {
+			d.nested[key] = nested{kind, object}
 		}
 		rest, _ := schema.AdditionalProperties.(*validator.Schema)
 		for name, v := range object {
@@ -141,10 +162,10 @@ func (d *easer) ease(key string, value any, schema *validator.Schema) any {
 		return map[string]any{"name": d.ease(key, value, schema.Properties["name"])}
 	case want == "array" && isList:
 		for i, v := range list {
-			list[i] = d.ease(join(key, strconv.Itoa(i)), v, schema.Items2020)
+			list[i] = d.ease(join(key, strconv.Itoa(i)), v, itemsOf(schema))
 		}
 	case want == "array" && !isObject && key != "task.labels":
-		return []any{d.ease(key, value, schema.Items2020)}
+		return []any{d.ease(key, value, itemsOf(schema))}
 	case want == "string" && !isObject && !isList:
 		text, ok := value.(string)
 		if !ok {
@@ -156,6 +177,16 @@ func (d *easer) ease(key string, value any, schema *validator.Schema) any {
 		return text
 	}
 	return value
+}
+
+// itemsOf lets a list's comment stand for its items'.
+func itemsOf(list *validator.Schema) *validator.Schema {
+	if list.Items2020 == nil || list.Comment == "" {
+		return list.Items2020
+	}
+	items := *list.Items2020
+	items.Comment = list.Comment
+	return &items
 }
 
 var typeNames = map[string]string{

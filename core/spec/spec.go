@@ -101,7 +101,9 @@ const (
 
 // Seeds says where the first examples come from. The sources add up.
 type Seeds struct {
-	Model    string   `json:"model"`
+	Model string `json:"model"`
+	// Scorer, if set, scores texts under the seed prompts in Model's place.
+	Scorer   string   `json:"scorer,omitempty"`
 	PerClass int      `json:"per_class" jsonschema:"minimum=0,maximum=100000"`
 	Prompts  []Prompt `json:"prompts,omitempty"`
 	Format   string   `json:"format" jsonschema:"enum=single,enum=list"`
@@ -110,6 +112,9 @@ type Seeds struct {
 	FewShot int                `json:"few_shot" jsonschema:"minimum=0"`
 	First   First              `json:"first,omitzero"`
 }
+
+// ScoredBy names the model that gives p₀.
+func (s Seeds) ScoredBy() string { return cmp.Or(s.Scorer, s.Model) }
 
 // First says where a pair's first text comes from: From if that is set, or else Prompts.
 type First struct {

@@ -77,11 +77,11 @@ func (o Options) Check(proposer plugin.Traits, seedsScore bool) error {
 	density, prior := o.Needs(proposer.Q)
 	switch {
 	case density && proposer.Q == plugin.QPrior && !proposer.Scores:
-		return errors.New("mh needs q, and the proposer's model cannot score text; set chain.prior to true, which cancels q, or use a model that scores, or set chain.accept to alpha")
+		return errors.New("mh needs q, and the proposer's model cannot score text; set chain.prior to true, which cancels q, or set seeds.scorer, or set chain.accept to alpha")
 	case density && !proposer.Scores:
-		return errors.New("mh needs q, which this proposer and its model cannot give; use a model that scores, or set chain.density to symmetric, or chain.accept to alpha, or use the fresh proposer with chain.prior true")
+		return errors.New("mh needs q, which this proposer and its model cannot give; give it a scorer, or set chain.density to symmetric, or chain.accept to alpha, or use the fresh proposer with chain.prior true")
 	case prior && proposer.Q == plugin.QPrior && !proposer.Scores, prior && proposer.Q != plugin.QPrior && !seedsScore:
-		return errors.New("mh with chain.prior needs p₀, and so a seeds.model that can score text; use one, or set chain.prior to false, or chain.accept to alpha")
+		return errors.New("mh with chain.prior needs p₀, and so a seeds.model or seeds.scorer that can score text; use one, or set chain.prior to false, or chain.accept to alpha")
 	}
 	return nil
 }

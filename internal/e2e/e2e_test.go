@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 // langkern returns a command that can reach no hub.
 func langkern(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "langkern"), args...)
-	cmd.Env = []string{"HF_HUB_OFFLINE=1", "HF_HOME=" + t.TempDir(), "LANGKERN_PLUGIN_PATH=" + outside}
+	cmd.Env = []string{"HF_HUB_OFFLINE=1", "HF_HOME=" + t.TempDir(), "LANGKERN_CACHE=" + t.TempDir(), "LANGKERN_PLUGIN_PATH=" + outside}
 	return cmd
 }
 
@@ -99,6 +99,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", bin)
 			env.Setenv("HF_ENDPOINT", down.URL)
 			env.Setenv("HF_HOME", filepath.Join(env.WorkDir, "hf"))
+			env.Setenv("LANGKERN_CACHE", filepath.Join(env.WorkDir, "cache"))
 			env.Setenv("OUTSIDE", outside)
 			env.Setenv("SPECS", check.Must(filepath.Abs("testdata"))(t))
 			env.Setenv("MODELS", check.Must(filepath.Abs("../../plugins/local/testdata"))(t))

@@ -48,8 +48,8 @@ func hanging(t *testing.T, out string) (cmd *exec.Cmd, plugins []int) {
 			plugins = append(plugins, pid)
 		}
 	}
-	if len(plugins) != 6 {
-		t.Fatalf("five built-in plugins and one other should be running, not %d", len(plugins))
+	if len(plugins) != 9 {
+		t.Fatalf("eight built-in plugins and one other should be running, not %d", len(plugins))
 	}
 	return cmd, plugins
 }

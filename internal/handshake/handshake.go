@@ -30,8 +30,11 @@ func Config() goplugin.HandshakeConfig {
 // Name is the one entry of [Plugins]. Dispensing it gives the *grpc.ClientConn.
 const Name = "langkern"
 
-// Plugins returns the set that tells go-plugin to use gRPC.
-func Plugins() goplugin.PluginSet { return goplugin.PluginSet{Name: connection{}} }
+// Plugins returns, for each version that this build speaks, the set that tells go-plugin to use gRPC.
+// The core offers its versions, and a plugin answers with the highest that it shares.
+func Plugins() map[int]goplugin.PluginSet {
+	return map[int]goplugin.PluginSet{Version: {Name: connection{}}}
+}
 
 type connection struct {
 	goplugin.NetRPCUnsupportedPlugin

@@ -79,6 +79,52 @@ func (x *OptionError) GetMessage() string {
 	return ""
 }
 
+// Transient is the detail of an ABORTED status whose call is worth making again.
+type Transient struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How long the service asked us to wait, or 0.
+	AfterMs       int64 `protobuf:"varint,1,opt,name=after_ms,json=afterMs,proto3" json:"after_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Transient) Reset() {
+	*x = Transient{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Transient) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Transient) ProtoMessage() {}
+
+func (x *Transient) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Transient.ProtoReflect.Descriptor instead.
+func (*Transient) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Transient) GetAfterMs() int64 {
+	if x != nil {
+		return x.AfterMs
+	}
+	return 0
+}
+
 type DescribeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -87,7 +133,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[1]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -99,7 +145,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[1]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -112,7 +158,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{1}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{2}
 }
 
 type DescribeResponse struct {
@@ -125,7 +171,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[2]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -137,7 +183,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[2]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -150,7 +196,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{2}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *DescribeResponse) GetVersion() string {
@@ -183,7 +229,7 @@ type Description struct {
 
 func (x *Description) Reset() {
 	*x = Description{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[3]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -195,7 +241,7 @@ func (x *Description) String() string {
 func (*Description) ProtoMessage() {}
 
 func (x *Description) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[3]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -208,7 +254,7 @@ func (x *Description) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Description.ProtoReflect.Descriptor instead.
 func (*Description) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{3}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Description) GetKind() string {
@@ -266,7 +312,7 @@ type OpenRequest struct {
 
 func (x *OpenRequest) Reset() {
 	*x = OpenRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[4]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -278,7 +324,7 @@ func (x *OpenRequest) String() string {
 func (*OpenRequest) ProtoMessage() {}
 
 func (x *OpenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[4]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -291,7 +337,7 @@ func (x *OpenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenRequest.ProtoReflect.Descriptor instead.
 func (*OpenRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{4}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *OpenRequest) GetKind() string {
@@ -362,7 +408,7 @@ type OpenResponse struct {
 
 func (x *OpenResponse) Reset() {
 	*x = OpenResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[5]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -374,7 +420,7 @@ func (x *OpenResponse) String() string {
 func (*OpenResponse) ProtoMessage() {}
 
 func (x *OpenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[5]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -387,7 +433,7 @@ func (x *OpenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenResponse.ProtoReflect.Descriptor instead.
 func (*OpenResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{5}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *OpenResponse) GetHandle() uint64 {
@@ -429,13 +475,17 @@ type Traits struct {
 	Features      bool     `protobuf:"varint,11,opt,name=features,proto3" json:"features,omitempty"`
 	Landmarks     int64    `protobuf:"varint,12,opt,name=landmarks,proto3" json:"landmarks,omitempty"`
 	Variance      bool     `protobuf:"varint,13,opt,name=variance,proto3" json:"variance,omitempty"`
+	Batch         int64    `protobuf:"varint,14,opt,name=batch,proto3" json:"batch,omitempty"`
+	Service       bool     `protobuf:"varint,15,opt,name=service,proto3" json:"service,omitempty"`
+	OwnPrior      bool     `protobuf:"varint,16,opt,name=own_prior,json=ownPrior,proto3" json:"own_prior,omitempty"`
+	Unlabelled    bool     `protobuf:"varint,17,opt,name=unlabelled,proto3" json:"unlabelled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Traits) Reset() {
 	*x = Traits{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[6]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -447,7 +497,7 @@ func (x *Traits) String() string {
 func (*Traits) ProtoMessage() {}
 
 func (x *Traits) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[6]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -460,7 +510,7 @@ func (x *Traits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Traits.ProtoReflect.Descriptor instead.
 func (*Traits) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{6}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Traits) GetGenerates() bool {
@@ -554,6 +604,34 @@ func (x *Traits) GetVariance() bool {
 	return false
 }
 
+func (x *Traits) GetBatch() int64 {
+	if x != nil {
+		return x.Batch
+	}
+	return 0
+}
+
+func (x *Traits) GetService() bool {
+	if x != nil {
+		return x.Service
+	}
+	return false
+}
+
+func (x *Traits) GetOwnPrior() bool {
+	if x != nil {
+		return x.OwnPrior
+	}
+	return false
+}
+
+func (x *Traits) GetUnlabelled() bool {
+	if x != nil {
+		return x.Unlabelled
+	}
+	return false
+}
+
 type Task struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Description   string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
@@ -567,7 +645,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[7]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -579,7 +657,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[7]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -592,7 +670,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{7}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Task) GetDescription() string {
@@ -639,13 +717,14 @@ type Prior struct {
 	// Where the first text of a pair comes from.
 	FirstPrompts  []*Prompt `protobuf:"bytes,4,rep,name=first_prompts,json=firstPrompts,proto3" json:"first_prompts,omitempty"`
 	FirstTexts    []string  `protobuf:"bytes,5,rep,name=first_texts,json=firstTexts,proto3" json:"first_texts,omitempty"`
+	Scorer        string    `protobuf:"bytes,6,opt,name=scorer,proto3" json:"scorer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Prior) Reset() {
 	*x = Prior{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[8]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -657,7 +736,7 @@ func (x *Prior) String() string {
 func (*Prior) ProtoMessage() {}
 
 func (x *Prior) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[8]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -670,7 +749,7 @@ func (x *Prior) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prior.ProtoReflect.Descriptor instead.
 func (*Prior) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{8}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Prior) GetModel() string {
@@ -708,6 +787,13 @@ func (x *Prior) GetFirstTexts() []string {
 	return nil
 }
 
+func (x *Prior) GetScorer() string {
+	if x != nil {
+		return x.Scorer
+	}
+	return ""
+}
+
 type LoadRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Handle        uint64                 `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
@@ -717,7 +803,7 @@ type LoadRequest struct {
 
 func (x *LoadRequest) Reset() {
 	*x = LoadRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[9]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +815,7 @@ func (x *LoadRequest) String() string {
 func (*LoadRequest) ProtoMessage() {}
 
 func (x *LoadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[9]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +828,7 @@ func (x *LoadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadRequest.ProtoReflect.Descriptor instead.
 func (*LoadRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{9}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *LoadRequest) GetHandle() uint64 {
@@ -765,7 +851,7 @@ type LoadResponse struct {
 
 func (x *LoadResponse) Reset() {
 	*x = LoadResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[10]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -777,7 +863,7 @@ func (x *LoadResponse) String() string {
 func (*LoadResponse) ProtoMessage() {}
 
 func (x *LoadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[10]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -790,7 +876,7 @@ func (x *LoadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadResponse.ProtoReflect.Descriptor instead.
 func (*LoadResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{10}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LoadResponse) GetWhat() string {
@@ -826,14 +912,17 @@ type Revision struct {
 	Id         string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Arithmetic string                 `protobuf:"bytes,2,opt,name=arithmetic,proto3" json:"arithmetic,omitempty"`
 	// A JSON object of the options that ask for this revision again.
-	Pin           []byte `protobuf:"bytes,3,opt,name=pin,proto3" json:"pin,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Pin            []byte   `protobuf:"bytes,3,opt,name=pin,proto3" json:"pin,omitempty"`
+	LabelledRows   int64    `protobuf:"varint,4,opt,name=labelled_rows,json=labelledRows,proto3" json:"labelled_rows,omitempty"`
+	UnlabelledRows int64    `protobuf:"varint,5,opt,name=unlabelled_rows,json=unlabelledRows,proto3" json:"unlabelled_rows,omitempty"`
+	Notes          []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Revision) Reset() {
 	*x = Revision{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -845,7 +934,7 @@ func (x *Revision) String() string {
 func (*Revision) ProtoMessage() {}
 
 func (x *Revision) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -858,7 +947,7 @@ func (x *Revision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revision.ProtoReflect.Descriptor instead.
 func (*Revision) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Revision) GetId() string {
@@ -882,6 +971,27 @@ func (x *Revision) GetPin() []byte {
 	return nil
 }
 
+func (x *Revision) GetLabelledRows() int64 {
+	if x != nil {
+		return x.LabelledRows
+	}
+	return 0
+}
+
+func (x *Revision) GetUnlabelledRows() int64 {
+	if x != nil {
+		return x.UnlabelledRows
+	}
+	return 0
+}
+
+func (x *Revision) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
 type CloseRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Handle        uint64                 `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
@@ -891,7 +1001,7 @@ type CloseRequest struct {
 
 func (x *CloseRequest) Reset() {
 	*x = CloseRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -903,7 +1013,7 @@ func (x *CloseRequest) String() string {
 func (*CloseRequest) ProtoMessage() {}
 
 func (x *CloseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -916,7 +1026,7 @@ func (x *CloseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseRequest.ProtoReflect.Descriptor instead.
 func (*CloseRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CloseRequest) GetHandle() uint64 {
@@ -934,7 +1044,7 @@ type CloseResponse struct {
 
 func (x *CloseResponse) Reset() {
 	*x = CloseResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -946,7 +1056,7 @@ func (x *CloseResponse) String() string {
 func (*CloseResponse) ProtoMessage() {}
 
 func (x *CloseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -959,7 +1069,7 @@ func (x *CloseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseResponse.ProtoReflect.Descriptor instead.
 func (*CloseResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 type Item struct {
@@ -972,7 +1082,7 @@ type Item struct {
 
 func (x *Item) Reset() {
 	*x = Item{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -984,7 +1094,7 @@ func (x *Item) String() string {
 func (*Item) ProtoMessage() {}
 
 func (x *Item) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -997,7 +1107,7 @@ func (x *Item) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Item.ProtoReflect.Descriptor instead.
 func (*Item) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Item) GetText() string {
@@ -1025,7 +1135,7 @@ type Point struct {
 
 func (x *Point) Reset() {
 	*x = Point{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1037,7 +1147,7 @@ func (x *Point) String() string {
 func (*Point) ProtoMessage() {}
 
 func (x *Point) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1050,7 +1160,7 @@ func (x *Point) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Point.ProtoReflect.Descriptor instead.
 func (*Point) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Point) GetItem() *Item {
@@ -1077,7 +1187,7 @@ type FitRequest struct {
 
 func (x *FitRequest) Reset() {
 	*x = FitRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1089,7 +1199,7 @@ func (x *FitRequest) String() string {
 func (*FitRequest) ProtoMessage() {}
 
 func (x *FitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1102,7 +1212,7 @@ func (x *FitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FitRequest.ProtoReflect.Descriptor instead.
 func (*FitRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *FitRequest) GetHandle() uint64 {
@@ -1128,7 +1238,7 @@ type FitResponse struct {
 
 func (x *FitResponse) Reset() {
 	*x = FitResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1140,7 +1250,7 @@ func (x *FitResponse) String() string {
 func (*FitResponse) ProtoMessage() {}
 
 func (x *FitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1153,7 +1263,7 @@ func (x *FitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FitResponse.ProtoReflect.Descriptor instead.
 func (*FitResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *FitResponse) GetState() []byte {
@@ -1174,7 +1284,7 @@ type Prompt struct {
 
 func (x *Prompt) Reset() {
 	*x = Prompt{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1186,7 +1296,7 @@ func (x *Prompt) String() string {
 func (*Prompt) ProtoMessage() {}
 
 func (x *Prompt) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1199,7 +1309,7 @@ func (x *Prompt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prompt.ProtoReflect.Descriptor instead.
 func (*Prompt) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Prompt) GetSystem() string {
@@ -1236,7 +1346,7 @@ type Sampling struct {
 
 func (x *Sampling) Reset() {
 	*x = Sampling{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1248,7 +1358,7 @@ func (x *Sampling) String() string {
 func (*Sampling) ProtoMessage() {}
 
 func (x *Sampling) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1261,7 +1371,7 @@ func (x *Sampling) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sampling.ProtoReflect.Descriptor instead.
 func (*Sampling) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Sampling) GetTemperature() float64 {
@@ -1309,7 +1419,7 @@ type GenerateRequest struct {
 
 func (x *GenerateRequest) Reset() {
 	*x = GenerateRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1431,7 @@ func (x *GenerateRequest) String() string {
 func (*GenerateRequest) ProtoMessage() {}
 
 func (x *GenerateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1444,7 @@ func (x *GenerateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateRequest.ProtoReflect.Descriptor instead.
 func (*GenerateRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *GenerateRequest) GetHandle() uint64 {
@@ -1360,7 +1470,7 @@ type GenerateResponse struct {
 
 func (x *GenerateResponse) Reset() {
 	*x = GenerateResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1372,7 +1482,7 @@ func (x *GenerateResponse) String() string {
 func (*GenerateResponse) ProtoMessage() {}
 
 func (x *GenerateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1385,7 +1495,7 @@ func (x *GenerateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateResponse.ProtoReflect.Descriptor instead.
 func (*GenerateResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *GenerateResponse) GetCompletions() []*GenerateResponse_Completion {
@@ -1405,7 +1515,7 @@ type ScoreRequest struct {
 
 func (x *ScoreRequest) Reset() {
 	*x = ScoreRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1417,7 +1527,7 @@ func (x *ScoreRequest) String() string {
 func (*ScoreRequest) ProtoMessage() {}
 
 func (x *ScoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1430,7 +1540,7 @@ func (x *ScoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreRequest.ProtoReflect.Descriptor instead.
 func (*ScoreRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ScoreRequest) GetHandle() uint64 {
@@ -1456,7 +1566,7 @@ type ScoreResponse struct {
 
 func (x *ScoreResponse) Reset() {
 	*x = ScoreResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1468,7 +1578,7 @@ func (x *ScoreResponse) String() string {
 func (*ScoreResponse) ProtoMessage() {}
 
 func (x *ScoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,7 +1591,7 @@ func (x *ScoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreResponse.ProtoReflect.Descriptor instead.
 func (*ScoreResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ScoreResponse) GetScores() []*ScoreResponse_Score {
@@ -1501,7 +1611,7 @@ type EmbedRequest struct {
 
 func (x *EmbedRequest) Reset() {
 	*x = EmbedRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1513,7 +1623,7 @@ func (x *EmbedRequest) String() string {
 func (*EmbedRequest) ProtoMessage() {}
 
 func (x *EmbedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1526,7 +1636,7 @@ func (x *EmbedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmbedRequest.ProtoReflect.Descriptor instead.
 func (*EmbedRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *EmbedRequest) GetHandle() uint64 {
@@ -1552,7 +1662,7 @@ type EmbedResponse struct {
 
 func (x *EmbedResponse) Reset() {
 	*x = EmbedResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1564,7 +1674,7 @@ func (x *EmbedResponse) String() string {
 func (*EmbedResponse) ProtoMessage() {}
 
 func (x *EmbedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1577,7 +1687,7 @@ func (x *EmbedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmbedResponse.ProtoReflect.Descriptor instead.
 func (*EmbedResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *EmbedResponse) GetEmbeddings() []*EmbedResponse_Embedding {
@@ -1597,7 +1707,7 @@ type ProposeRequest struct {
 
 func (x *ProposeRequest) Reset() {
 	*x = ProposeRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1609,7 +1719,7 @@ func (x *ProposeRequest) String() string {
 func (*ProposeRequest) ProtoMessage() {}
 
 func (x *ProposeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1622,7 +1732,7 @@ func (x *ProposeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeRequest.ProtoReflect.Descriptor instead.
 func (*ProposeRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ProposeRequest) GetHandle() uint64 {
@@ -1648,7 +1758,7 @@ type ProposeResponse struct {
 
 func (x *ProposeResponse) Reset() {
 	*x = ProposeResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1660,7 +1770,7 @@ func (x *ProposeResponse) String() string {
 func (*ProposeResponse) ProtoMessage() {}
 
 func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1673,7 +1783,7 @@ func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeResponse.ProtoReflect.Descriptor instead.
 func (*ProposeResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ProposeResponse) GetCandidates() []*ProposeResponse_Candidate {
@@ -1693,7 +1803,7 @@ type DensityRequest struct {
 
 func (x *DensityRequest) Reset() {
 	*x = DensityRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1705,7 +1815,7 @@ func (x *DensityRequest) String() string {
 func (*DensityRequest) ProtoMessage() {}
 
 func (x *DensityRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1718,7 +1828,7 @@ func (x *DensityRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DensityRequest.ProtoReflect.Descriptor instead.
 func (*DensityRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *DensityRequest) GetHandle() uint64 {
@@ -1746,7 +1856,7 @@ type LogProb struct {
 
 func (x *LogProb) Reset() {
 	*x = LogProb{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1758,7 +1868,7 @@ func (x *LogProb) String() string {
 func (*LogProb) ProtoMessage() {}
 
 func (x *LogProb) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1771,7 +1881,7 @@ func (x *LogProb) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogProb.ProtoReflect.Descriptor instead.
 func (*LogProb) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *LogProb) GetSum() float64 {
@@ -1804,7 +1914,7 @@ type DensityResponse struct {
 
 func (x *DensityResponse) Reset() {
 	*x = DensityResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1816,7 +1926,7 @@ func (x *DensityResponse) String() string {
 func (*DensityResponse) ProtoMessage() {}
 
 func (x *DensityResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1829,7 +1939,7 @@ func (x *DensityResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DensityResponse.ProtoReflect.Descriptor instead.
 func (*DensityResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *DensityResponse) GetDensities() []*DensityResponse_Density {
@@ -1852,7 +1962,7 @@ type GramRequest struct {
 
 func (x *GramRequest) Reset() {
 	*x = GramRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1864,7 +1974,7 @@ func (x *GramRequest) String() string {
 func (*GramRequest) ProtoMessage() {}
 
 func (x *GramRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1877,7 +1987,7 @@ func (x *GramRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GramRequest.ProtoReflect.Descriptor instead.
 func (*GramRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GramRequest) GetHandle() uint64 {
@@ -1918,7 +2028,7 @@ type GramResponse struct {
 
 func (x *GramResponse) Reset() {
 	*x = GramResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1930,7 +2040,7 @@ func (x *GramResponse) String() string {
 func (*GramResponse) ProtoMessage() {}
 
 func (x *GramResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1943,7 +2053,7 @@ func (x *GramResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GramResponse.ProtoReflect.Descriptor instead.
 func (*GramResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *GramResponse) GetValues() []byte {
@@ -1963,7 +2073,7 @@ type MapRequest struct {
 
 func (x *MapRequest) Reset() {
 	*x = MapRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1975,7 +2085,7 @@ func (x *MapRequest) String() string {
 func (*MapRequest) ProtoMessage() {}
 
 func (x *MapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1988,7 +2098,7 @@ func (x *MapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapRequest.ProtoReflect.Descriptor instead.
 func (*MapRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *MapRequest) GetHandle() uint64 {
@@ -2015,7 +2125,7 @@ type MapResponse struct {
 
 func (x *MapResponse) Reset() {
 	*x = MapResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2027,7 +2137,7 @@ func (x *MapResponse) String() string {
 func (*MapResponse) ProtoMessage() {}
 
 func (x *MapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2040,7 +2150,7 @@ func (x *MapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapResponse.ProtoReflect.Descriptor instead.
 func (*MapResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *MapResponse) GetRows() [][]byte {
@@ -2062,7 +2172,7 @@ type FrequenciesRequest struct {
 
 func (x *FrequenciesRequest) Reset() {
 	*x = FrequenciesRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2074,7 +2184,7 @@ func (x *FrequenciesRequest) String() string {
 func (*FrequenciesRequest) ProtoMessage() {}
 
 func (x *FrequenciesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2087,7 +2197,7 @@ func (x *FrequenciesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FrequenciesRequest.ProtoReflect.Descriptor instead.
 func (*FrequenciesRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *FrequenciesRequest) GetHandle() uint64 {
@@ -2128,7 +2238,7 @@ type FrequenciesResponse struct {
 
 func (x *FrequenciesResponse) Reset() {
 	*x = FrequenciesResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2140,7 +2250,7 @@ func (x *FrequenciesResponse) String() string {
 func (*FrequenciesResponse) ProtoMessage() {}
 
 func (x *FrequenciesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2153,7 +2263,7 @@ func (x *FrequenciesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FrequenciesResponse.ProtoReflect.Descriptor instead.
 func (*FrequenciesResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *FrequenciesResponse) GetRows() [][]byte {
@@ -2175,7 +2285,7 @@ type ExtendRequest struct {
 
 func (x *ExtendRequest) Reset() {
 	*x = ExtendRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2187,7 +2297,7 @@ func (x *ExtendRequest) String() string {
 func (*ExtendRequest) ProtoMessage() {}
 
 func (x *ExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2200,7 +2310,7 @@ func (x *ExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendRequest.ProtoReflect.Descriptor instead.
 func (*ExtendRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ExtendRequest) GetHandle() uint64 {
@@ -2232,7 +2342,7 @@ type ExtendResponse struct {
 
 func (x *ExtendResponse) Reset() {
 	*x = ExtendResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2244,7 +2354,7 @@ func (x *ExtendResponse) String() string {
 func (*ExtendResponse) ProtoMessage() {}
 
 func (x *ExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2257,7 +2367,7 @@ func (x *ExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendResponse.ProtoReflect.Descriptor instead.
 func (*ExtendResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 type ExtendFeaturesRequest struct {
@@ -2272,7 +2382,7 @@ type ExtendFeaturesRequest struct {
 
 func (x *ExtendFeaturesRequest) Reset() {
 	*x = ExtendFeaturesRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2284,7 +2394,7 @@ func (x *ExtendFeaturesRequest) String() string {
 func (*ExtendFeaturesRequest) ProtoMessage() {}
 
 func (x *ExtendFeaturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2297,7 +2407,7 @@ func (x *ExtendFeaturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendFeaturesRequest.ProtoReflect.Descriptor instead.
 func (*ExtendFeaturesRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ExtendFeaturesRequest) GetHandle() uint64 {
@@ -2329,7 +2439,7 @@ type ExtendFeaturesResponse struct {
 
 func (x *ExtendFeaturesResponse) Reset() {
 	*x = ExtendFeaturesResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2341,7 +2451,7 @@ func (x *ExtendFeaturesResponse) String() string {
 func (*ExtendFeaturesResponse) ProtoMessage() {}
 
 func (x *ExtendFeaturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2354,7 +2464,7 @@ func (x *ExtendFeaturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendFeaturesResponse.ProtoReflect.Descriptor instead.
 func (*ExtendFeaturesResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 type SolveRequest struct {
@@ -2367,7 +2477,7 @@ type SolveRequest struct {
 
 func (x *SolveRequest) Reset() {
 	*x = SolveRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2379,7 +2489,7 @@ func (x *SolveRequest) String() string {
 func (*SolveRequest) ProtoMessage() {}
 
 func (x *SolveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2392,7 +2502,7 @@ func (x *SolveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveRequest.ProtoReflect.Descriptor instead.
 func (*SolveRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *SolveRequest) GetHandle() uint64 {
@@ -2418,7 +2528,7 @@ type SolveResponse struct {
 
 func (x *SolveResponse) Reset() {
 	*x = SolveResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2430,7 +2540,7 @@ func (x *SolveResponse) String() string {
 func (*SolveResponse) ProtoMessage() {}
 
 func (x *SolveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2443,7 +2553,7 @@ func (x *SolveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveResponse.ProtoReflect.Descriptor instead.
 func (*SolveResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *SolveResponse) GetSolutions() []*SolveResponse_Solution {
@@ -2464,7 +2574,7 @@ type VarianceRequest struct {
 
 func (x *VarianceRequest) Reset() {
 	*x = VarianceRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2476,7 +2586,7 @@ func (x *VarianceRequest) String() string {
 func (*VarianceRequest) ProtoMessage() {}
 
 func (x *VarianceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2489,7 +2599,7 @@ func (x *VarianceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceRequest.ProtoReflect.Descriptor instead.
 func (*VarianceRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *VarianceRequest) GetHandle() uint64 {
@@ -2522,7 +2632,7 @@ type VarianceResponse struct {
 
 func (x *VarianceResponse) Reset() {
 	*x = VarianceResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2534,7 +2644,7 @@ func (x *VarianceResponse) String() string {
 func (*VarianceResponse) ProtoMessage() {}
 
 func (x *VarianceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2547,7 +2657,7 @@ func (x *VarianceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceResponse.ProtoReflect.Descriptor instead.
 func (*VarianceResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *VarianceResponse) GetVariances() []float64 {
@@ -2566,7 +2676,7 @@ type Prior_Prompts struct {
 
 func (x *Prior_Prompts) Reset() {
 	*x = Prior_Prompts{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2578,7 +2688,7 @@ func (x *Prior_Prompts) String() string {
 func (*Prior_Prompts) ProtoMessage() {}
 
 func (x *Prior_Prompts) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2591,7 +2701,7 @@ func (x *Prior_Prompts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prior_Prompts.ProtoReflect.Descriptor instead.
 func (*Prior_Prompts) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{8, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{9, 0}
 }
 
 func (x *Prior_Prompts) GetPrompts() []*Prompt {
@@ -2612,7 +2722,7 @@ type GenerateRequest_Generation struct {
 
 func (x *GenerateRequest_Generation) Reset() {
 	*x = GenerateRequest_Generation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2624,7 +2734,7 @@ func (x *GenerateRequest_Generation) String() string {
 func (*GenerateRequest_Generation) ProtoMessage() {}
 
 func (x *GenerateRequest_Generation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2637,7 +2747,7 @@ func (x *GenerateRequest_Generation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateRequest_Generation.ProtoReflect.Descriptor instead.
 func (*GenerateRequest_Generation) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{20, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{21, 0}
 }
 
 func (x *GenerateRequest_Generation) GetPrompt() *Prompt {
@@ -2674,7 +2784,7 @@ type GenerateResponse_Completion struct {
 
 func (x *GenerateResponse_Completion) Reset() {
 	*x = GenerateResponse_Completion{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2686,7 +2796,7 @@ func (x *GenerateResponse_Completion) String() string {
 func (*GenerateResponse_Completion) ProtoMessage() {}
 
 func (x *GenerateResponse_Completion) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2699,7 +2809,7 @@ func (x *GenerateResponse_Completion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateResponse_Completion.ProtoReflect.Descriptor instead.
 func (*GenerateResponse_Completion) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{21, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{22, 0}
 }
 
 func (x *GenerateResponse_Completion) GetText() string {
@@ -2743,7 +2853,7 @@ type ScoreRequest_Continuation struct {
 
 func (x *ScoreRequest_Continuation) Reset() {
 	*x = ScoreRequest_Continuation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2755,7 +2865,7 @@ func (x *ScoreRequest_Continuation) String() string {
 func (*ScoreRequest_Continuation) ProtoMessage() {}
 
 func (x *ScoreRequest_Continuation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2768,7 +2878,7 @@ func (x *ScoreRequest_Continuation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreRequest_Continuation.ProtoReflect.Descriptor instead.
 func (*ScoreRequest_Continuation) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{22, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{23, 0}
 }
 
 func (x *ScoreRequest_Continuation) GetPrompt() *Prompt {
@@ -2816,7 +2926,7 @@ type ScoreResponse_Score struct {
 
 func (x *ScoreResponse_Score) Reset() {
 	*x = ScoreResponse_Score{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2828,7 +2938,7 @@ func (x *ScoreResponse_Score) String() string {
 func (*ScoreResponse_Score) ProtoMessage() {}
 
 func (x *ScoreResponse_Score) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2841,7 +2951,7 @@ func (x *ScoreResponse_Score) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreResponse_Score.ProtoReflect.Descriptor instead.
 func (*ScoreResponse_Score) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{23, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{24, 0}
 }
 
 func (x *ScoreResponse_Score) GetLogProbs() []float64 {
@@ -2870,7 +2980,7 @@ type EmbedResponse_Embedding struct {
 
 func (x *EmbedResponse_Embedding) Reset() {
 	*x = EmbedResponse_Embedding{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2882,7 +2992,7 @@ func (x *EmbedResponse_Embedding) String() string {
 func (*EmbedResponse_Embedding) ProtoMessage() {}
 
 func (x *EmbedResponse_Embedding) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2895,7 +3005,7 @@ func (x *EmbedResponse_Embedding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmbedResponse_Embedding.ProtoReflect.Descriptor instead.
 func (*EmbedResponse_Embedding) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{25, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{26, 0}
 }
 
 func (x *EmbedResponse_Embedding) GetVector() []byte {
@@ -2931,7 +3041,7 @@ type ProposeRequest_Move struct {
 
 func (x *ProposeRequest_Move) Reset() {
 	*x = ProposeRequest_Move{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2943,7 +3053,7 @@ func (x *ProposeRequest_Move) String() string {
 func (*ProposeRequest_Move) ProtoMessage() {}
 
 func (x *ProposeRequest_Move) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2956,7 +3066,7 @@ func (x *ProposeRequest_Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeRequest_Move.ProtoReflect.Descriptor instead.
 func (*ProposeRequest_Move) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{26, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{27, 0}
 }
 
 func (x *ProposeRequest_Move) GetParent() *Item {
@@ -3001,7 +3111,7 @@ type ProposeResponse_Candidate struct {
 
 func (x *ProposeResponse_Candidate) Reset() {
 	*x = ProposeResponse_Candidate{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3013,7 +3123,7 @@ func (x *ProposeResponse_Candidate) String() string {
 func (*ProposeResponse_Candidate) ProtoMessage() {}
 
 func (x *ProposeResponse_Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3026,7 +3136,7 @@ func (x *ProposeResponse_Candidate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeResponse_Candidate.ProtoReflect.Descriptor instead.
 func (*ProposeResponse_Candidate) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{27, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28, 0}
 }
 
 func (x *ProposeResponse_Candidate) GetItem() *Item {
@@ -3078,7 +3188,7 @@ type DensityRequest_Transition struct {
 
 func (x *DensityRequest_Transition) Reset() {
 	*x = DensityRequest_Transition{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3090,7 +3200,7 @@ func (x *DensityRequest_Transition) String() string {
 func (*DensityRequest_Transition) ProtoMessage() {}
 
 func (x *DensityRequest_Transition) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3103,7 +3213,7 @@ func (x *DensityRequest_Transition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DensityRequest_Transition.ProtoReflect.Descriptor instead.
 func (*DensityRequest_Transition) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{29, 0}
 }
 
 func (x *DensityRequest_Transition) GetFrom() *Item {
@@ -3151,7 +3261,7 @@ type DensityResponse_Density struct {
 
 func (x *DensityResponse_Density) Reset() {
 	*x = DensityResponse_Density{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3163,7 +3273,7 @@ func (x *DensityResponse_Density) String() string {
 func (*DensityResponse_Density) ProtoMessage() {}
 
 func (x *DensityResponse_Density) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3176,7 +3286,7 @@ func (x *DensityResponse_Density) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DensityResponse_Density.ProtoReflect.Descriptor instead.
 func (*DensityResponse_Density) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{30, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{31, 0}
 }
 
 func (x *DensityResponse_Density) GetForward() *LogProb {
@@ -3206,7 +3316,7 @@ type SolveRequest_Problem struct {
 
 func (x *SolveRequest_Problem) Reset() {
 	*x = SolveRequest_Problem{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3218,7 +3328,7 @@ func (x *SolveRequest_Problem) String() string {
 func (*SolveRequest_Problem) ProtoMessage() {}
 
 func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3231,7 +3341,7 @@ func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveRequest_Problem.ProtoReflect.Descriptor instead.
 func (*SolveRequest_Problem) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42, 0}
 }
 
 func (x *SolveRequest_Problem) GetRows() []int64 {
@@ -3286,7 +3396,7 @@ type SolveResponse_Solution struct {
 
 func (x *SolveResponse_Solution) Reset() {
 	*x = SolveResponse_Solution{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3298,7 +3408,7 @@ func (x *SolveResponse_Solution) String() string {
 func (*SolveResponse_Solution) ProtoMessage() {}
 
 func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3311,7 +3421,7 @@ func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveResponse_Solution.ProtoReflect.Descriptor instead.
 func (*SolveResponse_Solution) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43, 0}
 }
 
 func (x *SolveResponse_Solution) GetWeights() []float64 {
@@ -3379,7 +3489,7 @@ type VarianceRequest_Query struct {
 
 func (x *VarianceRequest_Query) Reset() {
 	*x = VarianceRequest_Query{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3391,7 +3501,7 @@ func (x *VarianceRequest_Query) String() string {
 func (*VarianceRequest_Query) ProtoMessage() {}
 
 func (x *VarianceRequest_Query) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3404,7 +3514,7 @@ func (x *VarianceRequest_Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceRequest_Query.ProtoReflect.Descriptor instead.
 func (*VarianceRequest_Query) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44, 0}
 }
 
 func (x *VarianceRequest_Query) GetValues() []float64 {
@@ -3421,7 +3531,9 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x1flangkern/plugin/v1/plugin.proto\x12\x12langkern.plugin.v1\"?\n" +
 	"\vOptionError\x12\x16\n" +
 	"\x06option\x18\x01 \x01(\tR\x06option\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"\x11\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"&\n" +
+	"\tTransient\x12\x19\n" +
+	"\bafter_ms\x18\x01 \x01(\x03R\aafterMs\"\x11\n" +
 	"\x0fDescribeRequest\"m\n" +
 	"\x10DescribeResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12?\n" +
@@ -3449,7 +3561,7 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fOpenResponse\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x18\n" +
 	"\aoptions\x18\x02 \x01(\fR\aoptions\x122\n" +
-	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xd0\x02\n" +
+	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xbd\x03\n" +
 	"\x06Traits\x12\x1c\n" +
 	"\tgenerates\x18\x01 \x01(\bR\tgenerates\x12\x16\n" +
 	"\x06scores\x18\x02 \x01(\bR\x06scores\x12\x12\n" +
@@ -3466,20 +3578,27 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	" \x03(\tR\x05tasks\x12\x1a\n" +
 	"\bfeatures\x18\v \x01(\bR\bfeatures\x12\x1c\n" +
 	"\tlandmarks\x18\f \x01(\x03R\tlandmarks\x12\x1a\n" +
-	"\bvariance\x18\r \x01(\bR\bvariance\"\x99\x01\n" +
+	"\bvariance\x18\r \x01(\bR\bvariance\x12\x14\n" +
+	"\x05batch\x18\x0e \x01(\x03R\x05batch\x12\x18\n" +
+	"\aservice\x18\x0f \x01(\bR\aservice\x12\x1b\n" +
+	"\town_prior\x18\x10 \x01(\bR\bownPrior\x12\x1e\n" +
+	"\n" +
+	"unlabelled\x18\x11 \x01(\bR\n" +
+	"unlabelled\"\x99\x01\n" +
 	"\x04Task\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x16\n" +
 	"\x06labels\x18\x02 \x03(\tR\x06labels\x12/\n" +
 	"\x05prior\x18\x03 \x01(\v2\x19.langkern.plugin.v1.PriorR\x05prior\x12\x12\n" +
 	"\x04pair\x18\x04 \x01(\bR\x04pair\x12\x12\n" +
-	"\x04seed\x18\x05 \x01(\x04R\x04seed\"\xb7\x02\n" +
+	"\x04seed\x18\x05 \x01(\x04R\x04seed\"\xcf\x02\n" +
 	"\x05Prior\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12;\n" +
 	"\aprompts\x18\x02 \x03(\v2!.langkern.plugin.v1.Prior.PromptsR\aprompts\x128\n" +
 	"\bsampling\x18\x03 \x01(\v2\x1c.langkern.plugin.v1.SamplingR\bsampling\x12?\n" +
 	"\rfirst_prompts\x18\x04 \x03(\v2\x1a.langkern.plugin.v1.PromptR\ffirstPrompts\x12\x1f\n" +
 	"\vfirst_texts\x18\x05 \x03(\tR\n" +
-	"firstTexts\x1a?\n" +
+	"firstTexts\x12\x16\n" +
+	"\x06scorer\x18\x06 \x01(\tR\x06scorer\x1a?\n" +
 	"\aPrompts\x124\n" +
 	"\aprompts\x18\x01 \x03(\v2\x1a.langkern.plugin.v1.PromptR\aprompts\"%\n" +
 	"\vLoadRequest\x12\x16\n" +
@@ -3488,13 +3607,16 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\x03R\x04done\x12\x14\n" +
 	"\x05total\x18\x03 \x01(\x03R\x05total\x128\n" +
-	"\brevision\x18\x04 \x01(\v2\x1c.langkern.plugin.v1.RevisionR\brevision\"L\n" +
+	"\brevision\x18\x04 \x01(\v2\x1c.langkern.plugin.v1.RevisionR\brevision\"\xb0\x01\n" +
 	"\bRevision\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1e\n" +
 	"\n" +
 	"arithmetic\x18\x02 \x01(\tR\n" +
 	"arithmetic\x12\x10\n" +
-	"\x03pin\x18\x03 \x01(\fR\x03pin\"&\n" +
+	"\x03pin\x18\x03 \x01(\fR\x03pin\x12#\n" +
+	"\rlabelled_rows\x18\x04 \x01(\x03R\flabelledRows\x12'\n" +
+	"\x0funlabelled_rows\x18\x05 \x01(\x03R\x0eunlabelledRows\x12\x14\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\"&\n" +
 	"\fCloseRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\"\x0f\n" +
 	"\rCloseResponse\"0\n" +
@@ -3692,141 +3814,142 @@ func file_langkern_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 	return file_langkern_plugin_v1_plugin_proto_rawDescData
 }
 
-var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 59)
+var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 60)
 var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*OptionError)(nil),                 // 0: langkern.plugin.v1.OptionError
-	(*DescribeRequest)(nil),             // 1: langkern.plugin.v1.DescribeRequest
-	(*DescribeResponse)(nil),            // 2: langkern.plugin.v1.DescribeResponse
-	(*Description)(nil),                 // 3: langkern.plugin.v1.Description
-	(*OpenRequest)(nil),                 // 4: langkern.plugin.v1.OpenRequest
-	(*OpenResponse)(nil),                // 5: langkern.plugin.v1.OpenResponse
-	(*Traits)(nil),                      // 6: langkern.plugin.v1.Traits
-	(*Task)(nil),                        // 7: langkern.plugin.v1.Task
-	(*Prior)(nil),                       // 8: langkern.plugin.v1.Prior
-	(*LoadRequest)(nil),                 // 9: langkern.plugin.v1.LoadRequest
-	(*LoadResponse)(nil),                // 10: langkern.plugin.v1.LoadResponse
-	(*Revision)(nil),                    // 11: langkern.plugin.v1.Revision
-	(*CloseRequest)(nil),                // 12: langkern.plugin.v1.CloseRequest
-	(*CloseResponse)(nil),               // 13: langkern.plugin.v1.CloseResponse
-	(*Item)(nil),                        // 14: langkern.plugin.v1.Item
-	(*Point)(nil),                       // 15: langkern.plugin.v1.Point
-	(*FitRequest)(nil),                  // 16: langkern.plugin.v1.FitRequest
-	(*FitResponse)(nil),                 // 17: langkern.plugin.v1.FitResponse
-	(*Prompt)(nil),                      // 18: langkern.plugin.v1.Prompt
-	(*Sampling)(nil),                    // 19: langkern.plugin.v1.Sampling
-	(*GenerateRequest)(nil),             // 20: langkern.plugin.v1.GenerateRequest
-	(*GenerateResponse)(nil),            // 21: langkern.plugin.v1.GenerateResponse
-	(*ScoreRequest)(nil),                // 22: langkern.plugin.v1.ScoreRequest
-	(*ScoreResponse)(nil),               // 23: langkern.plugin.v1.ScoreResponse
-	(*EmbedRequest)(nil),                // 24: langkern.plugin.v1.EmbedRequest
-	(*EmbedResponse)(nil),               // 25: langkern.plugin.v1.EmbedResponse
-	(*ProposeRequest)(nil),              // 26: langkern.plugin.v1.ProposeRequest
-	(*ProposeResponse)(nil),             // 27: langkern.plugin.v1.ProposeResponse
-	(*DensityRequest)(nil),              // 28: langkern.plugin.v1.DensityRequest
-	(*LogProb)(nil),                     // 29: langkern.plugin.v1.LogProb
-	(*DensityResponse)(nil),             // 30: langkern.plugin.v1.DensityResponse
-	(*GramRequest)(nil),                 // 31: langkern.plugin.v1.GramRequest
-	(*GramResponse)(nil),                // 32: langkern.plugin.v1.GramResponse
-	(*MapRequest)(nil),                  // 33: langkern.plugin.v1.MapRequest
-	(*MapResponse)(nil),                 // 34: langkern.plugin.v1.MapResponse
-	(*FrequenciesRequest)(nil),          // 35: langkern.plugin.v1.FrequenciesRequest
-	(*FrequenciesResponse)(nil),         // 36: langkern.plugin.v1.FrequenciesResponse
-	(*ExtendRequest)(nil),               // 37: langkern.plugin.v1.ExtendRequest
-	(*ExtendResponse)(nil),              // 38: langkern.plugin.v1.ExtendResponse
-	(*ExtendFeaturesRequest)(nil),       // 39: langkern.plugin.v1.ExtendFeaturesRequest
-	(*ExtendFeaturesResponse)(nil),      // 40: langkern.plugin.v1.ExtendFeaturesResponse
-	(*SolveRequest)(nil),                // 41: langkern.plugin.v1.SolveRequest
-	(*SolveResponse)(nil),               // 42: langkern.plugin.v1.SolveResponse
-	(*VarianceRequest)(nil),             // 43: langkern.plugin.v1.VarianceRequest
-	(*VarianceResponse)(nil),            // 44: langkern.plugin.v1.VarianceResponse
-	nil,                                 // 45: langkern.plugin.v1.OpenRequest.EnvEntry
-	(*Prior_Prompts)(nil),               // 46: langkern.plugin.v1.Prior.Prompts
-	(*GenerateRequest_Generation)(nil),  // 47: langkern.plugin.v1.GenerateRequest.Generation
-	(*GenerateResponse_Completion)(nil), // 48: langkern.plugin.v1.GenerateResponse.Completion
-	(*ScoreRequest_Continuation)(nil),   // 49: langkern.plugin.v1.ScoreRequest.Continuation
-	(*ScoreResponse_Score)(nil),         // 50: langkern.plugin.v1.ScoreResponse.Score
-	(*EmbedResponse_Embedding)(nil),     // 51: langkern.plugin.v1.EmbedResponse.Embedding
-	(*ProposeRequest_Move)(nil),         // 52: langkern.plugin.v1.ProposeRequest.Move
-	(*ProposeResponse_Candidate)(nil),   // 53: langkern.plugin.v1.ProposeResponse.Candidate
-	(*DensityRequest_Transition)(nil),   // 54: langkern.plugin.v1.DensityRequest.Transition
-	(*DensityResponse_Density)(nil),     // 55: langkern.plugin.v1.DensityResponse.Density
-	(*SolveRequest_Problem)(nil),        // 56: langkern.plugin.v1.SolveRequest.Problem
-	(*SolveResponse_Solution)(nil),      // 57: langkern.plugin.v1.SolveResponse.Solution
-	(*VarianceRequest_Query)(nil),       // 58: langkern.plugin.v1.VarianceRequest.Query
+	(*Transient)(nil),                   // 1: langkern.plugin.v1.Transient
+	(*DescribeRequest)(nil),             // 2: langkern.plugin.v1.DescribeRequest
+	(*DescribeResponse)(nil),            // 3: langkern.plugin.v1.DescribeResponse
+	(*Description)(nil),                 // 4: langkern.plugin.v1.Description
+	(*OpenRequest)(nil),                 // 5: langkern.plugin.v1.OpenRequest
+	(*OpenResponse)(nil),                // 6: langkern.plugin.v1.OpenResponse
+	(*Traits)(nil),                      // 7: langkern.plugin.v1.Traits
+	(*Task)(nil),                        // 8: langkern.plugin.v1.Task
+	(*Prior)(nil),                       // 9: langkern.plugin.v1.Prior
+	(*LoadRequest)(nil),                 // 10: langkern.plugin.v1.LoadRequest
+	(*LoadResponse)(nil),                // 11: langkern.plugin.v1.LoadResponse
+	(*Revision)(nil),                    // 12: langkern.plugin.v1.Revision
+	(*CloseRequest)(nil),                // 13: langkern.plugin.v1.CloseRequest
+	(*CloseResponse)(nil),               // 14: langkern.plugin.v1.CloseResponse
+	(*Item)(nil),                        // 15: langkern.plugin.v1.Item
+	(*Point)(nil),                       // 16: langkern.plugin.v1.Point
+	(*FitRequest)(nil),                  // 17: langkern.plugin.v1.FitRequest
+	(*FitResponse)(nil),                 // 18: langkern.plugin.v1.FitResponse
+	(*Prompt)(nil),                      // 19: langkern.plugin.v1.Prompt
+	(*Sampling)(nil),                    // 20: langkern.plugin.v1.Sampling
+	(*GenerateRequest)(nil),             // 21: langkern.plugin.v1.GenerateRequest
+	(*GenerateResponse)(nil),            // 22: langkern.plugin.v1.GenerateResponse
+	(*ScoreRequest)(nil),                // 23: langkern.plugin.v1.ScoreRequest
+	(*ScoreResponse)(nil),               // 24: langkern.plugin.v1.ScoreResponse
+	(*EmbedRequest)(nil),                // 25: langkern.plugin.v1.EmbedRequest
+	(*EmbedResponse)(nil),               // 26: langkern.plugin.v1.EmbedResponse
+	(*ProposeRequest)(nil),              // 27: langkern.plugin.v1.ProposeRequest
+	(*ProposeResponse)(nil),             // 28: langkern.plugin.v1.ProposeResponse
+	(*DensityRequest)(nil),              // 29: langkern.plugin.v1.DensityRequest
+	(*LogProb)(nil),                     // 30: langkern.plugin.v1.LogProb
+	(*DensityResponse)(nil),             // 31: langkern.plugin.v1.DensityResponse
+	(*GramRequest)(nil),                 // 32: langkern.plugin.v1.GramRequest
+	(*GramResponse)(nil),                // 33: langkern.plugin.v1.GramResponse
+	(*MapRequest)(nil),                  // 34: langkern.plugin.v1.MapRequest
+	(*MapResponse)(nil),                 // 35: langkern.plugin.v1.MapResponse
+	(*FrequenciesRequest)(nil),          // 36: langkern.plugin.v1.FrequenciesRequest
+	(*FrequenciesResponse)(nil),         // 37: langkern.plugin.v1.FrequenciesResponse
+	(*ExtendRequest)(nil),               // 38: langkern.plugin.v1.ExtendRequest
+	(*ExtendResponse)(nil),              // 39: langkern.plugin.v1.ExtendResponse
+	(*ExtendFeaturesRequest)(nil),       // 40: langkern.plugin.v1.ExtendFeaturesRequest
+	(*ExtendFeaturesResponse)(nil),      // 41: langkern.plugin.v1.ExtendFeaturesResponse
+	(*SolveRequest)(nil),                // 42: langkern.plugin.v1.SolveRequest
+	(*SolveResponse)(nil),               // 43: langkern.plugin.v1.SolveResponse
+	(*VarianceRequest)(nil),             // 44: langkern.plugin.v1.VarianceRequest
+	(*VarianceResponse)(nil),            // 45: langkern.plugin.v1.VarianceResponse
+	nil,                                 // 46: langkern.plugin.v1.OpenRequest.EnvEntry
+	(*Prior_Prompts)(nil),               // 47: langkern.plugin.v1.Prior.Prompts
+	(*GenerateRequest_Generation)(nil),  // 48: langkern.plugin.v1.GenerateRequest.Generation
+	(*GenerateResponse_Completion)(nil), // 49: langkern.plugin.v1.GenerateResponse.Completion
+	(*ScoreRequest_Continuation)(nil),   // 50: langkern.plugin.v1.ScoreRequest.Continuation
+	(*ScoreResponse_Score)(nil),         // 51: langkern.plugin.v1.ScoreResponse.Score
+	(*EmbedResponse_Embedding)(nil),     // 52: langkern.plugin.v1.EmbedResponse.Embedding
+	(*ProposeRequest_Move)(nil),         // 53: langkern.plugin.v1.ProposeRequest.Move
+	(*ProposeResponse_Candidate)(nil),   // 54: langkern.plugin.v1.ProposeResponse.Candidate
+	(*DensityRequest_Transition)(nil),   // 55: langkern.plugin.v1.DensityRequest.Transition
+	(*DensityResponse_Density)(nil),     // 56: langkern.plugin.v1.DensityResponse.Density
+	(*SolveRequest_Problem)(nil),        // 57: langkern.plugin.v1.SolveRequest.Problem
+	(*SolveResponse_Solution)(nil),      // 58: langkern.plugin.v1.SolveResponse.Solution
+	(*VarianceRequest_Query)(nil),       // 59: langkern.plugin.v1.VarianceRequest.Query
 }
 var file_langkern_plugin_v1_plugin_proto_depIdxs = []int32{
-	3,  // 0: langkern.plugin.v1.DescribeResponse.components:type_name -> langkern.plugin.v1.Description
-	7,  // 1: langkern.plugin.v1.OpenRequest.task:type_name -> langkern.plugin.v1.Task
-	45, // 2: langkern.plugin.v1.OpenRequest.env:type_name -> langkern.plugin.v1.OpenRequest.EnvEntry
-	6,  // 3: langkern.plugin.v1.OpenResponse.traits:type_name -> langkern.plugin.v1.Traits
-	8,  // 4: langkern.plugin.v1.Task.prior:type_name -> langkern.plugin.v1.Prior
-	46, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
-	19, // 6: langkern.plugin.v1.Prior.sampling:type_name -> langkern.plugin.v1.Sampling
-	18, // 7: langkern.plugin.v1.Prior.first_prompts:type_name -> langkern.plugin.v1.Prompt
-	11, // 8: langkern.plugin.v1.LoadResponse.revision:type_name -> langkern.plugin.v1.Revision
-	14, // 9: langkern.plugin.v1.Point.item:type_name -> langkern.plugin.v1.Item
-	15, // 10: langkern.plugin.v1.FitRequest.points:type_name -> langkern.plugin.v1.Point
-	47, // 11: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
-	48, // 12: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
-	49, // 13: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
-	50, // 14: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
-	14, // 15: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
-	51, // 16: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
-	52, // 17: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
-	53, // 18: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
-	54, // 19: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
-	55, // 20: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
-	15, // 21: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
-	15, // 22: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
-	15, // 23: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
-	56, // 24: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	57, // 25: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
-	56, // 26: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	58, // 27: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
-	18, // 28: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
-	18, // 29: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
-	19, // 30: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
-	18, // 31: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
-	14, // 32: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
-	14, // 33: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
-	14, // 34: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
-	14, // 35: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
-	29, // 36: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
-	29, // 37: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
-	1,  // 38: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
-	4,  // 39: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
-	9,  // 40: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
-	12, // 41: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
-	16, // 42: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
-	20, // 43: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
-	22, // 44: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
-	24, // 45: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
-	26, // 46: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
-	28, // 47: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
-	31, // 48: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
-	33, // 49: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
-	35, // 50: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
-	37, // 51: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
-	39, // 52: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
-	41, // 53: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
-	43, // 54: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
-	2,  // 55: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
-	5,  // 56: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
-	10, // 57: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
-	13, // 58: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
-	17, // 59: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
-	21, // 60: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
-	23, // 61: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
-	25, // 62: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
-	27, // 63: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
-	30, // 64: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
-	32, // 65: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
-	34, // 66: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
-	36, // 67: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
-	38, // 68: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
-	40, // 69: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
-	42, // 70: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
-	44, // 71: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
+	4,  // 0: langkern.plugin.v1.DescribeResponse.components:type_name -> langkern.plugin.v1.Description
+	8,  // 1: langkern.plugin.v1.OpenRequest.task:type_name -> langkern.plugin.v1.Task
+	46, // 2: langkern.plugin.v1.OpenRequest.env:type_name -> langkern.plugin.v1.OpenRequest.EnvEntry
+	7,  // 3: langkern.plugin.v1.OpenResponse.traits:type_name -> langkern.plugin.v1.Traits
+	9,  // 4: langkern.plugin.v1.Task.prior:type_name -> langkern.plugin.v1.Prior
+	47, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
+	20, // 6: langkern.plugin.v1.Prior.sampling:type_name -> langkern.plugin.v1.Sampling
+	19, // 7: langkern.plugin.v1.Prior.first_prompts:type_name -> langkern.plugin.v1.Prompt
+	12, // 8: langkern.plugin.v1.LoadResponse.revision:type_name -> langkern.plugin.v1.Revision
+	15, // 9: langkern.plugin.v1.Point.item:type_name -> langkern.plugin.v1.Item
+	16, // 10: langkern.plugin.v1.FitRequest.points:type_name -> langkern.plugin.v1.Point
+	48, // 11: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
+	49, // 12: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
+	50, // 13: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
+	51, // 14: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
+	15, // 15: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
+	52, // 16: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
+	53, // 17: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
+	54, // 18: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
+	55, // 19: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
+	56, // 20: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
+	16, // 21: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
+	16, // 22: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
+	16, // 23: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
+	57, // 24: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	58, // 25: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
+	57, // 26: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	59, // 27: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
+	19, // 28: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
+	19, // 29: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
+	20, // 30: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
+	19, // 31: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
+	15, // 32: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
+	15, // 33: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
+	15, // 34: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
+	15, // 35: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
+	30, // 36: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
+	30, // 37: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
+	2,  // 38: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
+	5,  // 39: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
+	10, // 40: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
+	13, // 41: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
+	17, // 42: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
+	21, // 43: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
+	23, // 44: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
+	25, // 45: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
+	27, // 46: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
+	29, // 47: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
+	32, // 48: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
+	34, // 49: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
+	36, // 50: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
+	38, // 51: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
+	40, // 52: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
+	42, // 53: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
+	44, // 54: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
+	3,  // 55: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
+	6,  // 56: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
+	11, // 57: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
+	14, // 58: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
+	18, // 59: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
+	22, // 60: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
+	24, // 61: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
+	26, // 62: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
+	28, // 63: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
+	31, // 64: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
+	33, // 65: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
+	35, // 66: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
+	37, // 67: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
+	39, // 68: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
+	41, // 69: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
+	43, // 70: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
+	45, // 71: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
 	55, // [55:72] is the sub-list for method output_type
 	38, // [38:55] is the sub-list for method input_type
 	38, // [38:38] is the sub-list for extension type_name
@@ -3845,7 +3968,7 @@ func file_langkern_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_langkern_plugin_v1_plugin_proto_rawDesc), len(file_langkern_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   59,
+			NumMessages:   60,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -216,3 +216,9 @@ func TestFourierRefusesAKernelThatItCannotApproximate(t *testing.T) {
 		check.Fails(t, err, "nystrom takes any kernel")
 	}
 }
+
+func TestConformance(t *testing.T) {
+	for _, c := range Components() {
+		plugintest.New(t, Components()...).Check(plugin.KindKernel, c.Name, "{}", plugin.Env{})
+	}
+}

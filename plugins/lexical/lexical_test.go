@@ -48,3 +48,9 @@ func TestOverlapMeasuresCoverageAndNegation(t *testing.T) {
 		}
 	}
 }
+
+func TestConformance(t *testing.T) {
+	for _, c := range Components() {
+		plugintest.New(t, Components()...).Check(plugin.KindEmbedder, c.Name, "{}", plugin.Env{})
+	}
+}

@@ -159,3 +159,11 @@ func TestSurprisalSummarisesTheTokensScores(t *testing.T) {
 		check.Near(t, fmt.Sprint("statistic ", i), float64(got[i]), -want, 1e-5)
 	}
 }
+
+func TestConformance(t *testing.T) {
+	bench := plugintest.New(t, Components()...)
+	bench.Check(plugin.KindEmbedder, "local", `{"model": "testdata/tiny-bert"}`, plugin.Env{})
+	for name, kind := range map[string]plugin.Kind{"local": plugin.KindModel, "hidden-state": plugin.KindEmbedder, "surprisal": plugin.KindEmbedder} {
+		bench.Check(kind, name, `{"model": "testdata/tiny-smol"}`, plugin.Env{})
+	}
+}

@@ -35,6 +35,7 @@ func (scoring) Score(_ context.Context, batch []plugin.Continuation) (out []plug
 	return out, nil
 }
 
+// open also runs the conformance suite, unless the prior is changed.
 func open(t *testing.T, name, options string, changes ...func(*plugin.Prior)) *plugin.Remote {
 	t.Helper()
 	model := func(name string, m any) plugin.Component {
@@ -46,7 +47,11 @@ func open(t *testing.T, name, options string, changes ...func(*plugin.Prior)) *p
 	for _, change := range changes {
 		change(&task.Prior)
 	}
-	return plugintest.New(t, append(Components(), model("echo", echo{}), model("scoring", scoring{}))...).Open(plugin.KindProposer, name, options, plugin.Env{Task: task})
+	bench := plugintest.New(t, append(Components(), model("echo", echo{}), model("scoring", scoring{}))...)
+	if len(changes) == 0 {
+		bench.Check(plugin.KindProposer, name, options, plugin.Env{Task: task})
+	}
+	return bench.Open(plugin.KindProposer, name, options, plugin.Env{Task: task})
 }
 
 func density(t *testing.T, p plugin.Proposer, transition plugin.Transition) plugin.Density {
@@ -70,12 +75,12 @@ func shares(t *testing.T, p plugin.Proposer, move plugin.Move, n int) map[plugin
 
 func TestTextAttackDrawsWhatItsDensitySays(t *testing.T) {
 	t.Run("one text", func(t *testing.T) { drawsWhatItSays(t, plugin.Item{Text: "a café is ok"}) })
-	t.Run("a pair", func(t *testing.T) { drawsWhatItSays(t, plugin.Item{Text: "a café is ok", Text2: "no"}) })
+	t.Run("a pair", func(t *testing.T) { drawsWhatItSays(t, plugin.Item{Text: "a café is ok", Text2: "is ok"}) })
 }
 
 func drawsWhatItSays(t *testing.T, parent plugin.Item) {
 	const n = 20000
-	p := open(t, "text-attack", `{"side": "either"}`)
+	p := open(t, "text-attack", `{"side": "either", "moves": ["swap-letters", "swap-words", "slip", "synonym", "insert", "delete"], "synonyms": [["ok", "fine"]], "fillers": ["a", "is", "café"]}`)
 	total := 0.0
 	for item, share := range shares(t, p, plugin.Move{Parent: parent}, n) {
 		d := density(t, p, plugin.Transition{From: parent, To: item})
@@ -128,7 +133,11 @@ func TestProposersStateTheirDensityTruthfully(t *testing.T) {
 		{"completion", `{}`, plugin.Traits{Q: plugin.QExact, Scores: true}},
 		{"completion", `{"top_k": 5}`, plugin.Traits{Q: plugin.QExact, Scores: true, Approximate: true}},
 		{"completion", `{"model": "echo"}`, plugin.Traits{Q: plugin.QUnknown}},
+		{"completion", `{"model": "echo", "scorer": "scoring"}`, plugin.Traits{Q: plugin.QExact, Scores: true, Approximate: true}},
 		{"fresh", `{"model": "echo"}`, plugin.Traits{Q: plugin.QPrior}},
+		{"back-translation", `{}`, plugin.Traits{Q: plugin.QExact, Scores: true}},
+		{"back-translation", `{"back_model": "echo"}`, plugin.Traits{Q: plugin.QUnknown}},
+		{"mixture", `{"proposers": [{"plugin": "text-attack"}, {"plugin": "completion", "model": "echo"}]}`, plugin.Traits{Q: plugin.QUnknown}},
 	} {
 		if got := open(t, c.name, c.options).Traits(); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s %s: got %+v", c.name, c.options, got)
@@ -159,4 +168,44 @@ func TestAFreshPairsSecondTextFollowsItsFirst(t *testing.T) {
 		}
 		check.Near(t, "log p₀", density(t, p, plugin.Transition{From: want, To: want, ToLabel: 1}).Forward.Sum, first-7.07, 1e-9)
 	}
+}
+
+func TestBackTranslationScoresBothWaysThroughItsPivot(t *testing.T) {
+	p, parent := open(t, "back-translation", `{"user": "{to}({text})", "start": "", "language": "E", "pivot": "F"}`), plugin.Item{Text: "one", Text2: "xy"}
+	c := check.Must(p.Propose(t.Context(), []plugin.Move{{Parent: parent}}))(t)[0]
+	if c.Item != (plugin.Item{Text: "one", Text2: "E(F(xy))"}) || string(c.Path) != "F(xy)" || !c.Edit {
+		t.Fatalf("got %+v", c)
+	}
+	d := density(t, p, plugin.Transition{From: parent, To: c.Item, Path: c.Path})
+	check.Near(t, "p(z | x)·p(x′ | z)", d.Forward.Sum, -5.05-8.08, 1e-9)
+	check.Near(t, "p(z | x′)·p(x | z)", d.Backward.Sum, -11.05-8.02, 1e-9)
+}
+
+func TestPoolDrawsALabelsRowsUniformly(t *testing.T) {
+	dir := t.TempDir()
+	a, b := plugin.Item{Text: "a"}, plugin.Item{Text: "b"}
+	labelled := open(t, "pool", fmt.Sprintf(`{"file": %q, "label": "y"}`, check.File(t, dir, "rows.csv", "text,y\na,yes\nb,yes\na,yes\nc,no\n")))
+	check.Near(t, "a's share", shares(t, labelled, plugin.Move{Label: 1}, 3000)[a], 2.0/3, 0.03)
+	d := density(t, labelled, plugin.Transition{From: b, To: a, FromLabel: plugin.AnyLabel, ToLabel: 1})
+	check.Near(t, "forward", d.Forward.Sum, math.Log(2.0/3), 1e-12)
+	check.Near(t, "backward", d.Backward.Sum, math.Log(1.0/6), 1e-12)
+
+	lines := open(t, "pool", fmt.Sprintf(`{"file": %q}`, check.File(t, dir, "rows.txt", "a\n\nx, \"y\n")))
+	check.Near(t, "a line's share", shares(t, lines, plugin.Move{Label: 1}, 3000)[plugin.Item{Text: `x, "y`}], 0.5, 0.03)
+	if !lines.Traits().Unlabelled || labelled.Traits().Unlabelled || !math.IsInf(density(t, lines, plugin.Transition{From: b, To: a}).Backward.Sum, -1) {
+		t.Error("a pool does not state its q truthfully")
+	}
+}
+
+func TestMixtureFollowsItsWeightsAndGivesTheChosenProposersDensity(t *testing.T) {
+	file := check.File(t, t.TempDir(), "rows.csv", "text,y\nab,no\nxx,yes\nyy,yes\n")
+	p := open(t, "mixture", fmt.Sprintf(`{"weights": [1, 3], "proposers": [{"plugin": "text-attack", "moves": ["swap-letters"]}, {"plugin": "pool", "file": %q, "label": "y"}]}`, file))
+	parent, swapped, drawn := plugin.Item{Text: "ab"}, plugin.Item{Text: "ba"}, plugin.Item{Text: "xx"}
+	got := shares(t, p, plugin.Move{Parent: parent, Label: 1}, 4000)
+	check.Near(t, "the edit's share", got[swapped], 0.25, 0.03)
+	check.Near(t, "a row's share", got[drawn], 0.375, 0.03)
+	check.Near(t, "the edit's log q", density(t, p, plugin.Transition{From: parent, To: swapped, Path: []byte{0}}).Forward.Sum, 0, 0)
+	d := density(t, p, plugin.Transition{From: parent, To: drawn, FromLabel: 1, ToLabel: 0, Path: []byte{1}})
+	check.Near(t, "the row's log q", d.Forward.Sum, math.Log(0.5), 1e-12)
+	check.Near(t, "the way back", d.Backward.Sum, 0, 0)
 }

@@ -189,3 +189,9 @@ func TestNoSolverHangsOnAHugeCWithDuplicatesAndContradictions(t *testing.T) {
 		t.Errorf("a singular system stopped as %q", got.Stop)
 	}
 }
+
+func TestConformance(t *testing.T) {
+	for _, c := range Components() {
+		plugintest.New(t, Components()...).Check(plugin.KindSolver, c.Name, "{}", plugin.Env{})
+	}
+}

@@ -7,9 +7,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/plugin/conformance"
 	"github.com/langkern/langkern/internal/handshake"
 )
 
@@ -18,11 +20,17 @@ import (
 type Bench struct {
 	t      testing.TB
 	client *plugin.Client
+	task   atomic.Pointer[plugin.Task]
 }
 
-type backend struct{ plugin.Backend }
+type backend struct {
+	plugin.Backend
+	// task is that of the component last opened by the test, which those that it opens share.
+	task *atomic.Pointer[plugin.Task]
+}
 
 func (b backend) Open(ctx context.Context, r plugin.OpenRequest) (any, json.RawMessage, error) {
+	r.Env.Task = *b.task.Load()
 	if r.Model != "" {
 		r.Name = r.Model
 	}
@@ -44,19 +52,20 @@ func New(t testing.TB, components ...plugin.Component) *Bench {
 	check(err)
 	conn, err := handshake.Dial(socket)
 	check(err)
-	client := plugin.NewClient(conn)
-	server := plugin.NewServer(backend{plugin.Plugin{Components: components}.Backend(client)})
+	b := &Bench{t: t, client: plugin.NewClient(conn)}
+	server := plugin.NewServer(backend{plugin.Plugin{Components: components}.Backend(b.client), &b.task})
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() {
 		_ = conn.Close()
 		server.Stop()
 		_ = os.RemoveAll(dir)
 	})
-	return &Bench{t, client}
+	return b
 }
 
 // Try opens and loads a component, given its options as a JSON object.
 func (b *Bench) Try(kind plugin.Kind, name, options string, env plugin.Env) (*plugin.Remote, error) {
+	b.task.Store(&env.Task)
 	remote, err := b.client.Open(b.t.Context(), plugin.OpenRequest{Kind: kind, Name: name, Options: []byte(options), Env: env})
 	if err == nil {
 		_, err = remote.Load(b.t.Context(), func(plugin.Progress) {})
@@ -86,4 +95,20 @@ func (b *Bench) Fitted(kind plugin.Kind, name, options string, points []plugin.P
 		b.t.Fatal(err)
 	}
 	return b.Open(kind, name, options, plugin.Env{State: state})
+}
+
+// Check runs the conformance suite on a component, and fails the test for each promise that it breaks.
+func (b *Bench) Check(kind plugin.Kind, name, options string, env plugin.Env) {
+	b.t.Helper()
+	if env.Task.Labels == nil {
+		env.Task.Labels = []string{"no", "yes"}
+	}
+	for _, result := range conformance.Check(b.t.Context(), kind, func(_ context.Context, state []byte) (conformance.Component, error) {
+		env.State = state
+		return b.Try(kind, name, options, env)
+	}) {
+		if result.Err != nil {
+			b.t.Errorf("%s %s: %s: %v", kind, name, result.Promise, result.Err)
+		}
+	}
 }

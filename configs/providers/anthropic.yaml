@@ -1,0 +1,4 @@
+# Set models.writer.model. The key comes from ANTHROPIC_API_KEY.
+models:
+  writer:
+    plugin: anthropic

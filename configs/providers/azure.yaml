@@ -1,0 +1,8 @@
+# Set models.writer.model to the deployment's name, and base_url to the resource's endpoint with /openai/v1 added.
+models:
+  writer:
+    plugin: openai
+    base_url: ENDPOINT/openai/v1
+    api_key_env: AZURE_OPENAI_API_KEY
+    key_header: api-key
+    limit_field: max_completion_tokens

@@ -1,0 +1,1 @@
+"""Generated from the protocol's definition."""
