@@ -21,8 +21,8 @@ linters:
         plugins:
           files: ["**/plugins/**", "!$test"]
           deny:
-            - {pkg: github.com/langkern/langkern/core/host, desc: a plugin imports the SDK and core/numeric}
-            - {pkg: github.com/langkern/langkern/core/runner, desc: a plugin imports the SDK and core/numeric}
+            - {pkg: github.com/langkern/langkern/core/host, desc: a plugin reaches the core only through the SDK}
+            - {pkg: github.com/langkern/langkern/core/runner, desc: a plugin reaches the core only through the SDK}
         method:
           files: ["**/core/svg/**"]
           deny:

@@ -2,14 +2,15 @@ export CGO_ENABLED = 0
 
 PYTHON ?= python3
 VENV := .venv
+PYTHON_PB := plugins/python/src/langkern/pb
 
 .PHONY: build test lint bench generate verify cross
 
 build:
 	go build -o langkern .
 
-# Offline. Tests on real data run if LANGKERN_DATA is set, and those on real models if
-# LANGKERN_TEST_MODELS is default or all.
+# Offline. Tests on real data run if LANGKERN_DATA is set, those on real models if
+# LANGKERN_TEST_MODELS is default or all, and those of the Python SDK if LANGKERN_TEST_PYTHON is.
 test:
 	$(if $(LANGKERN_DATA),LANGKERN_DATA=$(abspath $(LANGKERN_DATA))) go test $(TESTFLAGS) ./...
 
@@ -19,24 +20,28 @@ lint: $(VENV)/checks
 	go vet ./...
 	cd tools && go vet ./...
 	go tool -modfile=tools/lint/go.mod golangci-lint run ./... ./internal/e2e/testdata/probe
-	$(VENV)/bin/ruff check tools
-	$(VENV)/bin/ruff format --check tools
-	$(VENV)/bin/mypy --config-file tools/pyproject.toml tools
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
 
-bench:
+bench: build
 	go test -run '^$$' -bench . ./...
+	$(if $(LANGKERN_DATA),$(PYTHON) tools/scaling.py ./langkern)
 
-# The assembly kernels and the protocol's Go code. Both are committed.
-generate:
+# The assembly kernels and the protocol's Go and Python code. All are committed.
+generate: $(VENV)/checks
 	cd tools && go run ./asmgen -out ../core/numeric/kernels_amd64.s -stubs ../core/numeric/kernels_amd64.go -pkg numeric
 	cd tools && go tool buf generate
+	$(VENV)/bin/python -m grpc_tools.protoc -I core/plugin/proto/langkern/plugin/v1 --python_out=$(PYTHON_PB) --pyi_out=$(PYTHON_PB) plugin.proto
 
-# All six published models, against what transformers computes on this machine. Downloads 5 GB of
-# models, and PyTorch.
+# All six published models, against what transformers computes on this machine; then the providers
+# that can be run for real. Downloads 5 GB of models, and PyTorch. Needs llama-server on the path.
 verify: $(VENV)/reference
 	mkdir -p $(VENV)/computed
 	$(VENV)/bin/python tools/reference/models.py $(VENV)/computed
 	LANGKERN_TEST_MODELS=all LANGKERN_TEST_REFERENCES=$(abspath $(VENV)/computed) go test -count=1 -v -run AgreeWithTransformers ./plugins/local
+	$(VENV)/bin/python tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $(VENV)/computed/writer.gguf
+	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./internal/e2e
 
 cross:
 	GOOS=linux GOARCH=arm64 go build -o /dev/null .
@@ -45,5 +50,5 @@ cross:
 
 $(VENV)/checks $(VENV)/reference: $(VENV)/%: tools/requirements-%.txt
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet -r $<
+	$(VENV)/bin/pip install --quiet -r $< -e plugins/python
 	touch $@

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,8 +28,7 @@ func (s Spec) Reaches() (out []Reach) {
 			}
 		case map[string]any:
 			if command, set := v["command"]; set {
-				words, _ := json.Marshal(command) // it was decoded from JSON
-				out = append(out, Reach{key, "starts the command " + string(words), true})
+				out = append(out, Reach{key, fmt.Sprintf("starts the command %q", command), true})
 			}
 			address, variable := fmt.Sprint(v["base_url"]), fmt.Sprint(v[host.KeyOption])
 			given := func(name string) bool { return v[name] != nil && v[name] != "" }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -31,5 +32,25 @@ func TestStoredResultsStillOpen(t *testing.T) {
 				t.Errorf("its spec now gives %+v", again.Run)
 			}
 		})
+	}
+}
+
+// storedCacheRun is the run whose replies each stored cache holds.
+var storedCacheRun = []string{
+	`models.writer={plugin: openai, model: m, base_url: "http://service.invalid/vllm", api: completions, api_key_env: MY_KEY}`,
+	`features=[{embedder: {plugin: openai, model: m, base_url: "http://service.invalid/openai", api_key_env: MY_KEY}}]`,
+	"seeds.per_class=3", "chain.steps=2", "chain.prior=false",
+}
+
+func TestStoredCachesStillAnswerTheSameRequests(t *testing.T) {
+	for _, dir := range []string{"testdata/stored/cache-1"} {
+		copied, imported := newAccount(t), newAccount(t)
+		check.OK(t, os.CopyFS(filepath.Join(copied.home, "cache"), os.DirFS(dir)))
+		check.Must(imported.do("", "cache", "import", filepath.Join(dir, "export.jsonl")))(t)
+		for _, a := range []*account{copied, imported} {
+			if f := a.run(append(storedCacheRun, "--cache=replay")...); f.Usage.CachedCalls == 0 || *f.Score < 0.7 {
+				t.Errorf("%s: got %+v", dir, f.Run)
+			}
+		}
 	}
 }

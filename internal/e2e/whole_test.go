@@ -36,6 +36,8 @@ func TestEveryChoiceRunsInTheChainAndIsSavedWithTheModel(t *testing.T) {
 			"solver.plugin=falkon;solver.landmarks=9;chain.combine=average;chain.max_support=12",
 			"search.kernel={plugin: [linear, nystrom, tfidf]}", "search.kernel.gamma=[0.01, scale];chain.combine=average",
 			"solver.class_weight={billing: 3};solver.plugin=gp;chain.max_support=8",
+			"proposer={plugin: mixture, proposers: [{plugin: text-attack, moves: [synonym, insert, slip]}, {plugin: pool, file: testdata/pool.txt}]};chain.label=predicted",
+			"proposer={plugin: pool, file: testdata/pool.txt};chain.label=predicted;chain.prior=true",
 			oneClass, oneClass + ";kernel.plugin=nystrom;chain.combine=average",
 		},
 		tiny: {
@@ -45,7 +47,7 @@ func TestEveryChoiceRunsInTheChainAndIsSavedWithTheModel(t *testing.T) {
 		pairs: {
 			"", "solver.multiclass=ovo;chain.probability=true;chain.label=predicted;chain.prior=false", "solver.plugin=ridge;chain.combine=average",
 			completion, completion + ";proposer.side=either;chain.prior=false", "proposer.plugin=text-attack;chain.prior=false;kernel.plugin=spectrum",
-			"seeds.first.from={file: testdata/messages.csv}",
+			"seeds.first.from={file: testdata/messages.csv}", "proposer={plugin: back-translation, temperature: 1, max_tokens: 12, stop: [a, o]};chain.prior=false",
 			"features=[{embedder: {plugin: overlap}}, {embedder: {plugin: hidden-state, " + tinyModel + ", start: '{text} or {text2}'}}]",
 			regression + ";solver.plugin=svr", regression + ";solver.plugin=gp;seeds.few_shot=1;task.train={file: testdata/pairs.csv, text: [first, second], label: score}",
 			regression + ";solver.plugin=svr;kernel.plugin=nystrom;chain.max_support=9",

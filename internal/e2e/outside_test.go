@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/langkern/langkern/core/result"
+	"github.com/langkern/langkern/internal/check"
+)
+
+func TestAPluginThatCrashesIsRestartedAndTheTraceIsTheSame(t *testing.T) {
+	for _, sets := range []string{
+		"kernel={plugin: sum, kernels: [{plugin: rbf}, {plugin: probe, act: ACT, marks: DIR}]}",
+		"solver={plugin: probe, act: ACT, marks: DIR}",
+	} {
+		with := func(act string) finished {
+			return run(t, offline, strings.NewReplacer("ACT", act, "DIR", t.TempDir()).Replace(sets))
+		}
+		clean, rough := with("work"), with("stumble")
+		log := string(check.Must(os.ReadFile(filepath.Join(rough.dir, result.LogFile)))(t))
+		if !reflect.DeepEqual(rough.proposals(t), clean.proposals(t)) || strings.Count(log, "being restarted") != 2 {
+			t.Errorf("%s: the trace differs, or the log lacks two restarts:\n%s", sets, log)
+		}
+	}
+}
+
+func TestAPluginWithAnotherChecksumIsNotStarted(t *testing.T) {
+	sum := fmt.Sprintf("%x", sha256.Sum256(check.Must(os.ReadFile(filepath.Join(outside, "langkern-plugin-probe")))(t)))
+	run(t, offline, "kernel={plugin: probe, sha256: '"+sum+"'}")
+
+	dir := t.TempDir()
+	script := check.File(t, dir, "script", "echo started > "+dir+"/started")
+	_, err := newAccount(t).try("kernel={plugin: probe, command: [/bin/sh, " + script + "], sha256: '" + sum + "'}")
+	if check.Fails(t, err, "exit status 2", "kernel.sha256", script+" has the checksum"); len(check.Must(os.ReadDir(dir))(t)) != 1 {
+		t.Error("it was started")
+	}
+}
+
+// guide returns the program in a language from the plugins' guide.
+func guide(t *testing.T, language string) string {
+	t.Helper()
+	program := regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(check.Must(os.ReadFile("../../docs/plugins.md"))(t))[1]
+	if lines := strings.Count(string(program), "\n"); lines >= 40 {
+		t.Errorf("it has %d lines", lines)
+	}
+	return string(program)
+}
+
+// worksAsAKernel checks the guide's kernel, and compares it with the built-in one that it equals.
+func worksAsAKernel(t *testing.T, command string) {
+	t.Helper()
+	if output := check.Must(newAccount(t).do("", "plugins", "check", "power", "--set=command="+command))(t); strings.Count(output, "ok  ") != 3 {
+		t.Errorf("the check said %s", output)
+	}
+	got, want := run(t, offline, "kernel={plugin: power, power: 3, command: "+command+"}"), run(t, offline, "kernel={plugin: polynomial, offset: 0}")
+	check.Near(t, "the first objective", got.proposals(t)[0].Objective, want.proposals(t)[0].Objective, 1e-6)
+}
+
+func TestTheGuidesGoPluginBuildsAsAModuleOfItsOwn(t *testing.T) {
+	dir, root := t.TempDir(), check.Must(filepath.Abs("../.."))(t)
+	// Taking our own requirements keeps the build off the network.
+	requirements := strings.Replace(string(check.Must(os.ReadFile("../../go.mod"))(t)), "github.com/langkern/langkern", "example.com/power", 1)
+	check.File(t, dir, "go.mod", fmt.Sprintf("%s\nrequire github.com/langkern/langkern v0.0.0\nreplace github.com/langkern/langkern => %q\n", requirements, root))
+	check.File(t, dir, "go.sum", string(check.Must(os.ReadFile("../../go.sum"))(t)))
+	check.File(t, dir, "main.go", guide(t, "go"))
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", "power")
+	build.Dir, build.Stderr = dir, t.Output()
+	check.OK(t, build.Run())
+	worksAsAKernel(t, filepath.Join(dir, "power"))
+}
+
+func python(t *testing.T) string {
+	if os.Getenv("LANGKERN_TEST_PYTHON") == "" {
+		t.Skip("needs the Python SDK; set LANGKERN_TEST_PYTHON to the absolute path of a Python that has it")
+	}
+	return os.Getenv("LANGKERN_TEST_PYTHON")
+}
+
+func TestTheGuidesPythonPluginWorks(t *testing.T) {
+	worksAsAKernel(t, "["+python(t)+", "+check.File(t, t.TempDir(), "power.py", guide(t, "python"))+"]")
+}
+
+func TestEveryKindOfComponentCanBeWrittenInPython(t *testing.T) {
+	command := "[" + python(t) + ", ../../plugins/python/tests/every_kind.py]"
+	a, every := newAccount(t), "{plugin: every, command: "+command+"}"
+	if output := check.Must(a.do("", "plugins", "check", "every", "--set=command="+command))(t); strings.Count(output, "opens") != 5 {
+		t.Errorf("the check said %s", output)
+	}
+	sets := []string{"models.writer=" + every, "features=[{embedder: " + every + "}]", "proposer=" + every, "kernel=" + every, "solver=" + every, "chain.label=inherited"}
+	clean, flaky := a.run(sets...), a.run(append(sets, "models.writer.flaky=true", "models.writer.limits.backoff=1ms")...)
+	if clean.Accepted == 0 || !reflect.DeepEqual(flaky.proposals(t), clean.proposals(t)) {
+		t.Errorf("got %+v", clean.Run)
+	}
+	_, err := a.try(append(sets, "models.writer.letters=")...)
+	check.Fails(t, err, "exit status 2", "models.writer.letters: needs at least one")
+}
