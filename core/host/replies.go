@@ -111,7 +111,7 @@ func (op operation[In, Out]) answer(ctx context.Context, c *Component, batch []I
 		if _, asked := slices.BinarySearch(missing, i); !asked {
 			out[i] = out[first[key]]
 			input, output := op.tokens(out[i])
-			c.session.spend(Usage{CachedCalls: 1, Tokens: input + output})
+			c.spend(Usage{CachedCalls: 1, Tokens: input + output})
 		}
 	}
 	return out, nil
@@ -132,12 +132,19 @@ func (op operation[In, Out]) fetch(ctx context.Context, c *Component, g *gate, c
 		out[i], entries[j] = replies[j], cache.Entry{Key: keys[i], Source: c.source(), Operation: op.name}
 		input, output := op.tokens(out[i])
 		g.charge(input + output)
-		c.session.spend(Usage{Calls: 1, Tokens: input + output, Dollars: (float64(input)*c.controls.Price.Input + float64(output)*c.controls.Price.Output) / 1e6})
+		c.spend(Usage{Calls: 1, Tokens: input + output, Dollars: (float64(input)*c.controls.Price.Input + float64(output)*c.controls.Price.Output) / 1e6})
 		if entries[j].Value, err = out[i].MarshalBinary(); err != nil {
 			return err
 		}
 	}
 	return c.store().Put(context.WithoutCancel(ctx), entries)
+}
+
+// spend counts usage. An embedder with no revision has no model behind it, and so uses nothing.
+func (c *Component) spend(u Usage) {
+	if c.Kind == plugin.KindModel || c.Revision().ID != "" {
+		c.session.spend(u)
+	}
 }
 
 // eachChunk works through the indices, as many at once as the component takes. After a failure it

@@ -85,13 +85,13 @@ func TestOneExperimentRunsOnEveryProvider(t *testing.T) {
 		t.Run(part, func(t *testing.T) {
 			t.Parallel()
 			s := newFakeService(t)
-			f := newAccount(t).run("use=providers/"+part, "search.c0=1", s.writer(plugin, part, "price: {input: 2, output: 10}"))
+			f := newAccount(t).run("use=providers/"+part, s.writer(plugin, part, "price: {input: 2, output: 10}"))
 			written := s.calls()
 			if part == "llama.cpp" {
 				written /= 2 // each prompt is laid out first
 			}
 			check.Near(t, "the dollars", f.Usage.Dollars, float64(written)*(10*2+5*10)/1e6, 1e-12)
-			if *f.Score < 0.85 || f.Accepted == 0 || f.Usage.Tokens != 15*written || strings.ContainsAny(f.proposals(t)[0].Text, `"“`) {
+			if *f.Score < 0.85 || f.Accepted == 0 || f.Usage.Calls != written || f.Usage.Tokens != 15*(written+f.Usage.CachedCalls) || strings.ContainsAny(f.proposals(t)[0].Text, `"“`) {
 				t.Errorf("got %+v, and %q", f.Run, f.proposals(t)[0].Text)
 			}
 			if strings.Contains(s.bodies[0], `"n":`) || (part == "anthropic") != (len(f.Notes) == 1) {
