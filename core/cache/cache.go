@@ -40,17 +40,15 @@ type Cache struct {
 }
 
 // New returns the cache in LANGKERN_CACHE, or else in the user's cache folder.
-func New(getenv func(string) string) (*Cache, error) {
+func New(getenv func(string) string) *Cache {
 	dir := getenv("LANGKERN_CACHE")
-	if dir == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return nil, fmt.Errorf("there is no folder for the cache (%w); set LANGKERN_CACHE", err)
-		}
+	if user, err := os.UserCacheDir(); dir == "" && err == nil {
 		dir = filepath.Join(user, "langkern")
 	}
-	path, err := filepath.Abs(filepath.Join(dir, "replies.sqlite"))
-	return &Cache{Path: path}, err
+	if dir == "" {
+		return &Cache{}
+	}
+	return &Cache{Path: filepath.Join(dir, "replies.sqlite")}
 }
 
 // Close closes the file.
@@ -72,14 +70,17 @@ func (c *Cache) with(ctx context.Context, work func(*sql.DB) error) (err error) 
 		err = work(c.db)
 	}
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("the cache %s: %w", c.Path, err)
+		return fmt.Errorf("cache %s: %w", c.Path, err)
 	}
 	return err
 }
 
 func open(ctx context.Context, path string) (*sql.DB, error) {
+	if path == "" {
+		return nil, errors.New("this user has no cache folder; set LANGKERN_CACHE, or use --cache off")
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; set LANGKERN_CACHE to a folder that can be written, or use --cache off", err)
 	}
 	// SQLite's own waiting does not cover two processes that turn on WAL together.
 	lock := flock.New(path + ".lock")

@@ -12,7 +12,7 @@ import (
 )
 
 func at(t *testing.T, dir string) *Cache {
-	c := check.Must(New(func(string) string { return dir }))(t)
+	c := New(func(string) string { return dir })
 	t.Cleanup(func() { _ = c.Close() })
 	return c
 }

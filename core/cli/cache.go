@@ -36,10 +36,7 @@ func (a *app) cacheFlag(cmd *cobra.Command, fallback string) {
 // onCache makes a command of work on the cache.
 func (a *app) onCache(work func(cmd *cobra.Command, c *cache.Cache, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		c, err := cache.New(a.getenv)
-		if err != nil {
-			return err
-		}
+		c := cache.New(a.getenv)
 		return errors.Join(work(cmd, c, args), c.Close())
 	}
 }

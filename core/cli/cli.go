@@ -129,9 +129,7 @@ func (a *app) withRunner(ctx context.Context, work func(*runner.Runner) error) e
 	}
 	config := host.Config{Executable: executable, Builtins: slices.Sorted(maps.Keys(a.builtins)), Getenv: a.getenv, Replay: a.caching == cacheReplay}
 	if a.caching == cacheOn || config.Replay {
-		if config.Cache, err = cache.New(a.getenv); err != nil {
-			return err
-		}
+		config.Cache = cache.New(a.getenv)
 		defer func() { _ = config.Cache.Close() }()
 	}
 	h, err := host.Start(ctx, config)

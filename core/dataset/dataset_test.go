@@ -1,13 +1,19 @@
 package dataset
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"gonum.org/v1/gonum/floats"
@@ -92,6 +98,32 @@ func TestGLUEReadsAlikeFromParquetAndTheOriginalTSV(t *testing.T) {
 			t.Errorf("%s: the two forms differ", name)
 		}
 	}
+}
+
+func TestADownloadedSplitMustBeThePublishedFile(t *testing.T) {
+	download := func(content []byte) (*Data, error) {
+		hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !strings.HasPrefix(r.URL.Path, "/datasets/nyu-mll/glue/resolve/") || !strings.HasSuffix(r.URL.Path, "/rte/validation-00000-of-00001.parquet") {
+				http.NotFound(w, r)
+				return
+			}
+			w.Header().Set("X-Repo-Commit", strings.Repeat("a", 40))
+			w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+		}))
+		defer hub.Close()
+		env := map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": t.TempDir()}
+		r := Reader{Open: func(name string) (fs.File, error) { return os.Open(name) }, Getenv: func(name string) string { return env[name] }}
+		return r.Read(t.Context(), Source{Dataset: "glue/rte", Split: "validation"}, labelsOf(t, known["glue/rte"]))
+	}
+	_, err := download([]byte("another file"))
+	check.Fails(t, err, "is not the published file")
+	t.Run("the real one", func(t *testing.T) {
+		real := check.Must(os.ReadFile(check.Data(t, "glue/RTE/validation-00000-of-00001.parquet")))(t)
+		if got := check.Must(download(real))(t); len(got.Items) != 277 {
+			t.Errorf("got %d rows", len(got.Items))
+		}
+	})
 }
 
 func TestOriginalLayouts(t *testing.T) {

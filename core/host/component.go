@@ -62,7 +62,7 @@ func (c *Component) attach(ctx context.Context, load bool) (_ *plugin.Remote, no
 		}
 	}
 	if load && !c.loaded {
-		revision, err := c.remote.Load(ctx, c.session.report)
+		revision, err := c.load(ctx)
 		if err != nil {
 			return nil, now, err
 		}
@@ -72,6 +72,27 @@ func (c *Component) attach(ctx context.Context, load bool) (_ *plugin.Remote, no
 		c.revision, c.loaded = &revision, true
 	}
 	return c.remote, now, nil
+}
+
+// loadPatience is how many time-outs a component may take to load, or between reports of its progress.
+const loadPatience = 5
+
+func (c *Component) load(ctx context.Context) (plugin.Revision, error) {
+	if c.timeout == 0 {
+		return c.remote.Load(ctx, c.session.report)
+	}
+	timed, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stall := time.AfterFunc(loadPatience*c.timeout, cancel)
+	defer stall.Stop()
+	revision, err := c.remote.Load(timed, func(p plugin.Progress) {
+		stall.Reset(loadPatience * c.timeout)
+		c.session.report(p)
+	})
+	if err != nil && timed.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%s did not load within %d times its limits.timeout of %s%s", c, loadPatience, c.timeout, c.process.output)
+	}
+	return revision, err
 }
 
 // supervised does some work on the component, and again if its plugin dies meanwhile.

@@ -34,9 +34,10 @@ func process(pid int) (parent int) {
 }
 
 // hanging starts a run, and returns once its kernel is stuck in a call.
-func hanging(t *testing.T, out string) (cmd *exec.Cmd, plugins []int) {
+func hanging(t *testing.T, out string, more ...string) (cmd *exec.Cmd, plugins []int) {
 	t.Helper()
 	cmd = langkern(t, "run", offline, "--out", out, "--set", "kernel={plugin: probe, act: hang}", "--set", "repeats=2")
+	cmd.Args = append(cmd.Args, more...)
 	check.OK(t, cmd.Start())
 	eventually(t, "the kernel hangs", func() bool {
 		return slices.ContainsFunc(check.Must(filepath.Glob(out+"/runs/*/log.jsonl"))(t), func(path string) bool {
@@ -48,8 +49,8 @@ func hanging(t *testing.T, out string) (cmd *exec.Cmd, plugins []int) {
 			plugins = append(plugins, pid)
 		}
 	}
-	if len(plugins) != 9 {
-		t.Fatalf("eight built-in plugins and one other should be running, not %d", len(plugins))
+	if len(plugins) != 9+len(more) {
+		t.Fatalf("%d plugins are running; eight are built in", len(plugins))
 	}
 	return cmd, plugins
 }
@@ -71,6 +72,12 @@ func TestNoPluginOutlivesTheCore(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNoPythonPluginOutlivesTheCore(t *testing.T) {
+	cmd, plugins := hanging(t, t.TempDir(), "--set=solver={plugin: every, command: ["+python(t)+", ../../plugins/python/tests/every_kind.py]}")
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	eventually(t, "the plugins end", func() bool { return !slices.ContainsFunc(plugins, func(pid int) bool { return process(pid) != 0 }) })
 }
 
 func TestASecondProcessIsKeptOutOfAFolder(t *testing.T) {

@@ -3,9 +3,11 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/langkern/langkern/core/plugin"
 )
@@ -123,11 +125,8 @@ func (s subject) points() (out []plugin.Point) {
 
 // batched respects the component's limit on a batch.
 func batched[In, Out any](s subject, call func(context.Context, []In) ([]Out, error), batch []In) (out []Out) {
-	for size := len(batch); len(batch) > 0; batch = batch[size:] {
-		if size = len(batch); s.Traits().Batch > 0 {
-			size = min(size, s.Traits().Batch)
-		}
-		out = append(out, must(call(s.ctx, batch[:size]))...)
+	for part := range slices.Chunk(batch, cmp.Or(s.Traits().Batch, len(batch))) {
+		out = append(out, must(call(s.ctx, part))...)
 	}
 	return out
 }

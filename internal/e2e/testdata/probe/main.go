@@ -13,7 +13,7 @@ import (
 )
 
 type options struct {
-	Act string `json:"act" jsonschema:"enum=work,enum=crash,enum=nan,enum=hang,enum=shape,enum=lopsided,enum=stumble,enum=tell"`
+	Act string `json:"act" jsonschema:"enum=work,enum=crash,enum=nan,enum=hang,enum=shape,enum=lopsided,enum=stumble,enum=tell,enum=doze"`
 	// Marks is a folder in which stumble counts its crashes.
 	Marks string `json:"marks"`
 	Key   string `json:"api_key_env"`
@@ -51,6 +51,13 @@ func (p *probe) Gram(ctx context.Context, b plugin.Block) ([][]float64, error) {
 		extra := map[string]float64{"nan": math.NaN(), "lopsided": float64(a.Vector[0])}[p.Act]
 		return numeric.Dot(a.Vector, b.Vector) + extra
 	}).Gram(ctx, b)
+}
+
+func (p *probe) Load(context.Context, func(plugin.Progress)) (plugin.Revision, error) {
+	if p.Act == "doze" {
+		time.Sleep(time.Hour)
+	}
+	return plugin.Revision{}, nil
 }
 
 func (*probe) Traits() plugin.Traits { return plugin.Traits{} }
