@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/langkern/langkern/core/dataset"
+	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/internal/atomicfile"
@@ -46,6 +47,9 @@ The default is an SVM with an RBF kernel, gamma scale and C = 1.`,
 			})
 			if err != nil {
 				return err
+			}
+			if fitted.Stop != plugin.StopConverged {
+				a.complain("The solver ended as " + string(fitted.Stop) + ", so this is not the optimum. A smaller C, or features of about unit size, usually helps.")
 			}
 			out := json.NewEncoder(a.stdout)
 			out.SetIndent("", "  ")
