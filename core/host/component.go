@@ -19,8 +19,8 @@ type Component struct {
 	Kind plugin.Kind
 	// Choice has the options with their defaults filled in.
 	Choice Choice
-	// Version is its plugin's.
-	Version string
+	// Version is its plugin's, and so is SHA256, unless that is built in.
+	Version, SHA256 string
 
 	session          *Session
 	process          *process

@@ -100,8 +100,7 @@ func (h *Host) discover(ctx context.Context, path string) error {
 }
 
 // startExactly starts a spec's command, or else the outside plugin of that name, if it has the
-// checksum that the spec asks for. That of a command is of its last word that is a file: the script,
-// where there is an interpreter.
+// checksum that the spec asks for.
 func (h *Host) startExactly(ctx context.Context, name string, controls Controls) (*process, error) {
 	command := slices.Clone(controls.Command)
 	if len(command) == 0 {
@@ -117,12 +116,7 @@ func (h *Host) startExactly(ctx context.Context, name string, controls Controls)
 		return nil, plugin.Invalid("command", "%v", err)
 	}
 	if controls.SHA256 != "" {
-		checked := command[0]
-		for _, word := range command {
-			if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
-				checked = word
-			}
-		}
+		checked := programFile(command)
 		if sum, err := checksum(checked); err != nil {
 			return nil, err
 		} else if !strings.EqualFold(sum, controls.SHA256) {
@@ -131,6 +125,16 @@ func (h *Host) startExactly(ctx context.Context, name string, controls Controls)
 	}
 	o := h.startOnce(ctx, name, command)
 	return o.process, o.err
+}
+
+// programFile returns a command's last word that is a file: the script, where there is an interpreter.
+func programFile(command []string) string {
+	for _, word := range slices.Backward(command) {
+		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
+			return word
+		}
+	}
+	return command[0]
 }
 
 func checksum(path string) (string, error) {

@@ -41,9 +41,11 @@ const (
 type process struct {
 	name, version string
 	builtin       bool
-	command       []string
-	components    []plugin.Description
-	output        *tail
+	// sha256 is that of an outside plugin's program, if it can be read.
+	sha256     string
+	command    []string
+	components []plugin.Description
+	output     *tail
 
 	mu       sync.Mutex
 	life     *life
@@ -60,6 +62,9 @@ type life struct {
 
 func (h *Host) start(ctx context.Context, name string, builtin bool, command []string) (*process, error) {
 	p := &process{name: name, builtin: builtin, command: command, output: &tail{clean: h.redact, log: func(line string) { h.log(name, line) }}}
+	if !builtin {
+		p.sha256, _ = checksum(programFile(command))
+	}
 	var err error
 	if p.life, err = h.launch(ctx, p); err != nil {
 		return nil, err

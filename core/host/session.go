@@ -84,7 +84,7 @@ func (s *Session) Open(ctx context.Context, kind plugin.Kind, choice Choice) (*C
 	if err != nil {
 		return nil, err
 	}
-	c := &Component{Kind: kind, Choice: choice, Version: p.version, session: s, process: p, controls: controls}
+	c := &Component{Kind: kind, Choice: choice, Version: p.version, SHA256: p.sha256, session: s, process: p, controls: controls}
 	c.request = plugin.OpenRequest{Kind: kind, Name: choice.Plugin, Scope: s.scope, Env: plugin.Env{Task: s.Task, State: choice.State}}
 	if kind != plugin.KindProposer {
 		c.request.Env.Task.Prior = plugin.Prior{} // no other kind needs the prompts, which may be many

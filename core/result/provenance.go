@@ -22,6 +22,7 @@ type Component struct {
 	Key        string          `json:"key"`
 	Plugin     string          `json:"plugin"`
 	Version    string          `json:"version"`
+	SHA256     string          `json:"sha256,omitempty"`
 	Options    json.RawMessage `json:"options"`
 	Revision   string          `json:"revision,omitempty"`
 	Arithmetic string          `json:"arithmetic,omitempty"`

@@ -115,7 +115,7 @@ type Mean struct {
 type Finished struct {
 	Format int `json:"format"`
 	Run
-	// Revisions identifies the weights that were loaded, by their components' keys in the spec.
+	// Revisions identifies the weights and outside plugins that were loaded, by their components' keys in the spec.
 	Revisions map[string]string `json:"revisions"`
 }
 

@@ -76,14 +76,15 @@ func (c components) scoresSeeds(s spec.Spec) bool {
 	return prior && q != plugin.QPrior
 }
 
-// revisions identifies all that was loaded. A component within another has no key, and goes by its name.
+// revisions identifies all weights and outside plugins that were loaded. A component within another
+// has no key, and goes by its name.
 func (c components) revisions(session *host.Session) map[string]string {
 	keys, out := map[*host.Component]string{}, map[string]string{}
 	for key, component := range c {
 		keys[component] = key
 	}
 	for _, component := range session.Components() {
-		if id := component.Revision().ID; id != "" {
+		if id := component.Revision().ID + component.SHA256; id != "" {
 			out[cmp.Or(keys[component], component.String())] += id
 		}
 	}
@@ -102,7 +103,7 @@ func (c components) pin(s spec.Spec) (pinned spec.Spec, records []result.Compone
 			return err
 		}
 		records = append(records, result.Component{
-			Key: key, Plugin: choice.Plugin, Version: loaded.Version, Options: choice.Options,
+			Key: key, Plugin: choice.Plugin, Version: loaded.Version, SHA256: loaded.SHA256, Options: choice.Options,
 			Revision: loaded.Revision().ID, Arithmetic: loaded.Revision().Arithmetic,
 		})
 		return written.SetOptions(choice.Options)

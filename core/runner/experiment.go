@@ -93,7 +93,8 @@ func claim(dir string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// finished returns the run that a folder holds, if it is whole and was made with the same weights.
+// finished returns the run that a folder holds, if it is whole and was made with the same weights
+// and outside plugins.
 func finished(dir string, revisions map[string]string) (*result.Run, error) {
 	earlier, err := result.Read[result.Finished](filepath.Join(dir, result.RunFile))
 	if _, newer := errors.AsType[*result.NewerError](err); newer {

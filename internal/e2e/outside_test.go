@@ -43,6 +43,20 @@ func TestAPluginWithAnotherChecksumIsNotStarted(t *testing.T) {
 	}
 }
 
+func TestAFinishedRunIsRepeatedWhenItsPluginHasChanged(t *testing.T) {
+	a, dir := newAccount(t), t.TempDir()
+	for i, c := range []struct {
+		remark string
+		reused bool
+	}{{"first", false}, {"first", true}, {"second", false}} {
+		script := check.File(t, dir, "script", "# "+c.remark+"\nexec "+filepath.Join(outside, "langkern-plugin-probe"))
+		output := check.Must(a.do("", "run", offline, "--out", filepath.Join(dir, "out"), "--set=kernel={plugin: probe, command: [/bin/sh, "+script+"]}"))(t)
+		if strings.Contains(output, "already done") != c.reused {
+			t.Errorf("run %d: %s", i+1, output)
+		}
+	}
+}
+
 // guide returns the program in a language from the plugins' guide.
 func guide(t *testing.T, language string) string {
 	t.Helper()
