@@ -173,7 +173,7 @@ func (a *app) checkComponent(ctx context.Context, r *runner.Runner, kind plugin.
 	}) {
 		outcome := fmt.Sprintf("ok    %s %s: %s", kind, name, result.Promise)
 		if result.Err != nil {
-			broken, outcome = broken+1, fmt.Sprintf("FAIL  %s %s: %s: %v", kind, name, result.Promise, result.Err)
+			broken, outcome = broken+1, fmt.Sprintf("WRONG %s %s: %s: %v", kind, name, result.Promise, result.Err)
 		}
 		_, _ = fmt.Fprintln(a.stdout, report.Plain(outcome))
 	}

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -20,7 +21,7 @@ const embedItems = 128
 // Block is one embedder's part of the features.
 type Block struct {
 	Embedder    *host.Component
-	Standardize bool
+	Standardize Standardize
 	Shape
 }
 
@@ -48,9 +49,19 @@ func (s Shape) inputs(items []plugin.Item) (out []plugin.Item) {
 	return out
 }
 
-// standardize gives each coordinate mean 0 and the same variance, and the whole block a mean
-// square length of 1. A coordinate that never varies is scaled like an average one.
-func (s *Shape) standardize(vectors [][]float32) {
+// Standardize says how a block is scaled, after it has been centred, to a mean square length of 1.
+type Standardize string
+
+const (
+	// StandardizeBlock scales all coordinates alike. That suits an embedding, whose quiet coordinates
+	// would be blown up on any text that is unlike the seeds.
+	StandardizeBlock Standardize = "block"
+	// StandardizeCoordinates gives each the same variance, for measures in unlike units. One that never
+	// varies is scaled as in a block.
+	StandardizeCoordinates Standardize = "coordinates"
+)
+
+func (s *Shape) standardize(how Standardize, vectors [][]float32) {
 	width := len(vectors[0])
 	s.Mean, s.Scale = make([]float64, width), make([]float64, width)
 	column, variances, varying := make([]float64, len(vectors)), make([]float64, width), 0.0
@@ -63,15 +74,10 @@ func (s *Shape) standardize(vectors [][]float32) {
 			varying++
 		}
 	}
-	total := floats.Sum(variances)
+	total := cmp.Or(floats.Sum(variances), 1)
 	for j, variance := range variances {
-		switch {
-		case variance > 0:
+		if s.Scale[j] = 1 / math.Sqrt(total); how == StandardizeCoordinates && variance > 0 {
 			s.Scale[j] = 1 / math.Sqrt(variance*varying)
-		case total > 0:
-			s.Scale[j] = 1 / math.Sqrt(total)
-		default:
-			s.Scale[j] = 1
 		}
 	}
 }
@@ -112,8 +118,8 @@ func FitFeatures(ctx context.Context, blocks []Block, items []plugin.Item) (f *F
 		return nil, nil, err
 	}
 	for i := range f.blocks {
-		if f.blocks[i].Standardize {
-			f.blocks[i].standardize(vectors[i])
+		if how := f.blocks[i].Standardize; how != "" {
+			f.blocks[i].standardize(how, vectors[i])
 		}
 	}
 	points, err = f.join(items, vectors)

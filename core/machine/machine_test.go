@@ -157,12 +157,13 @@ func TestPairForms(t *testing.T) {
 	}
 }
 
-func TestAStandardisedBlockHasEqualCoordinatesAndTheLengthOfItsWeight(t *testing.T) {
-	s := Shape{Weight: 3}
-	s.standardize([][]float32{{1, 100, 7}, {3, 500, 7}})
-	got := s.appendShaped(nil, []float32{3, 100, 7})
-	check.Near(t, "the length", math.Sqrt(numeric.Dot(got, got)), 3, 1e-6)
-	if got[0] != -got[1] || got[2] != 0 {
-		t.Errorf("got %v", got)
+func TestAStandardisedBlockIsCentredAndAsLongAsItsWeight(t *testing.T) {
+	for how, ratio := range map[Standardize]float64{StandardizeBlock: -200, StandardizeCoordinates: -1} {
+		s := Shape{Weight: 3}
+		s.standardize(how, [][]float32{{1, 100, 7}, {3, 500, 7}})
+		got := s.appendShaped(nil, []float32{3, 100, 7})
+		check.Near(t, "the length", math.Sqrt(numeric.Dot(got, got)), 3, 1e-6)
+		check.Near(t, "the coordinates' ratio", float64(got[1]/got[0]), ratio, 1e-4)
+		check.Near(t, "the constant coordinate", float64(got[2]), 0, 0)
 	}
 }

@@ -27,7 +27,7 @@ func (r *run) newWorkbench(ctx context.Context, seeds []svg.Seed) (*workbench, e
 	}
 	var blocks []machine.Block
 	for i, f := range r.spec.Features {
-		blocks = append(blocks, machine.Block{Embedder: r.used[spec.FeatureKey(i)], Standardize: f.Standardize, Shape: machine.Shape{Pair: f.Pair, Weight: cmp.Or(f.Weight, 1)}})
+		blocks = append(blocks, machine.Block{Embedder: r.used[spec.FeatureKey(i)], Standardize: machine.Standardize(f.Standardize), Shape: machine.Shape{Pair: f.Pair, Weight: cmp.Or(f.Weight, 1)}})
 	}
 	r.progress("fitting the seeds", 0, 1)
 	features, points, err := machine.FitFeatures(ctx, blocks, items)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/invopop/jsonschema"
+
 	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/eval"
 	"github.com/langkern/langkern/core/machine"
@@ -87,10 +89,38 @@ func (t Task) Names() []string {
 type Feature struct {
 	Embedder Component `json:"embedder" jsonschema:"required"`
 	// Pair has no effect on single texts.
-	Pair        string `json:"pair,omitempty" jsonschema:"enum=difference,enum=absolute,enum=product,enum=cosine,enum=concat,enum=joint"`
-	Standardize bool   `json:"standardize,omitempty"`
+	Pair        string      `json:"pair,omitempty" jsonschema:"enum=difference,enum=absolute,enum=product,enum=cosine,enum=concat,enum=joint"`
+	Standardize Standardize `json:"standardize,omitempty"`
 	// Weight multiplies the block; 0 stands for 1.
 	Weight float64 `json:"weight,omitempty" jsonschema:"exclusiveMinimum=0"`
+}
+
+// Standardize is written as false, true, or coordinates.
+type Standardize machine.Standardize
+
+// JSONSchema implements the schema generator's interface.
+func (Standardize) JSONSchema() *jsonschema.Schema {
+	return &jsonschema.Schema{Enum: []any{false, true, string(machine.StandardizeCoordinates)}}
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (s Standardize) MarshalJSON() ([]byte, error) {
+	if machine.Standardize(s) == machine.StandardizeCoordinates {
+		return json.Marshal(string(s))
+	}
+	return json.Marshal(s != "")
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (s *Standardize) UnmarshalJSON(data []byte) error {
+	var on bool
+	if json.Unmarshal(data, &on) != nil {
+		return json.Unmarshal(data, (*string)(s))
+	}
+	if *s = ""; on {
+		*s = Standardize(machine.StandardizeBlock)
+	}
+	return nil
 }
 
 // The formats of a reply to a seed prompt.

@@ -4,8 +4,8 @@ name: glue/mnli
 use: [stacks/local, tasks/mnli]
 
 features:
-  - {embedder: {plugin: local}, pair: difference, standardize: true}
-  - {embedder: {plugin: overlap, measures: [coverage, negation]}, standardize: true}
+  - {embedder: {plugin: local}, pair: difference, standardize: coordinates}
+  - {embedder: {plugin: overlap, measures: [coverage, negation]}, standardize: coordinates}
 
 seeds:
   first:

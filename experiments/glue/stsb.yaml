@@ -4,8 +4,8 @@ name: glue/stsb
 use: [stacks/local, tasks/stsb]
 
 features:
-  - {embedder: {plugin: local}, pair: cosine, standardize: true}
-  - {embedder: {plugin: local}, pair: absolute, standardize: true}
+  - {embedder: {plugin: local}, pair: cosine, standardize: coordinates}
+  - {embedder: {plugin: local}, pair: absolute, standardize: coordinates}
 
 solver: {plugin: svr}
 

@@ -42,7 +42,7 @@ func TestEveryChoiceRunsInTheChainAndIsSavedWithTheModel(t *testing.T) {
 		},
 		tiny: {
 			"features=[{embedder: {plugin: hidden-state, " + tinyModel + ", user: 'Is {text} good?', depth: 0.5}, standardize: true, weight: 2}," +
-				"{embedder: {plugin: surprisal, " + tinyModel + "}, standardize: true}, {embedder: {plugin: lexical, dimensions: 32}}]",
+				"{embedder: {plugin: surprisal, " + tinyModel + "}, standardize: coordinates}, {embedder: {plugin: lexical, dimensions: 32}}]",
 		},
 		pairs: {
 			"", "solver.multiclass=ovo;chain.probability=true;chain.label=predicted;chain.prior=false", "solver.plugin=ridge;chain.combine=average",
