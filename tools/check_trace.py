@@ -34,5 +34,8 @@ def check(path: Path) -> int:
 
 
 if __name__ == "__main__":
-    if not sum(check(path) for folder in sys.argv[1:] for path in sorted(Path(folder).glob("runs/*/trace.parquet"))):
-        sys.exit("usage: check_trace.py RESULT_DIR...; no row of these was decided by the rule")
+    if len(sys.argv) < 2:
+        sys.exit("usage: check_trace.py RESULT_DIR...")
+    for folder in sys.argv[1:]:
+        if not sum(check(path) for path in sorted(Path(folder).glob("runs/*/trace.parquet"))):
+            sys.exit(f"{folder}: the rule decided no row, so there was nothing to check")

@@ -79,6 +79,7 @@ func TestSVMReachesLIBSVMsObjective(t *testing.T) {
 	check.OK(t, json.Unmarshal(check.Must(os.ReadFile("testdata/libsvm.json"))(t), &reference))
 	for _, set := range reference.Sets {
 		t.Run(set.Name, func(t *testing.T) {
+			t.Parallel()
 			x, y := set.X, set.Y
 			if x == nil {
 				file := check.Must(os.Open(check.Data(t, "libsvm/"+set.Name)))(t)
@@ -98,18 +99,22 @@ func TestSVMReachesLIBSVMsObjective(t *testing.T) {
 					options := map[string]string{"linear": "{}", "rbf": fmt.Sprintf(`{"gamma": %g}`, c.Gamma)}[c.Kernel]
 					s, _ = holding(t, "svm", "{}", c.Kernel, options, x)
 				}
-				// As in a chain, one start lacks the last points; as in a search, one had another C.
-				p := whole(y, c.C)
-				fewer := solve(t, s, whole(y[:len(y)-5], c.C))
-				starts := map[string][]float64{"cold": nil, "grown": append(fewer.Weights, 0, 0, 0, 0, 0), "other C": last.Weights}
-				for name, start := range starts {
+				compare := func(name string, start []float64) plugin.Solution {
+					p := whole(y, c.C)
 					p.Start = start
 					got := solve(t, s, p)
 					check.Near(t, fmt.Sprintf("%s, C = %g, %s: objective", c.Kernel, c.C, name), got.Objective, c.Objective, 1e-4*c.Objective)
-					if worst = max(worst, math.Abs(got.Objective/c.Objective-1)); name == "cold" {
-						last = got
-					}
+					worst = max(worst, math.Abs(got.Objective/c.Objective-1))
+					return got
 				}
+				// As in a search, one start had another C; as in a chain, one lacks the last points.
+				if i > 0 {
+					compare("from another C", last.Weights)
+				}
+				last = compare("cold", nil)
+				fewer := whole(y[:len(y)-5], c.C)
+				fewer.Start = last.Weights[:len(y)-5]
+				compare("from fewer points", append(solve(t, s, fewer).Weights, 0, 0, 0, 0, 0))
 			}
 			t.Logf("largest relative difference %.1e", worst)
 		})
