@@ -85,7 +85,8 @@ func TestOneExperimentRunsOnEveryProvider(t *testing.T) {
 		t.Run(part, func(t *testing.T) {
 			t.Parallel()
 			s := newFakeService(t)
-			f := newAccount(t).run("use=providers/"+part, s.writer(plugin, part, "price: {input: 2, output: 10}"))
+			// One call at a time, since the replies of a service that takes no seed go by their order.
+			f := newAccount(t).run("use=providers/"+part, s.writer(plugin, part, "price: {input: 2, output: 10}"), "models.writer.limits.concurrency=1")
 			written := s.calls()
 			if part == "llama.cpp" {
 				written /= 2 // each prompt is laid out first
