@@ -127,9 +127,9 @@ func (op operation[In, Out]) fetch(ctx context.Context, c *Component, g *gate, c
 	if err != nil {
 		return err
 	}
-	entries := make([]cache.Entry, len(chunk))
+	entries, source := make([]cache.Entry, len(chunk)), c.source()
 	for j, i := range chunk {
-		out[i], entries[j] = replies[j], cache.Entry{Key: keys[i], Source: c.source(), Operation: op.name}
+		out[i], entries[j] = replies[j], cache.Entry{Key: keys[i], Source: source, Operation: op.name}
 		input, output := op.tokens(out[i])
 		g.charge(input + output)
 		c.spend(Usage{Calls: 1, Tokens: input + output, Dollars: (float64(input)*c.controls.Price.Input + float64(output)*c.controls.Price.Output) / 1e6})

@@ -24,26 +24,20 @@ type options struct {
 	service.Writing
 }
 
-type model struct {
-	*service.Client
-	writing service.Writing
-}
+type model struct{ service.Writer }
 
 func open(_ context.Context, env plugin.Env, o options) (any, error) {
 	if slices.Contains(o.Send, "seed") {
 		return nil, plugin.Invalid("send", "this service takes no seed")
 	}
-	client, err := service.New(env, o.Options, service.Vendor{
+	writer, err := service.NewWriter(env, o.Options, o.Writing, service.Vendor{
 		BaseURL: "https://api.anthropic.com/v1", KeyEnv: keyEnv, KeyHeader: "X-Api-Key", Headers: map[string]string{"Anthropic-Version": "2023-06-01"},
 	})
 	if err != nil {
 		return nil, err
 	}
-	client.Notes = o.Notes()
-	return model{client, o.Writing}, nil
+	return model{writer}, nil
 }
-
-func (model) Traits() plugin.Traits { return plugin.Traits{Generates: true, Service: true, Batch: 1} }
 
 func (m model) Generate(ctx context.Context, batch []plugin.Generation) ([]plugin.Completion, error) {
 	return service.Each(ctx, batch, m.generate)
@@ -53,8 +47,8 @@ func (m model) generate(ctx context.Context, g plugin.Generation) (plugin.Comple
 	chat := service.AsChat(g)
 	// The service refuses a stop string that is all white space.
 	stop := slices.DeleteFunc(chat.Stop, func(stop string) bool { return strings.TrimSpace(stop) == "" })
-	request := m.writing.Parameters(g, stop, map[string]string{"stop": "stop_sequences"})
-	request["model"], request["max_tokens"] = m.Model, g.Sampling.MaxTokens+m.writing.ExtraTokens
+	request := m.Writing.Parameters(g, stop, map[string]string{"stop": "stop_sequences"})
+	request["model"], request["max_tokens"] = m.Model, g.Sampling.MaxTokens+m.Writing.ExtraTokens
 	if request["messages"] = []map[string]string{{"role": "user", "content": chat.User}}; chat.System != "" {
 		request["system"] = chat.System
 	}

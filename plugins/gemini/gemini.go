@@ -41,21 +41,15 @@ type modelOptions struct {
 	service.Writing
 }
 
-type model struct {
-	*service.Client
-	writing service.Writing
-}
+type model struct{ service.Writer }
 
 func openModel(_ context.Context, env plugin.Env, o modelOptions) (any, error) {
-	client, err := service.New(env, o.Options, vendor)
+	writer, err := service.NewWriter(env, o.Options, o.Writing, vendor)
 	if err != nil {
 		return nil, err
 	}
-	client.Notes = o.Notes()
-	return model{client, o.Writing}, nil
+	return model{writer}, nil
 }
-
-func (model) Traits() plugin.Traits { return plugin.Traits{Generates: true, Service: true, Batch: 1} }
 
 func (m model) Generate(ctx context.Context, batch []plugin.Generation) ([]plugin.Completion, error) {
 	return service.Each(ctx, batch, m.generate)
@@ -77,8 +71,8 @@ type reply struct {
 
 func (m model) generate(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
 	chat := service.AsChat(g)
-	config := m.writing.Parameters(g, chat.Stop, map[string]string{"top_p": "topP", "top_k": "topK", "stop": "stopSequences"})
-	config["maxOutputTokens"] = g.Sampling.MaxTokens + m.writing.ExtraTokens
+	config := m.Writing.Parameters(g, chat.Stop, map[string]string{"top_p": "topP", "top_k": "topK", "stop": "stopSequences"})
+	config["maxOutputTokens"] = g.Sampling.MaxTokens + m.Writing.ExtraTokens
 	message := content(chat.User)
 	message["role"] = "user"
 	request := map[string]any{"contents": []any{message}, "generationConfig": config}
