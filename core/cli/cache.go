@@ -25,6 +25,7 @@ const (
 
 func (a *app) cacheFlag(cmd *cobra.Command, fallback string) {
 	mode := cmd.Flags().String("cache", fallback, "keep and reuse models' replies: on, off, or replay, which makes no call and fails on a miss")
+	offer(cmd, "cache", cacheOn, cacheOff, cacheReplay)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if a.caching = *mode; !slices.Contains([]string{cacheOn, cacheOff, cacheReplay}, *mode) {
 			return badInput("--cache must be on, off or replay, not %q", *mode)

@@ -22,6 +22,7 @@ import (
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/report"
+	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/core/spec"
 )
@@ -31,6 +32,8 @@ const (
 	exitDone        = 0
 	exitFailed      = 1
 	exitBadInput    = 2
+	exitThreshold   = 3
+	exitBudget      = 4
 	exitInterrupted = 130
 )
 
@@ -77,8 +80,20 @@ func Main(builtins Builtins) int {
 		return exitBadInput
 	}
 	a.complain(err.Error())
-	if errors.As(err, new(*spec.Error)) || errors.As(err, new(*runner.FolderError)) || errors.As(err, new(inputError)) {
+	return exitCode(err)
+}
+
+// exitCode is that of the gravest of the errors.
+func exitCode(err error) int {
+	switch {
+	case errors.As(err, new(*spec.Error)) || errors.As(err, new(*result.FolderError)) || errors.As(err, new(inputError)):
 		return exitBadInput
+	case errors.As(err, new(runsError)):
+		return exitFailed
+	case errors.As(err, new(*runner.BudgetError)):
+		return exitBudget
+	case errors.As(err, new(thresholdError)):
+		return exitThreshold
 	}
 	return exitFailed
 }
@@ -103,13 +118,14 @@ machine keeps those near the boundary. Begin with: langkern run quickstart`,
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.AddCommand(a.runCommand(), a.validateCommand(), a.fitCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), a.cacheCommand(), a.pluginsCommand(), &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Fprintf(a.stdout, "langkern %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, numeric.InstructionSet())
-			return err
-		},
-	})
+	root.AddCommand(a.runCommand(), a.validateCommand(), a.reportCommand(), a.compareCommand(), a.mergeCommand(), a.schemaCommand(),
+		a.fitCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), a.cacheCommand(), a.pluginsCommand(), &cobra.Command{
+			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+			RunE: func(*cobra.Command, []string) error {
+				_, err := fmt.Fprintf(a.stdout, "langkern %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, numeric.InstructionSet())
+				return err
+			},
+		})
 	return root
 }
 

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
-	"regexp"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,121 +18,140 @@ import (
 	"github.com/langkern/langkern/core/spec"
 )
 
-const setUsage = "set `KEY=VALUE` over the spec, such as chain.steps=20; may be repeated"
+const (
+	setUsage = "set `KEY=VALUE` over the spec, such as chain.steps=20; may be repeated"
+	maxJobs  = 256
+)
 
-func specArgument(_ *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("give one SPEC: a YAML file, or one of %s", strings.Join(spec.Experiments(), ", "))
+// takesSpec gives a command its SPEC argument and --set.
+func takesSpec(cmd *cobra.Command, sets *[]string) {
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("give one SPEC: a YAML file, or one of %s", strings.Join(spec.Experiments(), ", "))
+		}
+		return nil
 	}
-	return nil
+	cmd.Flags().StringArrayVar(sets, "set", nil, setUsage)
+	cmd.ValidArgsFunction = completeSpec
+	_ = cmd.RegisterFlagCompletionFunc("set", completeSet) // the flag exists
 }
 
-// withPlan checks a spec, and hands it to work while the plugins are running.
-func (a *app) withPlan(cmd *cobra.Command, document *spec.Document, work func(*runner.Plan) error) error {
+// withSweep checks an experiment, and hands it to work while the plugins are running.
+func (a *app) withSweep(cmd *cobra.Command, e *spec.Experiment, work func(*runner.Sweep) error) error {
 	return a.withRunner(cmd.Context(), func(r *runner.Runner) error {
-		plan, err := r.Plan(cmd.Context(), document)
+		sweep, err := r.Sweep(cmd.Context(), e)
 		if err != nil {
 			return err
 		}
-		return work(plan)
+		return work(sweep)
 	})
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+func parseShard(text string) (s runner.Shard, _ error) {
+	index, count, _ := strings.Cut(text, "/")
+	s.Index, _ = strconv.Atoi(index)
+	s.Count, _ = strconv.Atoi(count)
+	if text != "" && (s.Index < 1 || s.Index > s.Count || s.Count > spec.MaxRuns) {
+		return s, badInput("--shard must be I/N, with I from 1 to N and N at most %d, such as 2/4; not %q", spec.MaxRuns, text)
+	}
+	return s, nil
+}
 
 func (a *app) runCommand() *cobra.Command {
 	var sets []string
-	var out string
+	var o runner.Options
+	var shard string
+	var dry bool
 	cmd := &cobra.Command{
 		Use:   "run SPEC",
-		Short: "Build and score a classifier",
-		Long: "Build and score a classifier. SPEC is a YAML file, or a built-in experiment:\n  " + strings.Join(spec.Experiments(), "\n  ") +
-			"\n\nThe same command again keeps the runs that finished, and does the rest.",
-		Example: "  langkern run quickstart\n  langkern run reviews.yaml --set chain.accept=all --out results/all",
-		Args:    specArgument,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			document, err := spec.Load(args[0], sets)
+		Short: "Build and score a classifier, or a sweep of them",
+		Long: "Build and score a classifier, or a sweep of them. SPEC is a YAML file, or a built-in experiment:\n  " + strings.Join(spec.Experiments(), "\n  ") +
+			"\n\nThe same command again keeps what was done, and does the rest.",
+		Example: "  langkern run quickstart\n  langkern run reviews.yaml --set chain.accept=all --out results/all\n" +
+			"  langkern run reviews.yaml --set 'sweep.grid.chain.accept=[none, all, mh]' --jobs 2",
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if o.Shard, err = parseShard(shard); err != nil {
+				return err
+			}
+			if o.Jobs < 1 || o.Jobs > maxJobs || o.CheckpointEvery < 0 {
+				return badInput("--jobs must be from 1 to %d, and --checkpoint-every cannot be negative", maxJobs)
+			}
+			e, err := spec.Load(args[0], sets)
 			if err != nil {
 				return err
 			}
+			o.Folder.Dir = cmp.Or(o.Folder.Dir, filepath.Join("results", report.FileName(e.Name)))
 			var summary *result.Summary
-			var labels []string
-			err = a.withPlan(cmd, document, func(plan *runner.Plan) (err error) {
-				if labels = plan.Spec.Task.Names(); out == "" {
-					out = filepath.Join("results", fmt.Sprintf("%.60s", unsafeInName.ReplaceAllString(plan.Spec.Name, "-")))
+			var estimates []report.Estimate
+			err = a.withSweep(cmd, e, func(s *runner.Sweep) (err error) {
+				if len(s.Unpriced) > 0 && (dry || e.Budget.Dollars != nil) {
+					a.complain("Calls to " + strings.Join(s.Unpriced, " and ") + " count no dollars, since they have no price: {input: DOLLARS, output: DOLLARS} for a million tokens.")
 				}
-				summary, err = plan.Run(cmd.Context(), out)
+				if dry {
+					estimates, err = s.Estimate(cmd.Context(), o)
+				} else {
+					summary, err = s.Run(cmd.Context(), o)
+				}
 				return err
 			})
-			if err != nil {
+			if dry && err == nil {
+				_, err = io.WriteString(a.stdout, report.Estimates(estimates, e.Budget))
+			}
+			if summary == nil {
 				return err
 			}
-			errs := []error{report.Terminal(a.stdout, out, summary, labels)}
-			for _, r := range summary.Runs {
-				if r.Status != result.Done {
-					errs = append(errs, fmt.Errorf("run %s %s: %s", r.ID, r.Status, r.Error))
-				}
-			}
-			return errors.Join(errs...)
+			return errors.Join(a.conclude(o.Folder, summary, err != nil), err, cmd.Context().Err())
 		},
 	}
-	cmd.Flags().StringArrayVar(&sets, "set", nil, setUsage)
+	takesSpec(cmd, &sets)
 	a.cacheFlag(cmd, cacheOn)
-	cmd.Flags().StringVar(&out, "out", "", "write the results to `DIR` (default results/NAME)")
+	flags := cmd.Flags()
+	flags.StringVar(&o.Folder.Dir, "out", "", "write the results to `DIR` (default results/NAME)")
+	flags.IntVar(&o.Jobs, "jobs", 1, "do `N` runs side by side")
+	flags.StringVar(&shard, "shard", "", "do only part `I/N` of the runs, for merge to join")
+	flags.BoolVar(&dry, "dry-run", false, "list the runs and what they may use, and do none")
+	flags.BoolVar(&o.FailFast, "fail-fast", false, "stop all runs when one fails")
+	flags.DurationVar(&o.CheckpointEvery, "checkpoint-every", 10*time.Second, "the least `TIME` between a run's checkpoints; 0s writes one after every step")
+	_ = cmd.MarkFlagDirname("out") // the flag exists
 	return cmd
 }
 
-func (a *app) validateCommand() *cobra.Command {
-	var sets []string
-	var resolved, trust bool
-	cmd := &cobra.Command{
-		Use:   "validate SPEC",
-		Short: "Check a spec and its data, without loading a model",
-		Args:  specArgument,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			document, err := spec.Load(args[0], sets)
-			if err != nil {
-				return err
-			}
-			if a.listReaches(document.Spec, resolved) && !trust {
-				_, err := fmt.Fprintf(a.stdout, "%s is well formed. Its commands were not started, so its components and data were not checked; add --trust for that.\n", args[0])
-				return err
-			}
-			var plan *runner.Plan
-			if err := a.withPlan(cmd, document, func(p *runner.Plan) error { plan = p; return nil }); err != nil {
-				return err
-			}
-			if resolved {
-				text, err := plan.Spec.YAML()
-				if err == nil {
-					_, err = a.stdout.Write(text)
-				}
-				return err
-			}
-			rows := 0
-			if data := plan.Data[spec.EvalKey]; data != nil {
-				rows = len(data.Items)
-			}
-			_, err = fmt.Fprintf(a.stdout, "%s is valid. Runs: %d. Labels: %d. Evaluation rows: %d.\n", args[0], plan.Spec.Repeats, len(plan.Spec.Task.Labels), rows)
-			return err
-		},
-	}
-	cmd.Flags().StringArrayVar(&sets, "set", nil, setUsage)
-	cmd.Flags().BoolVar(&trust, "trust", false, "start the spec's commands, to check their options")
-	cmd.Flags().BoolVar(&resolved, "print", false, "print the spec with every part and default filled in")
-	return cmd
-}
+// runsError says that runs failed or are missing, and thresholdError that gates were missed.
+type (
+	runsError      struct{ error }
+	thresholdError struct{ error }
+)
 
-// listReaches prints what a spec starts and sends, and reports whether it starts anything. With
-// aside it keeps off standard output.
-func (a *app) listReaches(s spec.Spec, aside bool) (commands bool) {
-	out := a.stdout
-	if aside {
-		out = a.stderr
+// conclude prints a summary, and returns what is wrong with it. With explained, the caller says why runs were stopped.
+func (a *app) conclude(f result.Folder, s *result.Summary, explained bool) error {
+	const most = 20
+	errs := []error{report.Terminal(a.stdout, f, s)}
+	var faults []error
+	stopped, missed := 0, 0
+	for _, r := range s.Runs {
+		if r.Error != "" {
+			title := result.Variant{Task: r.Task, Name: r.Params.Name(s.Keys)}.Title()
+			faults = append(faults, fmt.Errorf("run %s (%s, seed %d) %s: %s", r.ID, title, r.Seed, map[bool]string{true: "failed", false: "is missing"}[r.Status == result.Failed], r.Error))
+		} else if r.Status == result.Stopped {
+			stopped++
+		}
 	}
-	for _, reach := range s.Reaches() {
-		commands = commands || reach.Command
-		_, _ = fmt.Fprintln(out, report.Plain(reach.Key+" "+reach.What))
+	if len(faults) > most {
+		faults = append(faults[:most], fmt.Errorf("%s names the other %d", f.Path(result.SummaryFile), len(faults)-most))
 	}
-	return commands
+	if stopped > 0 && !explained {
+		faults = append(faults, fmt.Errorf("%d runs were stopped before they finished", stopped))
+	}
+	if len(faults) > 0 {
+		errs = append(errs, runsError{errors.Join(faults...)})
+	}
+	for _, g := range s.Gates {
+		if g.Outcome == result.Missed {
+			missed++
+		}
+	}
+	if missed > 0 {
+		errs = append(errs, thresholdError{fmt.Errorf("%d of %d thresholds were missed", missed, len(s.Gates))})
+	}
+	return errors.Join(errs...)
 }

@@ -41,7 +41,7 @@ func TestMetricsFollowTheirDefinitions(t *testing.T) {
 
 func TestIntervalOfAnAccuracyIsTheBinomialOne(t *testing.T) {
 	task, predicted := table([]int{400, 100}, []int{100, 400})
-	got, half := task.Mean(predicted), 1.96*math.Sqrt(0.8*0.2/1000)
+	got, half := task.Sample(predicted).Mean(), 1.96*math.Sqrt(0.8*0.2/1000)
 	check.Near(t, "the value", got.Value, 0.8, 1e-12)
 	check.Near(t, "the low end", got.Low, 0.8-half, 0.003)
 	check.Near(t, "the high end", got.High, 0.8+half, 0.003)
@@ -52,7 +52,7 @@ func TestDifferencesArePaired(t *testing.T) {
 	task, worse := table([]int{400, 100}, []int{100, 400})
 	better := slices.Clone(worse)
 	copy(better[400:410], task.Gold[400:])
-	got := task.Difference([][]float64{better}, [][]float64{worse})
+	got := task.Sample(better).Less(task.Sample(worse))
 	if math.Abs(got.Value-0.01) > 1e-12 || got.Low <= 0.003 || got.High >= 0.018 {
 		t.Errorf("got %+v", got)
 	}
@@ -82,7 +82,7 @@ func TestMetricsAgreeWithScikitLearnAndCountRepeatedRows(t *testing.T) {
 		copy(times[30:], slices.Repeat([]float64{2}, 10))
 		for _, name := range Metrics(c.Type) {
 			check.Near(t, name, task.Metrics(c.Predicted)[name], c.Metrics[name], 1e-12)
-			check.Near(t, name+" of a resample", task.scorer(c.Predicted)(times)[name], repeated.Metrics(predicted)[name], 1e-12)
+			check.Near(t, name+" of a resample", task.scorer(name, c.Predicted)(times), repeated.Metrics(predicted)[name], 1e-12)
 		}
 	}
 	if len(reference.Cases) != 3 {

@@ -1,9 +1,11 @@
-// Package eval owns metrics, baselines and intervals.
+// Package eval owns metrics, baselines, intervals and paired tests.
 package eval
 
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
@@ -11,20 +13,19 @@ import (
 
 // confusion has what the metrics need of a confusion matrix: its diagonal and its margins.
 type confusion struct {
-	n                      float64
 	right, gold, predicted []float64
 }
 
-func newConfusion(classes int) *confusion {
-	return &confusion{right: make([]float64, classes), gold: make([]float64, classes), predicted: make([]float64, classes)}
-}
-
-func (c *confusion) add(gold, predicted int, weight float64) {
-	c.n += weight
-	c.gold[gold] += weight
-	if c.predicted[predicted] += weight; gold == predicted {
-		c.right[gold] += weight
+func newConfusion(classes int, gold, predicted, times []float64) confusion {
+	cells := make([]float64, 3*classes)
+	c := confusion{cells[:classes], cells[classes : 2*classes], cells[2*classes:]}
+	for i, weight := range times {
+		c.gold[int(gold[i])] += weight
+		if c.predicted[int(predicted[i])] += weight; gold[i] == predicted[i] {
+			c.right[int(gold[i])] += weight
+		}
 	}
+	return c
 }
 
 // ratio is 0 where it is undefined, as in scikit-learn.
@@ -35,25 +36,26 @@ func ratio(a, b float64) float64 {
 	return a / b
 }
 
-// metrics returns every metric by name. f1 is that of the last label.
-func (c *confusion) metrics() map[string]float64 {
-	var right, f1, f1Sum, present, chance, goldSquares, predictedSquares float64
-	for k := range c.right {
-		right += c.right[k]
-		f1 = ratio(2*c.right[k], c.gold[k]+c.predicted[k])
-		if f1Sum += f1; c.gold[k]+c.predicted[k] > 0 {
-			present++
+func (c confusion) f1(k int) float64 { return ratio(2*c.right[k], c.gold[k]+c.predicted[k]) }
+
+// metric returns one by name. f1 is that of the last label.
+func (c confusion) metric(name string) float64 {
+	n, right := floats.Sum(c.gold), floats.Sum(c.right)
+	switch name {
+	case "f1":
+		return c.f1(len(c.right) - 1)
+	case "macro_f1":
+		var sum, present float64
+		for k := range c.right {
+			if sum += c.f1(k); c.gold[k]+c.predicted[k] > 0 {
+				present++
+			}
 		}
-		chance += c.gold[k] * c.predicted[k]
-		goldSquares += c.gold[k] * c.gold[k]
-		predictedSquares += c.predicted[k] * c.predicted[k]
+		return ratio(sum, present)
+	case "mcc":
+		return ratio(right*n-floats.Dot(c.gold, c.predicted), math.Sqrt((n*n-floats.Dot(c.gold, c.gold))*(n*n-floats.Dot(c.predicted, c.predicted))))
 	}
-	return map[string]float64{
-		"accuracy": ratio(right, c.n),
-		"f1":       f1,
-		"macro_f1": ratio(f1Sum, present),
-		"mcc":      ratio(right*c.n-chance, math.Sqrt((c.n*c.n-goldSquares)*(c.n*c.n-predictedSquares))),
-	}
+	return ratio(right, n)
 }
 
 // Metrics lists those of a type of task, the default first.
@@ -65,6 +67,24 @@ func Metrics(task plugin.TaskType) []string {
 		return []string{"auc"}
 	}
 	return []string{"accuracy", "f1", "macro_f1", "mcc"}
+}
+
+// TypeOf returns the type of task that a metric belongs to.
+func TypeOf(metric string) plugin.TaskType {
+	for _, task := range []plugin.TaskType{plugin.Regression, plugin.OneClass} {
+		if slices.Contains(Metrics(task), metric) {
+			return task
+		}
+	}
+	return plugin.Classification
+}
+
+// Answer is what a metric takes of a prediction.
+func Answer(task plugin.TaskType, label int, decision float64) float64 {
+	if task == plugin.Classification {
+		return float64(label)
+	}
+	return decision
 }
 
 // Task is evaluation data's true answers, and the metric that counts.
@@ -79,32 +99,35 @@ type Task struct {
 }
 
 // Metrics returns every metric of the predictions, by name.
-func (t Task) Metrics(predicted []float64) map[string]float64 { return t.scorer(predicted)(t.once()) }
+func (t Task) Metrics(predicted []float64) map[string]float64 {
+	out := map[string]float64{}
+	for _, metric := range Metrics(t.Type) {
+		out[metric] = t.scorer(metric, predicted)(t.once())
+	}
+	return out
+}
 
 func (t Task) once() []float64 { return slices.Repeat([]float64{1}, len(t.Gold)) }
 
-// scorer returns the metrics as a function of how many times each row counts.
-func (t Task) scorer(predicted []float64) func(times []float64) map[string]float64 {
+// scorer returns a metric as a function of how many times each row counts.
+func (t Task) scorer(metric string, predicted []float64) func(times []float64) float64 {
 	if t.Type == plugin.Classification {
-		return func(times []float64) map[string]float64 {
-			c := newConfusion(t.Classes)
-			for i, gold := range t.Gold {
-				c.add(int(gold), int(predicted[i]), times[i])
-			}
-			return c.metrics()
-		}
+		return func(times []float64) float64 { return newConfusion(t.Classes, t.Gold, predicted, times).metric(metric) }
 	}
 	goldRanks, predictedRanks := ranker(t.Gold), ranker(predicted)
-	return func(times []float64) map[string]float64 {
-		if t.Type == plugin.OneClass {
-			return map[string]float64{"auc": auc(t.Gold, predictedRanks(times), times)}
+	return func(times []float64) float64 {
+		switch metric {
+		case "auc":
+			return auc(t.Gold, predictedRanks(times), times)
+		case "spearman":
+			return correlation(goldRanks(times), predictedRanks(times), times)
 		}
-		return map[string]float64{"pearson": correlation(t.Gold, predicted, times), "spearman": correlation(goldRanks(times), predictedRanks(times), times)}
+		return correlation(t.Gold, predicted, times)
 	}
 }
 
 // Score returns the task's metric.
-func (t Task) Score(predicted []float64) float64 { return t.Metrics(predicted)[t.Metric] }
+func (t Task) Score(predicted []float64) float64 { return t.scorer(t.Metric, predicted)(t.once()) }
 
 // Constant returns the score of the best answer that ignores the text.
 func (t Task) Constant() float64 {
@@ -125,4 +148,21 @@ func Nearest(p plugin.Point, labels []plugin.Point) (nearest int, cosine float64
 		}
 	}
 	return nearest, cosine
+}
+
+// Agreement returns, for each two classifiers, the share of rows that they give the same label.
+func Agreement(labels [][]int) [][]float64 {
+	out := make([][]float64, len(labels))
+	for a := range labels {
+		for b := range labels {
+			same := 0.0
+			for i, label := range labels[a] {
+				if label == labels[b][i] {
+					same++
+				}
+			}
+			out[a] = append(out[a], same/float64(len(labels[a])))
+		}
+	}
+	return out
 }

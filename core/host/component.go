@@ -146,6 +146,9 @@ func (c *Component) blameless(err error) error {
 
 // Load implements [plugin.Loader]. It does the work once, and reports to the session.
 func (c *Component) Load(ctx context.Context, _ func(plugin.Progress)) (plugin.Revision, error) {
+	if c.rehearses() {
+		return plugin.Revision{}, nil
+	}
 	if c.replays() {
 		return c.recallRevision(ctx)
 	}
@@ -163,6 +166,13 @@ func (c *Component) Revision() plugin.Revision {
 		return plugin.Revision{}
 	}
 	return *c.revision
+}
+
+// OnEnd implements [plugin.Scoped].
+func (c *Component) OnEnd(f func()) {
+	c.session.mu.Lock()
+	defer c.session.mu.Unlock()
+	c.session.ending = append(c.session.ending, f)
 }
 
 // release closes the component, if its plugin still has it.
@@ -189,10 +199,19 @@ func (c *Component) Fitted(ctx context.Context, points []plugin.Point) (*Compone
 	if !c.traits.Fits {
 		return c, nil
 	}
-	choice := c.Choice
-	var err error
-	if choice.State, err = c.Fit(ctx, points); err != nil {
+	state, err := c.Fit(ctx, points)
+	if err != nil {
 		return nil, err
 	}
+	return c.WithState(ctx, state)
+}
+
+// WithState returns the component as it was when fitting it gave that state.
+func (c *Component) WithState(ctx context.Context, state []byte) (*Component, error) {
+	if !c.traits.Fits {
+		return c, nil
+	}
+	choice := c.Choice
+	choice.State = state
 	return c.session.Ready(ctx, c.Kind, choice)
 }

@@ -50,11 +50,13 @@ type Host struct {
 	scopes   int
 	gates    map[string]*gate
 	secrets  []string
+	// asking has the requests that some run is fetching, each with a channel that closes when it is done.
+	asking map[cache.Key]chan struct{}
 }
 
 // Start starts the built-in plugins. Others start when they are first needed.
 func Start(ctx context.Context, config Config) (_ *Host, err error) {
-	h := &Host{config: config, sessions: map[string]*Session{}, outcomes: map[string]outcome{}, gates: map[string]*gate{}}
+	h := &Host{config: config, sessions: map[string]*Session{}, outcomes: map[string]outcome{}, gates: map[string]*gate{}, asking: map[cache.Key]chan struct{}{}}
 	// A socket's whole path must fit in about 100 bytes.
 	base := os.TempDir()
 	if len(base) > 60 && filepath.Separator == '/' {

@@ -27,20 +27,22 @@ type operation[In any, Out encoding.BinaryMarshaler] struct {
 	call   func(*plugin.Remote, context.Context, []In) ([]Out, error)
 	decode func(*Out, []byte) error
 	tokens func(Out) (input, output int)
+	// standIn is the longest reply that a request could have.
+	standIn func(*Component, In) Out
 }
 
 var (
 	generating = operation[plugin.Generation, plugin.Completion]{
 		"generate", (*plugin.Remote).Generate, (*plugin.Completion).UnmarshalBinary,
-		func(c plugin.Completion) (int, int) { return c.PromptTokens, c.OutputTokens },
+		func(c plugin.Completion) (int, int) { return c.PromptTokens, c.OutputTokens }, standInCompletion,
 	}
 	scoring = operation[plugin.Continuation, plugin.Score]{
 		"score", (*plugin.Remote).Score, (*plugin.Score).UnmarshalBinary,
-		func(s plugin.Score) (int, int) { return s.LogProb().Tokens, 0 },
+		func(s plugin.Score) (int, int) { return s.LogProb().Tokens, 0 }, standInScore,
 	}
 	embedding = operation[plugin.Item, plugin.Embedding]{
 		"embed", (*plugin.Remote).Embed, (*plugin.Embedding).UnmarshalBinary,
-		func(e plugin.Embedding) (int, int) { return e.Tokens, 0 },
+		func(e plugin.Embedding) (int, int) { return e.Tokens, 0 }, standInEmbedding,
 	}
 )
 
@@ -76,73 +78,126 @@ func (c *Component) Probe(ctx context.Context) error {
 
 // answer takes what it can from the cache, and asks for the rest, each different request once.
 func (op operation[In, Out]) answer(ctx context.Context, c *Component, batch []In) ([]Out, error) {
+	if c.rehearses() {
+		return op.rehearse(c, batch), nil
+	}
 	if _, err := c.Load(ctx, nil); err != nil {
 		return nil, err
 	}
-	store := c.store()
 	keys, err := keysOf(c, op.name, c.Revision(), batch)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := store.Get(ctx, keys)
-	if err != nil {
-		return nil, err
-	}
-	out, first := make([]Out, len(batch)), map[cache.Key]int{}
-	var missing []int
+	e := &exchange[In, Out]{operation: op, c: c, batch: batch, keys: keys, out: make([]Out, len(batch))}
+	first := map[cache.Key]int{}
+	var left []int
 	for i, key := range keys {
-		if _, repeated := first[key]; repeated {
-			continue
-		}
-		if first[key] = i; stored[i] == nil || op.decode(&out[i], stored[i]) != nil {
-			missing = append(missing, i)
+		if _, repeated := first[key]; !repeated {
+			first[key], left = i, append(left, i)
 		}
 	}
-	if len(missing) > 0 && store != nil && c.replays() {
-		return nil, fmt.Errorf("%s: %s %.200s: %w", c, op.name, fmt.Sprintf("%+v", batch[missing[0]]), ErrNotCached)
-	}
-	err = eachChunk(c, missing, func(g *gate, chunk []int) error {
-		return op.fetch(ctx, c, g, chunk, batch, keys, out)
-	})
-	if err != nil {
-		return nil, err
+	for len(left) > 0 {
+		var claim claim
+		claim, left = c.claim(keys, left)
+		if err := claim.settle(ctx, e.fill); err != nil {
+			return nil, err
+		}
 	}
 	for i, key := range keys {
-		if _, asked := slices.BinarySearch(missing, i); !asked {
-			out[i] = out[first[key]]
-			input, output := op.tokens(out[i])
-			c.spend(Usage{CachedCalls: 1, Tokens: input + output})
+		if first[key] != i {
+			e.out[i] = e.out[first[key]]
+			e.reused(i)
 		}
 	}
-	return out, nil
+	return e.out, nil
 }
 
-// fetch asks for some of a batch, and has the replies in the cache before it returns.
-func (op operation[In, Out]) fetch(ctx context.Context, c *Component, g *gate, chunk []int, batch []In, keys []cache.Key, out []Out) error {
-	requests := make([]In, len(chunk))
-	for j, i := range chunk {
-		requests[j] = batch[i]
+// exchange is a batch on its way to being answered.
+type exchange[In any, Out encoding.BinaryMarshaler] struct {
+	operation[In, Out]
+	c     *Component
+	batch []In
+	keys  []cache.Key
+	out   []Out
+}
+
+func (e *exchange[In, Out]) reused(i int) {
+	input, output := e.tokens(e.out[i])
+	e.c.spend(Usage{CachedCalls: 1, Tokens: input + output})
+}
+
+func pick[T any](all []T, indices []int) []T {
+	out := make([]T, len(indices))
+	for j, i := range indices {
+		out[j] = all[i]
 	}
-	replies, err := retried(ctx, c, g, func(ctx context.Context, r *plugin.Remote) ([]Out, error) { return op.call(r, ctx, requests) })
+	return out
+}
+
+// fill answers some of the batch.
+func (e *exchange[In, Out]) fill(ctx context.Context, indices []int) error {
+	stored, err := e.c.store().Get(ctx, pick(e.keys, indices))
 	if err != nil {
 		return err
 	}
+	var missing []int
+	for j, i := range indices {
+		if stored[j] == nil || e.decode(&e.out[i], stored[j]) != nil {
+			missing = append(missing, i)
+		} else {
+			e.reused(i)
+		}
+	}
+	if len(missing) > 0 && e.c.store() != nil && e.c.replays() {
+		return fmt.Errorf("%s: %s %.200s: %w", e.c, e.name, fmt.Sprintf("%+v", e.batch[missing[0]]), ErrNotCached)
+	}
+	return eachChunk(e.c, missing, func(g *gate, chunk []int) error { return e.fetch(ctx, g, chunk) })
+}
+
+// fetch asks for some of the batch, and has the replies in the cache before it returns.
+func (e *exchange[In, Out]) fetch(ctx context.Context, g *gate, chunk []int) error {
+	c, meter := e.c, e.c.session.Meter
+	if !c.counts() {
+		meter = nil
+	}
+	replies, err := retried(ctx, c, g, func(ctx context.Context, r *plugin.Remote) ([]Out, error) {
+		// This comes after any wait for the gate, during which others may have spent the rest.
+		if meter != nil {
+			if err := meter.Allow(); err != nil {
+				return nil, err
+			}
+		}
+		return e.call(r, ctx, pick(e.batch, chunk))
+	})
+	if err != nil {
+		return err
+	}
+	var used Usage
 	entries, source := make([]cache.Entry, len(chunk)), c.source()
 	for j, i := range chunk {
-		out[i], entries[j] = replies[j], cache.Entry{Key: keys[i], Source: source, Operation: op.name}
-		input, output := op.tokens(out[i])
-		g.charge(input + output)
-		c.spend(Usage{Calls: 1, Tokens: input + output, Dollars: (float64(input)*c.controls.Price.Input + float64(output)*c.controls.Price.Output) / 1e6})
-		if entries[j].Value, err = out[i].MarshalBinary(); err != nil {
+		e.out[i], entries[j] = replies[j], cache.Entry{Key: e.keys[i], Source: source, Operation: e.name}
+		used = used.Add(c.cost(e.tokens(e.out[i])))
+		if entries[j].Value, err = e.out[i].MarshalBinary(); err != nil {
 			return err
 		}
 	}
-	return c.store().Put(context.WithoutCancel(ctx), entries)
+	g.charge(used.Tokens)
+	if c.spend(used); meter != nil {
+		err = meter.Charge(used)
+	}
+	return errors.Join(c.store().Put(context.WithoutCancel(ctx), entries), err)
 }
 
-// spend counts usage. An embedder with no revision has no model behind it, and so uses nothing.
+// cost is that of one call.
+func (c *Component) cost(input, output int) Usage {
+	return Usage{Calls: 1, Tokens: input + output, Dollars: (float64(input)*c.controls.Price.Input + float64(output)*c.controls.Price.Output) / 1e6}
+}
+
+// counts reports whether calls are usage. An embedder with no revision has no model behind it.
+func (c *Component) counts() bool { return c.Kind == plugin.KindModel || c.Revision().ID != "" }
+
 func (c *Component) spend(u Usage) {
-	if c.Kind == plugin.KindModel || c.Revision().ID != "" {
+	if c.counts() {
 		c.session.spend(u)
 	}
 }
@@ -203,64 +258,4 @@ func keysOf[In any](c *Component, operation string, revision plugin.Revision, ba
 		keys[i] = sha256.Sum256(append(prefix[:], request...))
 	}
 	return keys, err
-}
-
-// replays reports whether the component's revision and replies must come from the cache.
-func (c *Component) replays() bool {
-	return c.session.host.config.Replay && (c.Kind == plugin.KindModel || c.Kind == plugin.KindEmbedder)
-}
-
-// revisionKeys are those under which a replay finds what the component last loaded: as the spec
-// asked for it, and as it was pinned.
-func (c *Component) revisionKeys() ([]cache.Key, error) {
-	asked, err := keysOf(c, "load", plugin.Revision{}, []string{""})
-	pinned, other := keysOf(c, "load", plugin.Revision{Pin: c.Revision().Pin}, []string{""})
-	return append(asked, pinned...), errors.Join(err, other)
-}
-
-// recordRevision lets a replay do without the model's weights or key.
-func (c *Component) recordRevision(ctx context.Context) error {
-	if c.replays() || (c.Kind != plugin.KindModel && c.Kind != plugin.KindEmbedder) {
-		return nil
-	}
-	keys, err := c.revisionKeys()
-	value, other := c.Revision().MarshalBinary()
-	if err = errors.Join(err, other); err != nil {
-		return err
-	}
-	var entries []cache.Entry
-	for _, key := range keys {
-		entries = append(entries, cache.Entry{Key: key, Source: c.source(), Operation: "load", Value: value})
-	}
-	return c.store().Put(ctx, entries)
-}
-
-// recallRevision takes the revision from the cache. Without one there, the component is loaded, to
-// see whether it is one that is never cached, and computes its replies for nothing.
-func (c *Component) recallRevision(ctx context.Context) (plugin.Revision, error) {
-	c.mu.Lock()
-	known := c.revision != nil
-	c.mu.Unlock()
-	if known {
-		return c.Revision(), nil
-	}
-	keys, err := c.revisionKeys()
-	if err != nil {
-		return plugin.Revision{}, err
-	}
-	stored, err := c.session.host.config.Cache.Get(ctx, keys[:1])
-	if err != nil {
-		return plugin.Revision{}, err
-	}
-	if revision := new(plugin.Revision); stored[0] != nil && revision.UnmarshalBinary(stored[0]) == nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.revision = revision
-		return *revision, nil
-	}
-	if c.traits.Service {
-		return plugin.Revision{}, fmt.Errorf("%s: %w", c, ErrNotCached)
-	}
-	_, err = supervised(ctx, c, true, func(*plugin.Remote, *life) (any, error) { return nil, nil })
-	return c.Revision(), err
 }

@@ -29,6 +29,16 @@ type Setting struct {
 	Log    zerolog.Logger
 	// Progress, if set, is told of downloads.
 	Progress func(plugin.Progress)
+	// Meter, if set, watches the calls that are not answered from the cache.
+	Meter Meter
+}
+
+// Meter keeps a run's accounts.
+type Meter interface {
+	// Allow is asked before each call, and its error is that call's.
+	Allow() error
+	// Charge is told what a call used.
+	Charge(Usage) error
 }
 
 // Usage is what a run asked of models and embedders. A call is one prompt or one text, however
@@ -38,6 +48,11 @@ type Usage struct {
 	Tokens      int     `json:"tokens"`
 	Dollars     float64 `json:"dollars"`
 	CachedCalls int     `json:"cached_calls"`
+}
+
+// Add returns the sum.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{u.Calls + v.Calls, u.Tokens + v.Tokens, u.Dollars + v.Dollars, u.CachedCalls + v.CachedCalls}
 }
 
 // Session holds the components of one run.
@@ -51,6 +66,10 @@ type Session struct {
 	loaded map[*Component]bool
 	models map[string]*Component
 	usage  Usage
+	// ending has what to do when the session closes.
+	ending []func()
+	// rehearsing says that calls are answered with stand-ins.
+	rehearsing bool
 }
 
 // Session begins a run. Nothing is opened until it is asked for.
@@ -68,6 +87,12 @@ func (s *Session) Close(ctx context.Context) {
 		if err := c.release(ctx); err != nil {
 			s.Log.Warn().Err(err).Msg("closing a component")
 		}
+	}
+	s.mu.Lock()
+	ending := s.ending
+	s.mu.Unlock()
+	for _, end := range ending {
+		end()
 	}
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
@@ -186,7 +211,14 @@ func (s *Session) Usage() Usage {
 func (s *Session) spend(u Usage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.usage = Usage{s.usage.Calls + u.Calls, s.usage.Tokens + u.Tokens, s.usage.Dollars + u.Dollars, s.usage.CachedCalls + u.CachedCalls}
+	s.usage = s.usage.Add(u)
+}
+
+// SetUsage makes the count go on from u.
+func (s *Session) SetUsage(u Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usage = u
 }
 
 func (s *Session) report(p plugin.Progress) {

@@ -110,14 +110,14 @@ func (l *Learner) Prune(ctx context.Context, f *Fit, limit int) (*Fit, error) {
 			queues[e.Label] = []Example{e} // a class must not vanish
 		}
 	}
-	pruned := &Fit{Kernel: f.Kernel, C0: f.C0, HeldOut: math.NaN(), scheme: f.scheme}
-	for turn := 0; len(pruned.Examples) < limit; turn++ {
+	var kept []Example
+	for turn := 0; len(kept) < limit; turn++ {
 		if queue := queues[turn%len(queues)]; turn/len(queues) < len(queue) {
-			pruned.Examples = append(pruned.Examples, queue[turn/len(queues)])
+			kept = append(kept, queue[turn/len(queues)])
 		}
 	}
-	pruned.C = l.settings.Search.cost(f.C0, limit)
-	if err := l.Fork(l.solvers).refit(ctx, pruned, everyContest); err != nil {
+	pruned, err := l.Refit(ctx, f, kept)
+	if err != nil {
 		return nil, err
 	}
 	decisions := make([][]float64, len(f.Examples))

@@ -126,6 +126,12 @@ func FitFeatures(ctx context.Context, blocks []Block, items []plugin.Item) (f *F
 	return f, points, err
 }
 
+// Rehearse makes the calls that embedding the items would, and no use of their replies.
+func Rehearse(ctx context.Context, blocks []Block, items []plugin.Item) error {
+	_, err := (&Features{blocks: blocks}).raw(ctx, items)
+	return err
+}
+
 // Embed returns the items with their features.
 func (f *Features) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Point, error) {
 	vectors, err := f.raw(ctx, items)

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/langkern/langkern/core/plugin"
@@ -43,6 +44,20 @@ func NewLearner(ctx context.Context, space *Space, solvers []plugin.Solver, sett
 // lens whose solver is nil.
 func (l *Learner) Fork(solvers []plugin.Solver) *Learner {
 	return &Learner{settings: l.settings, space: l.space, solvers: solvers, held: make([]int, len(solvers)), fit: l.fit}
+}
+
+// Refit returns a fit to other examples with f's kernel, C₀ and sigmoid. It takes over the learner's
+// solvers, so the learner itself cannot be used afterwards.
+func (l *Learner) Refit(ctx context.Context, f *Fit, examples []Example) (*Fit, error) {
+	next := &Fit{Examples: examples, Kernel: f.Kernel, C0: f.C0, C: l.settings.Search.cost(f.C0, len(examples)), HeldOut: math.NaN(), scheme: f.scheme, sigmoid: f.sigmoid}
+	return next, l.Fork(l.solvers).refit(ctx, next, everyContest)
+}
+
+// At returns a learner that goes on from another fit in the same space, with solvers of its own.
+func (l *Learner) At(f *Fit, solvers []plugin.Solver) *Learner {
+	fork := l.Fork(solvers)
+	fork.fit = f
+	return fork
 }
 
 // Fit returns the current fit.

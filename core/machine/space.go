@@ -21,6 +21,9 @@ type Point struct {
 	sights []sight
 }
 
+// ID numbers the points of a space in the order they were added.
+func (p *Point) ID() int { return p.id }
+
 // sight returns the point through lens k, with kernel values in the order of the examples.
 func (p *Point) sight(k int, examples []Example) sight {
 	if p.sights[k].features != nil {
@@ -48,6 +51,8 @@ type Example struct {
 	// Origin is the example that this one was made from by Edits small edits, or nil.
 	Origin *Point
 	Edits  int
+	// Steps is how many its chain had taken once it joined.
+	Steps int
 }
 
 // Root returns the point that the example descends from by edits, or its own.

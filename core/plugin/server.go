@@ -37,6 +37,12 @@ type Backend interface {
 	Open(ctx context.Context, request OpenRequest) (instance any, options json.RawMessage, err error)
 }
 
+// Scoped is a component that its backend closes, not whoever opened it.
+type Scoped interface {
+	// OnEnd has f called once it is closed.
+	OnEnd(f func())
+}
+
 // NewServer returns a gRPC server that speaks the protocol for a backend.
 func NewServer(backend Backend, options ...grpc.ServerOption) *grpc.Server {
 	s := grpc.NewServer(append(options,
@@ -115,8 +121,16 @@ func (s *server) Open(ctx context.Context, r *pb.OpenRequest) (*pb.OpenResponse,
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.last++
-	s.instances[s.last] = instance
-	return &pb.OpenResponse{Handle: s.last, Options: options, Traits: traitsOf(instance).wire()}, nil
+	handle := s.last
+	s.instances[handle] = instance
+	if scoped, ok := instance.(Scoped); ok {
+		scoped.OnEnd(func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			delete(s.instances, handle)
+		})
+	}
+	return &pb.OpenResponse{Handle: handle, Options: options, Traits: traitsOf(instance).wire()}, nil
 }
 
 func (s *server) Load(r *pb.LoadRequest, stream pb.Plugin_LoadServer) (err error) {

@@ -1,15 +1,13 @@
-// Package report shows results to people.
 package report
 
 import (
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/langkern/langkern/core/report/internal/chart"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/trace"
 )
@@ -18,29 +16,41 @@ const (
 	// Of the support sentences, at most shownPerLabel of each label and about shownInAll are listed.
 	shownPerLabel, shownInAll = 5, 24
 	longestText               = 160
+	terminalRows              = 60
 )
 
-// Terminal prints a summary of the results in dir.
-func Terminal(out io.Writer, dir string, s *result.Summary, labels []string) error {
+// Terminal prints a summary of the results in a folder.
+func Terminal(out io.Writer, f result.Folder, summary *result.Summary) error {
 	var text strings.Builder
-	for _, m := range s.Means {
-		scores(&text, m)
-	}
-	runs(&text, s.Runs)
-	if i := slices.IndexFunc(s.Runs, func(r result.Run) bool { return r.Status == result.Done }); i >= 0 {
-		support, err := trace.Read[trace.Support](filepath.Join(dir, s.Runs[i].Dir, result.SupportFile))
-		if err != nil {
-			return err
+	s := newStudy(summary)
+	tables := []Table{s.byTask(), s.ablation(true), s.gates()}
+	if len(s.Variants) == 1 {
+		if tables = tables[2:]; len(s.Means) > 0 {
+			scores(&text, s.Means[0])
 		}
-		heaviest(&text, s.Runs[i], support, labels)
+		runs(&text, s.Runs[:min(len(s.Runs), terminalRows)])
+		if len(s.finished[0]) > 0 {
+			support, err := result.ReadTable[trace.Support](f.In(s.finished[0][0].Dir), result.SupportFile)
+			if err != nil {
+				return err
+			}
+			heaviest(&text, s.finished[0][0], support.Rows, support.Labels)
+		}
 	}
-	notes(&text, s.Runs)
-	fmt.Fprintf(&text, "Results are in %s\n", dir)
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, text.String()); err != nil {
-		return err
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	_, _ = io.WriteString(w, text.String()) // a builder takes everything
+	_ = w.Flush()
+	for _, whole := range tables {
+		if t, more := whole.first(terminalRows); len(t.Rows) > 0 {
+			fmt.Fprintf(&aligned, "%s\n\n%s%s\n", t.Title, t.Text(), more)
+		}
 	}
-	return table.Flush()
+	for _, note := range s.notes() {
+		fmt.Fprintf(&aligned, "Note: %s.\n", Plain(note))
+	}
+	_, err := fmt.Fprintf(out, "%s%s\nResults are in %s; open %s there.\n", &aligned, s.headline(), Plain(f.Dir), PageFile)
+	return err
 }
 
 func percent(fraction *float64) string {
@@ -91,27 +101,7 @@ func heaviest(out *strings.Builder, r result.Run, support []trace.Support, label
 	out.WriteString("\n")
 }
 
-func notes(out *strings.Builder, all []result.Run) {
-	seen := map[string]bool{}
-	for _, r := range all {
-		if r.Status == result.Done && r.Score == nil {
-			r.Notes = append(slices.Clip(r.Notes), "the spec has no task.eval, so nothing was scored")
-		}
-		for _, note := range r.Notes {
-			if !seen[note] {
-				seen[note] = true
-				fmt.Fprintf(out, "Note: %s.\n", Plain(note))
-			}
-		}
-	}
-}
-
-func shorten(text string) string {
-	if runes := []rune(text); len(runes) > longestText {
-		text = string(runes[:longestText-1]) + "…"
-	}
-	return Plain(text)
-}
+func shorten(text string) string { return Plain(chart.Cut(text, longestText)) }
 
 // Plain returns text on one line, with nothing that a terminal would act on.
 func Plain(text string) string {

@@ -3,12 +3,13 @@
 package result
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
+	"errors"
+	"io/fs"
+	"slices"
 
 	"github.com/langkern/langkern/core/eval"
 	"github.com/langkern/langkern/core/host"
+	"github.com/langkern/langkern/core/spec"
 )
 
 // Format is the version of the JSON files that this build writes.
@@ -18,6 +19,7 @@ const Format = 1
 const (
 	SummaryFile = "summary.json"
 	TableFile   = "results.parquet"
+	LedgerFile  = "spent.jsonl"
 
 	SpecFile        = "spec.yaml"
 	TraceFile       = "trace.parquet"
@@ -26,6 +28,9 @@ const (
 	ModelFile       = "model.json"
 	ProvenanceFile  = "provenance.json"
 	LogFile         = "log.jsonl"
+	FiguresFile     = "figures.json"
+	// CheckpointFile is there only while the run is unfinished.
+	CheckpointFile = "checkpoint.zip"
 	// RunFile is written last, so it marks a run as finished.
 	RunFile = "result.json"
 )
@@ -44,20 +49,27 @@ const (
 type Summary struct {
 	Format int    `json:"format"`
 	Name   string `json:"name"`
-	Runs   []Run  `json:"runs"`
-	// Means has an entry for each set of repeats that was scored.
-	Means []Mean `json:"means"`
+	// Shard is I/N if Runs has only that share of the variants' runs.
+	Shard string `json:"shard,omitempty"`
+	// Keys are the swept ones that name the variants, in the order they were declared.
+	Keys     []string  `json:"keys"`
+	Variants []Variant `json:"variants"`
+	Runs     []Run     `json:"runs"`
+	// Means has an entry for each variant that was scored.
+	Means       []Mean       `json:"means"`
+	Comparisons []Comparison `json:"comparisons"`
+	Gates       []Gate       `json:"gates"`
 }
 
 // Run is what one run came to. Scores are null without evaluation data.
 type Run struct {
-	ID     string         `json:"id"`
-	Dir    string         `json:"dir"`
-	Task   string         `json:"task"`
-	Seed   uint64         `json:"seed"`
-	Params map[string]any `json:"params"`
-	Status Status         `json:"status"`
-	Error  string         `json:"error,omitempty"`
+	ID     string      `json:"id"`
+	Dir    string      `json:"dir"`
+	Task   string      `json:"task"`
+	Seed   uint64      `json:"seed"`
+	Params spec.Params `json:"params"`
+	Status Status      `json:"status"`
+	Error  string      `json:"error,omitempty"`
 
 	NEval       int                `json:"n_eval"`
 	Metric      string             `json:"metric"`
@@ -72,6 +84,8 @@ type Run struct {
 	Examples       int     `json:"examples"`
 	SupportVectors int     `json:"support_vectors"`
 	C              float64 `json:"c"`
+	// Entropy is that of the final α/‖α‖₁, in nats.
+	Entropy float64 `json:"entropy"`
 	// Kernel has the values that the search chose from search.kernel.
 	Kernel map[string]any `json:"kernel,omitempty"`
 	// HeldOut is the final search's cross-validated score on the run's own examples.
@@ -96,14 +110,16 @@ type Baselines struct {
 	SeedsOnly       *float64 `json:"seeds_only"`
 }
 
-// Mean is the mean over a set of finished repeats.
+// Mean is the mean over a variant's finished repeats.
 type Mean struct {
-	Task   string         `json:"task"`
-	Params map[string]any `json:"params"`
-	Runs   []string       `json:"runs"`
-	NEval  int            `json:"n_eval"`
-	Metric string         `json:"metric"`
-	Score  eval.Estimate  `json:"score"`
+	// Variant indexes the variants.
+	Variant int           `json:"variant"`
+	Task    string        `json:"task"`
+	Params  spec.Params   `json:"params"`
+	Runs    []string      `json:"runs"`
+	NEval   int           `json:"n_eval"`
+	Metric  string        `json:"metric"`
+	Score   eval.Estimate `json:"score"`
 	// Spread is the standard deviation of the repeats' scores, or null for one.
 	Spread    *float64  `json:"spread"`
 	Baselines Baselines `json:"baselines"`
@@ -119,33 +135,16 @@ type Finished struct {
 	Revisions map[string]string `json:"revisions"`
 }
 
-// NewerError says that a file was written by a later version.
-type NewerError struct {
-	Path   string
-	Format int
+// RunFiles are those that every finished run has, before RunFile.
+func RunFiles() []string {
+	return []string{SpecFile, TraceFile, SupportFile, PredictionsFile, ModelFile, ProvenanceFile}
 }
 
-func (e *NewerError) Error() string {
-	return fmt.Sprintf("%s has format %d, and this langkern reads up to %d; upgrade it, or choose another folder", e.Path, e.Format, Format)
-}
-
-// Read reads one of the JSON files.
-func Read[T Summary | Finished | Provenance](path string) (*T, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// Whole returns the finished run that a folder holds, or nil if there is none, or it lacks a file.
+func Whole(f Folder) (*Finished, error) {
+	run, err := Read[Finished](f, RunFile)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrDamaged) || (err == nil && slices.ContainsFunc(RunFiles(), func(name string) bool { return !f.Has(name) })) {
+		return nil, nil
 	}
-	var head struct{ Format int }
-	out := new(T)
-	if err = json.Unmarshal(data, &head); head.Format > Format {
-		return nil, &NewerError{path, head.Format}
-	} else if err == nil && head.Format < 1 {
-		return nil, fmt.Errorf("%s was not written by langkern", path)
-	} else if err == nil {
-		err = json.Unmarshal(data, out)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return out, nil
+	return run, err
 }

@@ -2,10 +2,6 @@ package result
 
 import (
 	"encoding/json"
-	"path/filepath"
-
-	"github.com/langkern/langkern/core/trace"
-	"github.com/langkern/langkern/internal/atomicfile"
 )
 
 // Row is a row of results.parquet: a [Run] laid flat.
@@ -34,7 +30,7 @@ type Row struct {
 }
 
 // Write writes summary.json and results.parquet.
-func (s *Summary) Write(dir string) error {
+func (s *Summary) Write(f Folder) error {
 	rows := make([]Row, len(s.Runs))
 	for i, r := range s.Runs {
 		params, err := json.Marshal(r.Params)
@@ -50,8 +46,8 @@ func (s *Summary) Write(dir string) error {
 			Seconds: r.Seconds,
 		}
 	}
-	if err := trace.Write(filepath.Join(dir, TableFile), rows); err != nil {
+	if err := WriteTable(f, TableFile, rows); err != nil {
 		return err
 	}
-	return atomicfile.WriteJSON(filepath.Join(dir, SummaryFile), s)
+	return f.WriteJSON(SummaryFile, s)
 }

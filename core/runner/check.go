@@ -7,8 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/rs/zerolog"
-
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
@@ -24,7 +22,7 @@ func (p *Plan) checkSolver(ctx context.Context, solver plugin.Traits) error {
 	if solver.Serves(task) {
 		return nil
 	}
-	session := p.session(zerolog.Nop(), 0)
+	session := p.session()
 	defer session.Close(ctx)
 	var able []string
 	_, err := p.runner.Host.Describe(ctx, plugin.KindSolver, "", host.Controls{})

@@ -17,7 +17,7 @@ func (p *Plan) readData(ctx context.Context) error {
 		if source.Key == spec.TrainKey && p.Spec.Seeds.FewShot == 0 {
 			continue
 		}
-		data, err := p.read(ctx, source)
+		data, err := p.inputs.data(source, p.Spec.Task, func() (*dataset.Data, error) { return p.read(ctx, source) })
 		if err == nil {
 			err = p.accept(source.Key, data)
 		}

@@ -23,14 +23,6 @@ func (p *Plan) evalTask() eval.Task {
 	return eval.Task{Type: t.Type, Gold: p.Data[spec.EvalKey].Values, Classes: len(t.Labels), Metric: t.Metric}
 }
 
-// answer is what a metric takes of a prediction.
-func answer(task plugin.TaskType, label int, decision float64) float64 {
-	if task == plugin.Classification {
-		return float64(label)
-	}
-	return decision
-}
-
 func (p *Plan) labelName(label int) string {
 	if label == plugin.Outside {
 		return "not " + p.task.Labels[0]
@@ -56,32 +48,65 @@ func (r *run) anchors(ctx context.Context, features *machine.Features) ([]plugin
 
 // evaluation gathers the answers to the evaluation rows.
 type evaluation struct {
-	// classifiers are the final one, that of the seeds, and each chain's.
-	classifiers []*machine.Classifier
-	anchors     []plugin.Point
+	final *machine.Classifier
+	// others are the fit to the seeds, each chain's, and those of the learning curve.
+	others  *machine.Panel
+	anchors []plugin.Point
+	levels  []float64
 
-	rows    []trace.Prediction
+	rows         []trace.Prediction
+	own, similar []float64
+	// answers and labels have an entry for each of the others.
 	answers [][]float64
-	similar []float64
+	labels  [][]int
 }
 
-// evaluate scores the final classifier, the baselines and each chain, and writes the predictions.
-// Nothing before it has seen the evaluation data.
-func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Classifier, chains svg.Result) (err error) {
+// curvePoints is the most points of a learning curve, between its ends.
+const curvePoints = 7
+
+// curve refits to what the chains had after evenly spaced steps, with the final kernel and C₀.
+func (w *workbench) curve(ctx context.Context, final *machine.Fit, pool []machine.Example) (points []result.CurvePoint, fits []*machine.Fit, _ error) {
+	last := len(w.seeds)
+	for i := 1; i <= curvePoints; i++ {
+		steps := i * w.options.Steps / (curvePoints + 1)
+		examples := slices.DeleteFunc(slices.Clone(pool), func(e machine.Example) bool { return e.Steps > steps })
+		if len(examples) == last {
+			continue
+		}
+		fit, err := w.onSeeds.Refit(ctx, final, examples)
+		if err != nil {
+			return nil, nil, err
+		}
+		last, points, fits = len(examples), append(points, result.CurvePoint{Steps: steps, Examples: len(examples)}), append(fits, fit)
+	}
+	return points, fits, nil
+}
+
+// evaluate scores the final classifier, the baselines, each chain and the learning curve, and writes
+// the predictions. Nothing before it has seen the evaluation data.
+func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Fit, classifier *machine.Classifier, chains svg.Result, figures *result.Figures) error {
 	data, metadata := r.Data[spec.EvalKey], trace.LabelsMetadata(r.task.Labels)
 	if data == nil {
-		return trace.Write[trace.Prediction](r.path(result.PredictionsFile), nil, metadata)
+		return result.WriteTable[trace.Prediction](r.folder, result.PredictionsFile, nil, metadata)
 	}
-	e := &evaluation{classifiers: []*machine.Classifier{final, w.Classifier(w.onSeeds.Fit())}}
+	fits := []*machine.Fit{w.onSeeds.Fit()}
 	for _, l := range chains.Learners {
-		e.classifiers = append(e.classifiers, w.Classifier(l.Fit().(*machine.Fit)))
+		fits = append(fits, l.Fit().(*machine.Fit))
 	}
-	e.answers = make([][]float64, len(e.classifiers))
+	curve, curveFits, err := w.curve(ctx, final, chains.Pool)
+	if err != nil {
+		return err
+	}
+	all := slices.Concat(fits, curveFits)
+	e := &evaluation{final: classifier, others: w.Panel(all...), levels: r.spec.Task.Levels(), answers: make([][]float64, len(all)), labels: make([][]int, len(all))}
 	if e.anchors, err = r.anchors(ctx, w.features); err != nil {
 		return err
 	}
 	for items := range slices.Chunk(data.Items, evalItems) {
 		r.progress("evaluating", len(e.rows), len(data.Items))
+		if err := r.meter.halted(); err != nil && len(e.rows) > 0 {
+			return err
+		}
 		points, err := w.features.Embed(ctx, items)
 		if err == nil {
 			err = r.classify(ctx, e, points)
@@ -92,48 +117,61 @@ func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Classif
 	}
 	r.progress("evaluating", len(e.rows), len(e.rows))
 
-	task, own := r.evalTask(), e.answers[0]
-	r.NEval, r.Metrics, r.Score = len(e.rows), task.Metrics(own), new(task.Score(own))
-	if r.Baselines = (result.Baselines{Constant: new(task.Constant()), SeedsOnly: new(task.Score(e.answers[1]))}); e.anchors != nil {
+	task := r.evalTask()
+	r.NEval, r.Metrics = len(e.rows), task.Metrics(e.own)
+	r.Score = new(r.Metrics[task.Metric])
+	if r.Baselines = (result.Baselines{Constant: new(task.Constant()), SeedsOnly: new(task.Score(e.answers[0]))}); e.anchors != nil {
 		r.Baselines.LabelSimilarity = new(task.Score(e.similar))
 	}
-	for _, chain := range e.answers[2:] {
+	for _, chain := range e.answers[1:len(fits)] {
 		r.ChainScores = append(r.ChainScores, task.Score(chain))
 	}
-	if slices.Min(own) == slices.Max(own) && slices.Min(task.Gold) != slices.Max(task.Gold) {
+	if slices.Min(e.own) == slices.Max(e.own) && slices.Min(task.Gold) != slices.Max(task.Gold) {
 		r.note("every evaluation row got the same answer, %s", e.rows[0].Label)
 	}
-	return trace.Write(r.path(result.PredictionsFile), e.rows, metadata)
+	figures.Agreement, figures.Curve = eval.Agreement(e.labels[1:len(fits)]), []result.CurvePoint{{Examples: r.Seeds, Score: *r.Baselines.SeedsOnly}}
+	for i, p := range curve {
+		p.Score = task.Score(e.answers[len(fits)+i])
+		figures.Curve = append(figures.Curve, p)
+	}
+	if w.options.Runs() {
+		figures.Curve = append(figures.Curve, result.CurvePoint{Steps: w.options.Steps, Examples: r.Examples, Score: *r.Score})
+	}
+	return result.WriteTable(r.folder, result.PredictionsFile, e.rows, metadata)
 }
 
 // classify adds the next evaluation rows.
-func (r *run) classify(ctx context.Context, e *evaluation, points []plugin.Point) (err error) {
-	data, task := r.Data[spec.EvalKey], r.spec.Task
-	verdicts := make([][]machine.Verdict, len(e.classifiers))
-	for k, c := range e.classifiers {
-		if verdicts[k], err = c.Classify(ctx, points); err != nil {
-			return err
-		}
-		for _, v := range verdicts[k] {
-			e.answers[k] = append(e.answers[k], answer(task.Type, v.Label, v.Decision))
+func (r *run) classify(ctx context.Context, e *evaluation, points []plugin.Point) error {
+	data, task := r.Data[spec.EvalKey], r.spec.Task.Type
+	verdicts, err := e.final.Classify(ctx, points)
+	if err != nil {
+		return err
+	}
+	others, err := e.others.Classify(ctx, points)
+	if err != nil {
+		return err
+	}
+	for k := range others {
+		for _, v := range others[k] {
+			e.answers[k], e.labels[k] = append(e.answers[k], eval.Answer(task, v.Label, v.Decision)), append(e.labels[k], v.Label)
 		}
 	}
-	for i, v := range verdicts[0] {
+	for i, v := range verdicts {
 		row := trace.Prediction{
 			Text: points[i].Text, Text2: trace.OrNull(points[i].Text2), Label: r.labelName(v.Label), Gold: r.labelName(data.Labels[len(e.rows)]),
-			Decision: v.Decision, Variance: v.Variance, SeedsOnly: r.labelName(verdicts[1][i].Label), SeedsOnlyDecision: verdicts[1][i].Decision,
+			Decision: v.Decision, Variance: v.Variance, SeedsOnly: r.labelName(others[0][i].Label), SeedsOnlyDecision: others[0][i].Decision,
 		}
 		for _, lp := range v.LogProbs {
 			row.Probabilities = append(row.Probabilities, math.Exp(lp))
 		}
 		nearest, value := eval.Nearest(points[i], e.anchors)
-		if task.Type == plugin.Regression {
-			row.GoldValue, value = &data.Values[len(e.rows)], task.Levels()[nearest]
+		if task == plugin.Regression {
+			row.GoldValue, value = &data.Values[len(e.rows)], e.levels[nearest]
 		}
-		if e.anchors != nil && task.Type != plugin.OneClass {
+		if e.anchors != nil && task != plugin.OneClass {
 			row.LabelSimilarity = &r.task.Labels[nearest]
 		}
-		e.rows, e.similar = append(e.rows, row), append(e.similar, answer(task.Type, nearest, value))
+		e.rows, e.own, e.similar = append(e.rows, row), append(e.own, eval.Answer(task, v.Label, v.Decision)), append(e.similar, eval.Answer(task, nearest, value))
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/rs/zerolog"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/langkern/langkern/core/dataset"
@@ -74,7 +73,7 @@ func (r *Runner) Fit(ctx context.Context, d *spec.Document, train, test *dataset
 	}
 
 	began := time.Now()
-	session := p.session(zerolog.Nop(), p.Spec.Seed)
+	session := p.session()
 	defer session.Close(ctx)
 	settings := p.Spec.Settings()
 	settings.Uncalibrated = true

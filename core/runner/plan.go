@@ -4,12 +4,7 @@ package runner
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 
 	"github.com/rs/zerolog"
 
@@ -49,22 +44,25 @@ type Plan struct {
 	Data map[string]*dataset.Data
 
 	runner   *Runner
+	inputs   *inputs
 	document *spec.Document
 	task     plugin.Task
 	// kernels are those that the search chooses from, and exact counts those that need a Gram matrix.
-	kernels []spec.Variant
+	kernels []spec.KernelChoice
 	exact   int
 	// scores says that the rule needs densities, and approximate that they are not exact.
 	scores, approximate bool
+	// unpriced has the keys of services with no price.
+	unpriced []string
 }
 
-// Plan checks a spec. It reads the data, but loads no model and spends nothing.
-func (r *Runner) Plan(ctx context.Context, d *spec.Document) (*Plan, error) {
+// plan checks a spec. It reads the data, but loads no model and spends nothing.
+func (r *Runner) plan(ctx context.Context, d *spec.Document, in *inputs) (*Plan, error) {
 	task, err := d.PluginTask()
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Spec: d.Spec, Data: map[string]*dataset.Data{}, runner: r, document: d, task: task}
+	p := &Plan{Spec: d.Spec, Data: map[string]*dataset.Data{}, runner: r, inputs: in, document: d, task: task}
 	traits, err := p.resolve(ctx)
 	if err != nil {
 		return nil, err
@@ -82,14 +80,16 @@ func (r *Runner) Describer(ctx context.Context) spec.Describer {
 	}
 }
 
-func (p *Plan) session(log zerolog.Logger, seed uint64) *host.Session {
+func (p *Plan) session() *host.Session { return p.runner.Host.Session(p.setting(p.Spec.Seed)) }
+
+func (p *Plan) setting(seed uint64) host.Setting {
 	models := map[string]host.Choice{}
 	for name, model := range p.Spec.Models {
 		models[name] = model.Choice()
 	}
 	task := p.task
 	task.Seed = seed
-	return p.runner.Host.Session(host.Setting{Task: task, Models: models, Log: log, Progress: p.runner.Downloading})
+	return host.Setting{Task: task, Models: models, Log: zerolog.Nop(), Progress: p.runner.Downloading}
 }
 
 // resolve checks and opens every component, fills in its defaults, and returns its traits by its key.
@@ -100,7 +100,7 @@ func (p *Plan) resolve(ctx context.Context) (map[string]plugin.Traits, error) {
 	if err := p.Spec.EachComponent(check); err != nil {
 		return nil, err
 	}
-	session := p.session(zerolog.Nop(), p.Spec.Seed)
+	session := p.session()
 	defer session.Close(ctx)
 	traits, faulty := map[string]plugin.Traits{}, false
 	open := func(key string, kind plugin.Kind, c *spec.Component) error {
@@ -112,7 +112,9 @@ func (p *Plan) resolve(ctx context.Context) (map[string]plugin.Traits, error) {
 			faulty = true
 			return p.document.Blame(key, err)
 		}
-		traits[key] = opened.Traits()
+		if traits[key] = opened.Traits(); opened.Unpriced() {
+			p.unpriced = append(p.unpriced, key)
+		}
 		return c.SetOptions(opened.Choice.Options)
 	}
 	err := p.Spec.EachComponent(open)
@@ -123,40 +125,17 @@ func (p *Plan) resolve(ctx context.Context) (map[string]plugin.Traits, error) {
 		return nil, err
 	}
 	for i := range p.kernels {
-		if err := check(spec.GridKey, plugin.KindKernel, &p.kernels[i].Component); err != nil {
-			return nil, err
-		}
-		if err := open(spec.GridKey, plugin.KindKernel, &p.kernels[i].Component); err != nil {
-			return nil, err
+		if traits[spec.GridKey] = traits["kernel"]; len(p.kernels[i].Chosen) > 0 {
+			if err := check(spec.GridKey, plugin.KindKernel, &p.kernels[i].Component); err != nil {
+				return nil, err
+			}
+			if err := open(spec.GridKey, plugin.KindKernel, &p.kernels[i].Component); err != nil {
+				return nil, err
+			}
 		}
 		if machine.Exact(traits[spec.GridKey], traits["solver"]) {
 			p.exact++
 		}
 	}
 	return traits, nil
-}
-
-// id names a run by all that decides its result. A data file counts by its content, not its path.
-func (p *Plan) id(s spec.Spec) (string, error) {
-	byContent := func(key string, source *dataset.Source) *dataset.Source {
-		if p.Data[key] == nil {
-			return nil
-		}
-		same := *source
-		same.File = p.Data[key].SHA256
-		return &same
-	}
-	s.Name, s.Task.Eval, s.Task.Train = "", byContent(spec.EvalKey, s.Task.Eval), byContent(spec.TrainKey, s.Task.Train)
-	s.Seeds.First.From = byContent(spec.FirstKey, s.Seeds.First.From)
-	_ = s.EachComponent(func(_ string, _ plugin.Kind, c *spec.Component) error {
-		c.Options = maps.Clone(c.Options)
-		delete(c.Options, "limits") // they change how long it takes, and nothing else
-		return nil
-	})
-	content, err := json.Marshal(s)
-	if err != nil {
-		return "", fmt.Errorf("naming the run: %w", err)
-	}
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:6]), nil
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"runtime"
 	"time"
 
@@ -20,7 +18,6 @@ import (
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/core/svg"
 	"github.com/langkern/langkern/core/trace"
-	"github.com/langkern/langkern/internal/atomicfile"
 )
 
 // batch is how many texts a writer is asked for at once. It changes speed, never results.
@@ -30,19 +27,21 @@ const batch = 64
 type run struct {
 	*Plan
 	result.Run
-	spec       spec.Spec
-	dir, title string
+	spec     spec.Spec
+	folder   result.Folder
+	meter    meter
+	progress func(stage string, done, total int)
+	// every is the least time between checkpoints.
+	every time.Duration
 
 	log       zerolog.Logger
+	logFile   *laterWriter
 	session   *host.Session
 	used      components
 	revisions map[string]string
-}
-
-func (r *run) path(name string) string { return filepath.Join(r.dir, name) }
-
-func (r *run) progress(stage string, done, total int) {
-	r.runner.Progress(Progress{Stage: r.title + stage, Done: int64(done), Total: int64(total)})
+	// began is when the run would have begun, had it never been stopped.
+	began time.Time
+	rows  []trace.Proposal
 }
 
 // note records something that a reader of the score should know.
@@ -51,48 +50,81 @@ func (r *run) note(format string, args ...any) {
 	r.log.Warn().Msgf(format, args...)
 }
 
-// execute carries out the run, and sets its status.
-func (r *run) execute(ctx context.Context) {
-	r.Status = result.Done
-	if err := r.logged(ctx); err != nil && ctx.Err() != nil {
-		r.Status = result.Stopped
-	} else if err != nil {
-		r.Status, r.Error = result.Failed, err.Error()
+// loadError says that a run's components could not be made ready.
+type loadError struct{ error }
+
+func (e loadError) Unwrap() error { return e.error }
+
+// execute carries out the run, unless an earlier one was made with the same weights and outside plugins.
+func (r *run) execute(ctx context.Context, earlier *result.Finished) (err error) {
+	r.logFile = &laterWriter{}
+	defer r.logFile.close()
+	r.log = zerolog.New(r.logFile).With().Timestamp().Logger()
+	setting := r.setting(r.Seed)
+	setting.Log, setting.Meter = r.log, r.meter
+	r.session = r.runner.Host.Session(setting)
+	defer r.session.Close(ctx)
+
+	if r.used, err = r.load(ctx, r.session); err != nil {
+		return loadError{err}
 	}
+	if r.revisions = r.used.revisions(r.session); earlier != nil && maps.Equal(earlier.Revisions, r.revisions) {
+		r.Adopt(earlier.Run)
+		r.progress("already done", 1, 1)
+		return r.folder.Remove(result.CheckpointFile)
+	}
+	if err := r.meter.halted(); err != nil {
+		return err
+	}
+	if err := r.vet(ctx, r.session, r.used); err != nil {
+		return loadError{err}
+	}
+	if err := errors.Join(r.folder.Remove(result.RunFile), r.logFile.open(r.folder)); err != nil {
+		return err
+	}
+	r.folder.Tidy()
+	r.began = time.Now()
+	r.session.SetUsage(host.Usage{})
+	r.log.Info().Str("id", r.ID).Uint64("seed", r.Seed).Msg("started")
+
+	err = r.work(ctx)
+	_, paid := r.meter.ledger.Spent(r.ID)
+	r.Usage, r.Seconds = r.session.Usage(), time.Since(r.began).Seconds()
+	if r.Usage.Calls, r.Usage.Dollars = paid.Calls, paid.Dollars; err == nil {
+		r.Status = result.Done
+		err = r.folder.WriteJSON(result.RunFile, result.Finished{Format: result.Format, Run: r.Run, Revisions: r.revisions})
+	}
+	if r.log.Err(err).Float64("seconds", r.Seconds).Msg("ended"); err != nil {
+		return err
+	}
+	return r.folder.Remove(result.CheckpointFile)
 }
 
-func (r *run) logged(ctx context.Context) error {
-	began := time.Now()
-	if err := os.MkdirAll(r.dir, 0o777); err != nil {
+func (r *run) work(ctx context.Context) error {
+	if err := r.describe(); err != nil {
 		return err
 	}
-	if err := os.Remove(r.path(result.RunFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	w, from, err := r.resume(ctx)
+	if err == nil && w == nil {
+		r.declare()
+		w, err = r.begin(ctx)
 	}
-	file, err := os.OpenFile(r.path(result.LogFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Close() }()
-	r.log = zerolog.New(zerolog.SyncWriter(file)).With().Timestamp().Logger()
-	r.session = r.Plan.session(r.log, r.Seed)
-	defer r.session.Close(ctx)
-
-	r.log.Info().Str("id", r.ID).Uint64("seed", r.Seed).Msg("started")
-	err = r.work(ctx, began)
-	r.Usage, r.Seconds = r.session.Usage(), time.Since(began).Seconds()
-	if err == nil {
-		err = atomicfile.WriteJSON(r.path(result.RunFile), result.Finished{Format: result.Format, Run: r.Run, Revisions: r.revisions})
+	r.Seeds = len(w.seeds)
+	k := &keeper{run: r, w: w, written: time.Now()}
+	if err = k.reached(from); err == nil {
+		err = r.finish(ctx, w, from, k.reached)
 	}
-	r.log.Err(err).Float64("seconds", r.Seconds).Msg("ended")
+	if err != nil {
+		err = errors.Join(err, k.write())
+	}
 	return err
 }
 
-func (r *run) work(ctx context.Context, began time.Time) (err error) {
-	if r.used, err = r.load(ctx, r.session); err != nil {
-		return err
-	}
-	r.revisions = r.used.revisions(r.session)
+// declare notes what the components have read.
+func (r *run) declare() {
 	for _, c := range r.session.Components() {
 		loaded := c.Revision()
 		r.LabelledRows, r.UnlabelledRows = r.LabelledRows+loaded.LabelledRows, r.UnlabelledRows+loaded.UnlabelledRows
@@ -100,18 +132,11 @@ func (r *run) work(ctx context.Context, began time.Time) (err error) {
 			r.note("%s: %s", c, note)
 		}
 	}
-	if err := r.describe(began); err != nil {
-		return err
-	}
-	seeds, err := r.gatherSeeds(ctx)
-	if err != nil {
-		return err
-	}
-	w, err := r.newWorkbench(ctx, seeds.List)
-	if err != nil {
-		return err
-	}
-	chains, err := r.runChains(ctx, w, seeds.Drawn)
+}
+
+// finish takes the chains on from a state, and saves and scores the classifier.
+func (r *run) finish(ctx context.Context, w *workbench, from svg.State, reached func(svg.State) error) error {
+	chains, err := r.runChains(ctx, w, from, reached)
 	if err != nil {
 		return err
 	}
@@ -126,17 +151,18 @@ func (r *run) work(ctx context.Context, began time.Time) (err error) {
 	if err := r.save(w, final, classifier); err != nil {
 		return err
 	}
-	if err := r.evaluate(ctx, w, classifier, chains); err != nil {
+	figures := &result.Figures{Format: result.Format, Plane: final.Plane(), Curve: []result.CurvePoint{}, Agreement: [][]float64{}}
+	if err := r.evaluate(ctx, w, final, classifier, chains, figures); err != nil {
 		return err
 	}
 	if w.features.Truncated > 0 {
 		r.note("%d texts were longer than an embedder reads, and were cut", w.features.Truncated)
 	}
-	return nil
+	return r.folder.WriteJSON(result.FiguresFile, figures)
 }
 
 // describe writes the resolved spec and the provenance.
-func (r *run) describe(began time.Time) error {
+func (r *run) describe() error {
 	pinned, records, err := r.used.pin(r.spec)
 	if err != nil {
 		return err
@@ -147,50 +173,52 @@ func (r *run) describe(began time.Time) error {
 	}
 	p := result.Provenance{
 		Format: result.Format, Langkern: r.runner.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		Cores: runtime.GOMAXPROCS(0), Started: began.UTC().Truncate(time.Second), Components: records, Data: []result.Data{},
+		Cores: runtime.GOMAXPROCS(0), Started: r.began.UTC().Truncate(time.Second), Components: records, Data: []result.Data{},
 	}
 	for _, source := range r.spec.Sources() {
 		if data := r.Data[source.Key]; data != nil {
 			p.Data = append(p.Data, result.Data{Key: source.Key, File: data.Name, SHA256: data.SHA256, Rows: len(data.Items)})
 		}
 	}
-	return errors.Join(atomicfile.WriteBytes(r.path(result.SpecFile), text), atomicfile.WriteJSON(r.path(result.ProvenanceFile), p))
+	return errors.Join(r.folder.WriteBytes(result.SpecFile, text), r.folder.WriteJSON(result.ProvenanceFile, p))
 }
 
 // runChains writes the trace even when the chains are cut short.
-func (r *run) runChains(ctx context.Context, w *workbench, drawn []int) (svg.Result, error) {
-	var rows []trace.Proposal
+func (r *run) runChains(ctx context.Context, w *workbench, from svg.State, reached func(svg.State) error) (svg.Result, error) {
 	options := r.spec.Chain
 	config := svg.Config{
-		Options: options, Seed: r.Seed, Classes: len(r.task.Labels), Seeds: w.seeds, Machine: w, Drawn: drawn, Batch: batch,
-		Pair: r.task.Pair, Unclassified: r.spec.Task.Type != plugin.Classification,
+		Options: options, Seed: r.Seed, Classes: len(r.task.Labels), Seeds: w.seeds, Machine: w, Drawn: w.drawn, Batch: batch,
+		Pair: r.task.Pair, Unclassified: r.spec.Task.Type != plugin.Classification, From: from, Reached: reached,
 		PriorDensity: func(ctx context.Context, transitions []plugin.Transition) ([]plugin.Density, error) {
 			return r.task.Prior.Density(ctx, r.used["models."+r.spec.Seeds.ScoredBy()], transitions)
 		},
 		Record: func(row svg.Row) error {
-			if rows = append(rows, trace.NewProposal(row, r.task.Labels)); row.Accepted {
-				r.Accepted++
-			}
+			r.rows = append(r.rows, trace.NewProposal(row, r.task.Labels))
 			return nil
 		},
 		Progress: func(steps int) { r.progress("running the chains", steps, options.Steps*options.Count) },
 	}
 	if options.Runs() {
 		config.Proposer = r.used["proposer"]
-		config.Progress(0)
+		config.Progress(from.Steps * options.Count)
 	}
 	chains, err := svg.Run(ctx, config)
-	if r.Proposals, r.Approximate = len(rows), r.approximate; r.Approximate {
+	for _, row := range r.rows {
+		if row.Accepted {
+			r.Accepted++
+		}
+	}
+	if r.Proposals, r.Approximate = len(r.rows), r.approximate; r.Approximate {
 		r.note("q or p₀ in the acceptance rule is approximate: texts were scored by another model or by a service, or without the top_k or top_p that they were drawn with")
 	}
 	metadata := append(trace.ChainMetadata(options), trace.LabelsMetadata(r.task.Labels))
-	return chains, errors.Join(err, trace.Write(r.path(result.TraceFile), rows, metadata...))
+	return chains, errors.Join(err, result.WriteTable(r.folder, result.TraceFile, r.rows, metadata...))
 }
 
 // save writes the classifier and its support vectors.
 func (r *run) save(w *workbench, final *machine.Fit, classifier *machine.Classifier) error {
 	stats := final.Stats()
-	r.Kernel = r.kernels[final.Kernel].Chosen
+	r.Kernel, r.Entropy = r.kernels[final.Kernel].Chosen, stats.Entropy
 	if r.Examples, r.SupportVectors, r.C = stats.Examples, stats.Support, stats.C; !math.IsNaN(final.HeldOut) {
 		r.HeldOut = &final.HeldOut
 	}
@@ -202,6 +230,6 @@ func (r *run) save(w *workbench, final *machine.Fit, classifier *machine.Classif
 		return err
 	}
 	return errors.Join(
-		atomicfile.WriteJSON(r.path(result.ModelFile), model),
-		trace.Write(r.path(result.SupportFile), trace.SupportOf(final, r.task.Labels), trace.LabelsMetadata(r.task.Labels)))
+		r.folder.WriteJSON(result.ModelFile, model),
+		result.WriteTable(r.folder, result.SupportFile, trace.SupportOf(final, r.task.Labels), trace.LabelsMetadata(r.task.Labels)))
 }

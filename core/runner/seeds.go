@@ -32,7 +32,6 @@ func (r *run) gatherSeeds(ctx context.Context) (*svg.Seeds, error) {
 			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, refused, a repeat, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
 		}
 	}
-	r.Seeds = len(seeds.List)
 	if firsts := len(r.task.Prior.FirstTexts); firsts > 0 {
 		r.UnlabelledRows += firsts
 		r.note("pairs' first texts were drawn from %d unlabelled rows of %s", firsts, spec.FirstKey)

@@ -18,19 +18,29 @@ type workbench struct {
 
 	seeds   []machine.Example
 	onSeeds *machine.Learner
+	// drawn is how many texts of each label the seeds took from the prior.
+	drawn []int
 }
 
-func (r *run) newWorkbench(ctx context.Context, seeds []svg.Seed) (*workbench, error) {
-	items := make([]plugin.Item, len(seeds))
-	for i, s := range seeds {
+func blocksOf(s spec.Spec, used components) (blocks []machine.Block) {
+	for i, f := range s.Features {
+		blocks = append(blocks, machine.Block{Embedder: used[spec.FeatureKey(i)], Standardize: machine.Standardize(f.Standardize), Shape: machine.Shape{Pair: f.Pair, Weight: cmp.Or(f.Weight, 1)}})
+	}
+	return blocks
+}
+
+// begin gathers the seeds, and fits the features and the machine to them.
+func (r *run) begin(ctx context.Context) (*workbench, error) {
+	seeds, err := r.gatherSeeds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]plugin.Item, len(seeds.List))
+	for i, s := range seeds.List {
 		items[i] = s.Item
 	}
-	var blocks []machine.Block
-	for i, f := range r.spec.Features {
-		blocks = append(blocks, machine.Block{Embedder: r.used[spec.FeatureKey(i)], Standardize: machine.Standardize(f.Standardize), Shape: machine.Shape{Pair: f.Pair, Weight: cmp.Or(f.Weight, 1)}})
-	}
 	r.progress("fitting the seeds", 0, 1)
-	features, points, err := machine.FitFeatures(ctx, blocks, items)
+	features, points, err := machine.FitFeatures(ctx, blocksOf(r.spec, r.used), items)
 	if err != nil {
 		return nil, err
 	}
@@ -38,15 +48,14 @@ func (r *run) newWorkbench(ctx context.Context, seeds []svg.Seed) (*workbench, e
 	if err != nil {
 		return nil, err
 	}
-	w := &workbench{bench: b, features: features, options: r.spec.Chain}
-	for i, s := range seeds {
+	w := &workbench{bench: b, features: features, options: r.spec.Chain, drawn: seeds.Drawn}
+	for i, s := range seeds.List {
 		w.seeds = append(w.seeds, machine.Example{Point: placed[i], Label: s.Label, Value: s.Value, Source: s.Source})
 	}
-	if w.onSeeds, err = w.learn(ctx, w.seeds); err != nil {
-		return nil, err
+	if w.onSeeds, err = w.learn(ctx, w.seeds); err == nil {
+		r.progress("fitting the seeds", 1, 1)
 	}
-	r.progress("fitting the seeds", 1, 1)
-	return w, nil
+	return w, err
 }
 
 func (w *workbench) Place(ctx context.Context, items []plugin.Item) ([]*machine.Point, error) {
@@ -59,13 +68,16 @@ func (w *workbench) Place(ctx context.Context, items []plugin.Item) ([]*machine.
 
 func (w *workbench) Sparse() bool { return w.solver.Traits().Sparse }
 
-func (w *workbench) Learner(ctx context.Context) (svg.Learner, error) {
+func (w *workbench) Learner(ctx context.Context, from svg.Fit) (svg.Learner, error) {
 	kernel := anyKernel
 	if w.options.Combine == svg.CombineAverage {
 		kernel = w.onSeeds.Fit().Kernel // only expansions in one kernel can be averaged
 	}
 	solvers, err := w.solvers(ctx, kernel)
-	return &chainLearner{Learner: w.onSeeds.Fork(solvers)}, err
+	if from == nil {
+		from = w.onSeeds.Fit()
+	}
+	return &chainLearner{Learner: w.onSeeds.At(from.(*machine.Fit), solvers)}, err
 }
 
 // combine returns the final fit.

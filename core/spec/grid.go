@@ -13,15 +13,15 @@ const maxKernels = 64
 // GridKey is where a kernel's alternatives are set.
 const GridKey = "search.kernel"
 
-// Variant is the kernel with one combination of the alternatives in search.kernel.
-type Variant struct {
+// KernelChoice is the kernel with one combination of the alternatives in search.kernel.
+type KernelChoice struct {
 	Component
 	// Chosen has the alternatives, by their dotted keys.
 	Chosen map[string]any
 }
 
-// Kernels returns the variants of a kernel that the search chooses from: without search.kernel, just it.
-func (d *Document) Kernels(kernel Component) ([]Variant, error) {
+// Kernels returns the forms of a kernel that the search chooses from: without search.kernel, just it.
+func (d *Document) Kernels(kernel Component) ([]KernelChoice, error) {
 	alternatives := map[string][]any{}
 	var gather func(key string, value any)
 	gather = func(key string, value any) {
@@ -52,17 +52,17 @@ func (d *Document) Kernels(kernel Component) ([]Variant, error) {
 		}
 		combinations = longer
 	}
-	out := make([]Variant, len(combinations))
+	out := make([]KernelChoice, len(combinations))
 	for i, chosen := range combinations {
 		var err error
-		if out[i], err = d.variant(kernel, chosen); err != nil {
+		if out[i], err = d.kernelWith(kernel, chosen); err != nil {
 			return nil, err
 		}
 	}
 	return out, nil
 }
 
-func (d *Document) variant(kernel Component, chosen map[string]any) (Variant, error) {
+func (d *Document) kernelWith(kernel Component, chosen map[string]any) (KernelChoice, error) {
 	var tree map[string]any
 	data, err := json.Marshal(kernel)
 	if err == nil {
@@ -79,7 +79,7 @@ func (d *Document) variant(kernel Component, chosen map[string]any) (Variant, er
 		}
 		_, err = d.merge("kernel", patch, tree)
 	}
-	v := Variant{Chosen: chosen}
+	v := KernelChoice{Chosen: chosen}
 	if err == nil {
 		data, _ = json.Marshal(tree) // it was decoded from JSON
 		err = v.UnmarshalJSON(data)

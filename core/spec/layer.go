@@ -28,6 +28,8 @@ type origin struct {
 	dir string
 	// typed is a scalar as it was written: 1.10, not 1.1.
 	typed string
+	// order is its position among its file's values.
+	order int
 }
 
 // layer is one file, or one override, as plain values. A nil value removes a key.
@@ -37,6 +39,9 @@ type layer struct {
 	dir     string
 	locate  func(line int) string
 	values  int
+	// key and value are the one thing that an override sets.
+	key   string
+	value any
 }
 
 func join(parent, key string) string {
@@ -74,6 +79,17 @@ func parseFile(name, dir string, data []byte) (*layer, error) {
 	return l, err
 }
 
+func parseSets(under string, sets []string) (out []*layer, _ error) {
+	for _, set := range sets {
+		l, err := parseSet(under, set)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, l)
+	}
+	return out, nil
+}
+
 // parseSet reads KEY=VALUE, for a key below under. The value is YAML if it is a scalar or begins
 // with a bracket or quote.
 func parseSet(under, set string) (*layer, error) {
@@ -93,19 +109,21 @@ func parseSet(under, set string) (*layer, error) {
 	if err == nil && len(parsed.Content) == 1 && (explicit || parsed.Content[0].Value == text && text != "") {
 		node = parsed.Content[0]
 	}
-	for _, name := range slices.Backward(path) {
-		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: name}, node}}
-	}
-	tree, err := l.convert(node, "", 0, 0)
-	l.tree, _ = tree.(map[string]any)
-	// The keys on the way were set elsewhere, if at all, and their other faults are not this flag's.
-	for i := range path {
-		if above := strings.Join(path[:i], "."); i > 0 {
-			l.origins[above] = origin{where: l.locate(0), typed: passing}
+	value, err := l.convert(node, strings.Join(path, "."), 0, len(path))
+	l.set(path, value, l.locate(0))
+	return l, err
+}
+
+// set makes the layer one that sets a value at a path.
+func (l *layer) set(path []string, value any, where string) {
+	l.key, l.value = strings.Join(path, "."), value
+	for i, name := range slices.Backward(path) {
+		l.tree = map[string]any{name: value}
+		// The keys on the way were set elsewhere, if at all, and their other faults are not this layer's.
+		if value = l.tree; i > 0 {
+			l.origins[strings.Join(path[:i], ".")] = origin{where: where, typed: passing}
 		}
 	}
-	delete(l.origins, "")
-	return l, err
 }
 
 // passing marks the origin of a key that an override only goes through.
@@ -115,7 +133,7 @@ func (l *layer) convert(node *yaml.Node, key string, line, depth int) (any, erro
 	if l.values++; l.values > maxValues || depth > maxDepth {
 		return nil, &Error{Where: l.locate(line), Message: fmt.Sprintf("with its aliases expanded, the file has over %d values or %d levels", maxValues, maxDepth)}
 	}
-	l.origins[key] = origin{where: l.locate(line), dir: l.dir, typed: node.Value}
+	l.origins[key] = origin{where: l.locate(line), dir: l.dir, typed: node.Value, order: l.values}
 	switch node.Kind {
 	case yaml.AliasNode:
 		return l.convert(node.Alias, key, line, depth+1)

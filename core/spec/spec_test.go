@@ -17,7 +17,15 @@ const least = "name: t\ntask:\n  description: Reviews.\n  labels: [bad, good]\n"
 
 func load(t *testing.T, text string, sets ...string) (*Document, error) {
 	t.Helper()
-	return Load(check.File(t, t.TempDir(), "t.yaml", text), sets)
+	return first(check.File(t, t.TempDir(), "t.yaml", text), sets)
+}
+
+func first(name string, sets []string) (*Document, error) {
+	e, err := Load(name, sets)
+	if err != nil {
+		return nil, err
+	}
+	return e.Variants[0].Document()
 }
 
 func TestANameAndATaskMakeASpec(t *testing.T) {
@@ -74,7 +82,7 @@ func TestLaterPartsWinAndPathsFollowTheirFile(t *testing.T) {
 	check.File(t, dir, "parts/a.yaml", "seed: 5\nrepeats: 2\nchain: {steps: 7, count: 2}\ntask: {eval: {file: rows.csv}}")
 	check.File(t, dir, "parts/b.yaml", "seed: 6\nchain: {steps: 8}")
 	top := check.File(t, dir, "t.yaml", least+"use: [parts/a, parts/b.yaml]\nchain: {count: 3}")
-	s := check.Must(Load(top, []string{"repeats=4"}))(t).Spec
+	s := check.Must(first(top, []string{"repeats=4"}))(t).Spec
 	if s.Seed != 6 || s.Repeats != 4 || s.Chain.Steps != 8 || s.Chain.Count != 3 || s.Chain.Refresh != 10 || s.Task.Eval.File != filepath.Join(dir, "parts", "rows.csv") {
 		t.Errorf("got %+v, with %+v", s, s.Task.Eval)
 	}
@@ -129,7 +137,7 @@ func TestEveryBuiltInExperimentResolvesToASpecThatResolvesToItself(t *testing.T)
 		t.Fatalf("there are only %v", Experiments())
 	}
 	for _, name := range Experiments() {
-		first := check.Must(check.Must(Load(name, nil))(t).Spec.YAML())(t)
+		first := check.Must(check.Must(first(name, nil))(t).Spec.YAML())(t)
 		if again := check.Must(check.Must(load(t, string(first)))(t).Spec.YAML())(t); string(again) != string(first) {
 			t.Errorf("%s was\n%s\nand became\n%s", name, first, again)
 		}

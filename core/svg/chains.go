@@ -47,14 +47,13 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	}
 	r := &run{Config: config, q: config.Proposer.Traits().Q}
 	r.plan()
-	for i := range r.Count {
-		learner, err := r.Machine.Learner(ctx)
-		if err != nil {
-			return result, err
-		}
-		r.chains, result.Learners = append(r.chains, r.newChain(i, learner)), append(result.Learners, learner)
+	if err := r.start(ctx); err != nil {
+		return result, err
 	}
-	for step := range r.Steps {
+	for _, c := range r.chains {
+		result.Learners = append(result.Learners, c.learner)
+	}
+	for step := r.From.Steps; step < r.Steps; step++ {
 		if step%r.Refresh == 0 {
 			if err := r.meet(ctx); err != nil {
 				return result, err
@@ -63,7 +62,11 @@ func Run(ctx context.Context, config Config) (Result, error) {
 		if err := r.step(ctx, step); err != nil {
 			return result, err
 		}
-		r.report(step + 1)
+		if r.report(step + 1); r.Reached != nil {
+			if err := r.Reached(r.state(step + 1)); err != nil {
+				return result, err
+			}
+		}
 	}
 	r.Progress(r.Steps * r.Count)
 	result.Pool = r.pool()
@@ -71,10 +74,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 }
 
 func (r *run) newChain(index int, learner Learner) *chain {
-	c := &chain{index: index, learner: learner, examples: slices.Clone(r.Seeds), texts: textSet{}}
-	for _, e := range c.examples {
-		c.texts[Key(e.Item)] = true
-	}
+	c := &chain{index: index, learner: learner, examples: slices.Clone(r.Seeds), texts: textsOf(r.Seeds)}
 	points := 1
 	if r.Label != LabelPredicted && r.q != plugin.QPrior {
 		points = r.Classes

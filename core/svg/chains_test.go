@@ -228,3 +228,31 @@ func TestRulesThatNeedAScorerAreRefusedWithoutOne(t *testing.T) {
 	check.OK(t, with(func(o *Options) { o.Density = DensitySymmetric }).Check(unknown, false))
 	check.OK(t, with(func(o *Options) { o.Accept = AcceptAlpha }).Check(unknown, false))
 }
+
+func TestARunGoesOnFromAnyOfItsStates(t *testing.T) {
+	for _, q := range []plugin.Q{plugin.QExact, plugin.QPrior} {
+		start := func() *toy {
+			y := newToy(q, 25)
+			y.Count, y.Label = 3, LabelInherited
+			return y
+		}
+		var states []State
+		whole := start()
+		whole.Reached = func(s State) error {
+			states = append(states, s)
+			return nil
+		}
+		want, _ := whole.run(t)
+		if len(states) != 25 {
+			t.Fatalf("there were %d states", len(states))
+		}
+		for _, s := range states {
+			y := start()
+			y.From = s
+			rest := slices.DeleteFunc(slices.Clone(want), func(r Row) bool { return r.Step < s.Steps })
+			if got, _ := y.run(t); len(got) != len(rest) || (len(got) > 0 && !reflect.DeepEqual(got, rest)) {
+				t.Errorf("%s: going on after %d steps gives another trace", q, s.Steps)
+			}
+		}
+	}
+}

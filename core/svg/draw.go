@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// attempts is how many draws a step makes before it is given up.
-	attempts = 10
+	// Attempts is how many draws a step makes before it is given up.
+	Attempts = 10
 	// retryIndex numbers the prior's texts for second and later attempts, far beyond those for first ones.
 	retryIndex = 1 << 30
 )
@@ -75,12 +75,12 @@ func (r *run) move(c *chain, step, attempt int) plugin.Move {
 		return r.fresh[step][c.index]
 	}
 	label := r.freshLabel(c.index, step, attempt)
-	return plugin.Move{Label: label, Seed: textSeed(r.Seed, label, retryIndex+(step*r.Count+c.index)*attempts+attempt)}
+	return plugin.Move{Label: label, Seed: textSeed(r.Seed, label, retryIndex+(step*r.Count+c.index)*Attempts+attempt)}
 }
 
 // missing returns the move that a step would next need drawn if the chain stayed as it is.
 func (r *run) missing(c *chain, step int) (plugin.Move, bool) {
-	for attempt := range attempts {
+	for attempt := range Attempts {
 		move := r.move(c, step, attempt)
 		d, ok := r.ahead[step][move]
 		if !ok {
@@ -140,11 +140,8 @@ func (r *run) fetch(ctx context.Context, wanted []request) error {
 	var items []plugin.Item
 	for i, w := range wanted {
 		d := &draw{Candidate: candidates[i], propose: share}
-		if r.ahead[w.step] == nil {
-			r.ahead[w.step] = map[plugin.Move]*draw{}
-		}
 		// A chain's texts only grow, so what is screened out now will be at its step too.
-		if r.ahead[w.step][w.move] = d; w.chain.texts.screen(d.Candidate, r.Pair) == "" {
+		if r.hold(w.step, w.move, d); w.chain.texts.screen(d.Candidate, r.Pair) == "" {
 			usable, items = append(usable, d), append(items, d.Item)
 		}
 	}
@@ -154,6 +151,13 @@ func (r *run) fetch(ctx context.Context, wanted []request) error {
 		usable[i].point, usable[i].embed = p, time.Since(began)/time.Duration(len(points))
 	}
 	return err
+}
+
+func (r *run) hold(step int, move plugin.Move, d *draw) {
+	if r.ahead[step] == nil {
+		r.ahead[step] = map[plugin.Move]*draw{}
+	}
+	r.ahead[step][move] = d
 }
 
 // release forgets a finished step's draws.

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 )
 
@@ -51,4 +52,12 @@ func (s textSet) screen(c plugin.Candidate, pair bool) Reason {
 
 func bare(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) })
+}
+
+func textsOf(examples []machine.Example) textSet {
+	texts := textSet{}
+	for _, e := range examples {
+		texts[Key(e.Item)] = true
+	}
+	return texts
 }

@@ -78,37 +78,43 @@ type Writer struct {
 	Progress func(found int)
 }
 
+// Replies is how many are asked for when a label lacks some seeds: a little more than enough, since
+// some will be unusable.
+func Replies(lacking int, list bool) int {
+	if list {
+		lacking = (lacking + 7) / 8
+	}
+	return lacking + lacking/8 + min(lacking, 1)
+}
+
+// MostReplies is how many replies a label is given to yield its seeds.
+func MostReplies(perClass int) int { return 3*perClass + 10 }
+
 // Generate takes each label's first PerClass usable texts, and returns how many it found of each.
-// It gives a label up after 3·PerClass + 10 replies.
 func (s *Seeds) Generate(ctx context.Context, w Writer) ([]int, error) {
 	found, total := make([]int, len(s.Drawn)), 0
 	type position struct{ label, index int }
 	replies := map[position][]plugin.Candidate{}
-	// draw asks for what the labels still lack, and a little more, since some will be unusable.
 	draw := func() error {
 		var batch []plugin.Move
 		var positions []position
 		for ahead := 0; ahead < w.Batch; ahead++ {
 			for label, index := range s.Drawn {
-				lacking := w.PerClass - found[label]
-				if w.List {
-					lacking = (lacking + 7) / 8
-				}
 				at := position{label, index + ahead}
-				if _, have := replies[at]; !have && lacking > 0 && ahead <= lacking+lacking/8 && len(batch) < w.Batch {
+				if _, have := replies[at]; !have && ahead < Replies(w.PerClass-found[label], w.List) && len(batch) < w.Batch {
 					batch, positions = append(batch, plugin.Move{Label: label, Seed: textSeed(s.seed, label, at.index)}), append(positions, at)
 				}
 			}
 		}
 		w.Progress(total)
-		got, err := w.write(ctx, batch)
+		got, err := w.Write(ctx, batch)
 		for i, reply := range got {
 			replies[positions[i]] = reply
 		}
 		return err
 	}
 
-	for index := 0; index < 3*w.PerClass+10; index++ {
+	for index := 0; index < MostReplies(w.PerClass); index++ {
 		for label := range found {
 			if found[label] == w.PerClass {
 				continue
@@ -132,8 +138,8 @@ func (s *Seeds) Generate(ctx context.Context, w Writer) ([]int, error) {
 	return found, nil
 }
 
-// write returns the texts of each move's reply.
-func (w Writer) write(ctx context.Context, moves []plugin.Move) (out [][]plugin.Candidate, _ error) {
+// Write returns the texts of each move's reply.
+func (w Writer) Write(ctx context.Context, moves []plugin.Move) (out [][]plugin.Candidate, _ error) {
 	if !w.List {
 		candidates, err := w.Prior.Propose(ctx, w.Model, moves)
 		return slices.Collect(slices.Chunk(candidates, 1)), err

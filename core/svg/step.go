@@ -29,7 +29,7 @@ func (r *run) step(ctx context.Context, step int) error {
 	var all, undecided []*proposal
 	for _, c := range r.chains {
 		c.calm++
-		for attempt := range attempts {
+		for attempt := range Attempts {
 			move := r.move(c, step, attempt)
 			p := r.begin(c, step, attempt, r.ahead[step][move])
 			all = append(all, p)
@@ -98,7 +98,7 @@ func (r *run) examine(ctx context.Context, p *proposal, inherited int) error {
 		return nil
 	}
 
-	p.example = machine.Example{Point: x, Label: p.Label, Source: SourceProposal}
+	p.example = machine.Example{Point: x, Label: p.Label, Source: SourceProposal, Steps: p.Step + 1}
 	if p.draw.Edit {
 		p.example.Origin, p.example.Edits = p.Parent.Root(), p.Parent.Edits+1
 	}

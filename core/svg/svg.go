@@ -109,8 +109,8 @@ type Machine interface {
 	Place(ctx context.Context, items []plugin.Item) ([]*machine.Point, error)
 	// Forget is told of each point that joined no chain.
 	Forget(p *machine.Point)
-	// Learner returns a new learner that is tuned to the seeds.
-	Learner(ctx context.Context) (Learner, error)
+	// Learner returns a new learner that goes on from a fit, or with nil is tuned to the seeds.
+	Learner(ctx context.Context, from Fit) (Learner, error)
 	// Sparse says that a point with margin 1 or more gets no weight.
 	Sparse() bool
 }
@@ -139,4 +139,8 @@ type Config struct {
 	// Progress gets how many of all the chains' steps are done. A step whose proposal has been drawn
 	// counts already, since drawing takes most of the time.
 	Progress func(steps int)
+	// Reached, if set, gets the state after each step, and its error ends the run. Given one of those
+	// states as From, a run goes on exactly as that one did.
+	Reached func(State) error
+	From    State
 }

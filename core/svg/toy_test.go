@@ -43,7 +43,10 @@ func (m *toyMachine) Place(_ context.Context, items []plugin.Item) (out []*machi
 }
 func (m *toyMachine) Forget(*machine.Point) { m.forgotten++ }
 func (m *toyMachine) Sparse() bool          { return true }
-func (m *toyMachine) Learner(context.Context) (Learner, error) {
+func (m *toyMachine) Learner(_ context.Context, from Fit) (Learner, error) {
+	if from != nil {
+		return &toyLearner{fit: from.(*toyFit)}, nil
+	}
 	m.learners++
 	return &toyLearner{fit: &toyFit{machine: m, chain: m.learners - 1, examples: slices.Clone(m.seeds)}}, nil
 }

@@ -64,7 +64,7 @@ func runAll(t *testing.T, spec string, sets ...string) (runs []finished) {
 	if output, err := langkern(t, args...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %v\n%s", args, err, output)
 	}
-	for _, r := range check.Must(result.Read[result.Summary](filepath.Join(out, result.SummaryFile)))(t).Runs {
+	for _, r := range check.Must(result.Read[result.Summary](result.Folder{Dir: out}, result.SummaryFile))(t).Runs {
 		runs = append(runs, finished{r, filepath.Join(out, r.Dir)})
 	}
 	return runs
@@ -77,7 +77,7 @@ func run(t *testing.T, spec string, sets ...string) finished {
 
 func table[T any](t *testing.T, f finished, name string) []T {
 	t.Helper()
-	return check.Must(trace.Read[T](filepath.Join(f.dir, name)))(t)
+	return check.Must(result.ReadTable[T](result.Folder{Dir: f.dir}, name))(t).Rows
 }
 
 // proposals returns the trace without its timings.

@@ -67,7 +67,7 @@ func TestNoPluginOutlivesTheCore(t *testing.T) {
 				return
 			}
 			check.Fails(t, err, "exit status 130")
-			if runs := check.Must(result.Read[result.Summary](filepath.Join(out, result.SummaryFile)))(t).Runs; len(runs) != 2 || runs[0].Status != result.Stopped || runs[1].Status != result.Stopped {
+			if runs := check.Must(result.Read[result.Summary](result.Folder{Dir: out}, result.SummaryFile))(t).Runs; len(runs) != 2 || runs[0].Status != result.Stopped || runs[1].Status != result.Stopped {
 				t.Errorf("got %+v", runs)
 			}
 		})

@@ -56,7 +56,7 @@ func (a *account) try(sets ...string) (f finished, _ error) {
 	if _, err := a.do("", args...); err != nil {
 		return f, err
 	}
-	r := check.Must(result.Read[result.Summary](filepath.Join(out, result.SummaryFile)))(a).Runs[0]
+	r := check.Must(result.Read[result.Summary](result.Folder{Dir: out}, result.SummaryFile))(a).Runs[0]
 	return finished{r, filepath.Join(out, r.Dir)}, nil
 }
 

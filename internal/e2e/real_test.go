@@ -82,7 +82,7 @@ func TestRealProvidersAgreeAndRunOneExperiment(t *testing.T) {
 		}
 		check.Near(t, writer[0]+": the log-probability", got, want, 0.05)
 		check.Must(a.do("", experiment...))(t)
-		r := check.Must(result.Read[result.Summary](filepath.Join(out, result.SummaryFile)))(t).Runs[0]
+		r := check.Must(result.Read[result.Summary](result.Folder{Dir: out}, result.SummaryFile))(t).Runs[0]
 		if t.Logf("%s: log-probability %.4f, score %.3f, %d of %d accepted, %.0f s", writer[0], got, *r.Score, r.Accepted, r.Proposals, r.Seconds); r.Seeds != 12 || r.Proposals < 8 {
 			t.Errorf("got %+v", r)
 		}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/langkern/langkern/core/result"
-	"github.com/langkern/langkern/core/trace"
 	"github.com/langkern/langkern/internal/check"
 )
 
@@ -19,11 +18,11 @@ func TestStoredResultsStillOpen(t *testing.T) {
 	for _, path := range summaries {
 		dir := filepath.Dir(path)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
-			stored := check.Must(result.Read[result.Summary](path))(t).Runs[0]
+			stored := check.Must(result.Open(result.Folder{Dir: dir}))(t).Runs[0]
 			f := finished{stored, filepath.Join(dir, stored.Dir)}
-			row := check.Must(trace.Read[result.Row](filepath.Join(dir, result.TableFile)))(t)[0]
-			own := check.Must(result.Read[result.Finished](filepath.Join(f.dir, result.RunFile)))(t)
-			provenance := check.Must(result.Read[result.Provenance](filepath.Join(f.dir, result.ProvenanceFile)))(t)
+			row := check.Must(result.ReadTable[result.Row](result.Folder{Dir: dir}, result.TableFile))(t).Rows[0]
+			own := check.Must(result.Read[result.Finished](result.Folder{Dir: f.dir}, result.RunFile))(t)
+			provenance := check.Must(result.Read[result.Provenance](result.Folder{Dir: f.dir}, result.ProvenanceFile))(t)
 			if *row.Score != *f.Score || own.ID != f.ID || provenance.Data[0].Rows != f.NEval || len(f.proposals(t)) != f.Proposals {
 				t.Errorf("the files disagree: %+v, %+v, %+v", f.Run, row, provenance)
 			}

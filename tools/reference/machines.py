@@ -1,7 +1,7 @@
-"""Record what scikit-learn and SciPy compute, for the tests of kernels, solvers and metrics.
+"""Record what scikit-learn and SciPy compute, for the tests of kernels, solvers, metrics and paired tests.
 
-Writes kernels.json, machines.json and metrics.json beside the tests that read them. Run it from the
-repository's root. With LANGKERN_DATA set, it also fits the exact SVM to all of a1a.t.
+Writes kernels.json, machines.json, metrics.json and paired.json beside the tests that read them. Run it
+from the repository's root. With LANGKERN_DATA set, it also fits the exact SVM to all of a1a.t.
 """
 
 import json
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import scipy
 import sklearn
+from scipy import stats
 from scipy.special import gamma as gamma_function
 from scipy.special import kv
 from scipy.stats import pearsonr, spearmanr
@@ -183,6 +184,57 @@ def metric_cases(rng: Any) -> list[Case]:
     ]
 
 
+def paired_case(rng: np.random.Generator, metric: str, rows: int, repeats: int, same_seeds: bool) -> Case:
+    regression = metric == "pearson"
+    gold = rng.normal(size=rows).round(3) if regression else rng.integers(2, size=rows)
+
+    def answers(error: float) -> np.ndarray:
+        if regression:
+            return (gold + rng.normal(scale=3 * error, size=(repeats, rows))).round(3)
+        return np.where(rng.random((repeats, rows)) < error, 1 - gold, gold)
+
+    def scores(side: np.ndarray, index: np.ndarray) -> np.ndarray:
+        """Return each repeat's score on each list of rows."""
+        truth, got = gold[index], side[:, index]
+        if regression:
+            return np.asarray(pearsonr(truth, got, axis=-1).statistic)
+        if metric == "f1":
+            return np.asarray(2 * (truth * got).sum(-1) / (truth + got).sum(-1))
+        return np.asarray((truth == got).mean(-1))
+
+    a, b, every = answers(0.2), answers(0.27), np.arange(rows)
+    boot = stats.bootstrap(
+        (every,),
+        lambda index, axis: scores(a, index).mean(0) - scores(b, index).mean(0),
+        vectorized=True,
+        n_resamples=50_000,
+        batch=2000,
+        method="percentile",
+        rng=rng,
+    )
+    own, other = scores(a, every), scores(b, every)
+    parts = [(boot.standard_error**2, rows - 1)]
+    if repeats > 1:
+        parts += [(stats.sem(s) ** 2, repeats - 1) for s in ([own - other] if same_seeds else [own, other])]
+    variance = sum(v for v, _ in parts)
+    t = stats.t(variance**2 / sum(v * v / n for v, n in parts), scale=variance**0.5)
+    difference = own.mean() - other.mean()
+    case = {"metric": metric, "gold": gold.tolist(), "a": a.tolist(), "b": b.tolist(), "sameseeds": same_seeds}
+    case |= {"percentiles": list(boot.confidence_interval), "difference": difference}
+    case |= {"half": t.ppf(0.975), "p": 2 * t.sf(abs(difference))}
+    if not regression:
+        ahead = (a == gold).sum(0) - (b == gold).sum(0)
+        case["mcnemar"] = stats.binomtest(int((ahead > 0).sum()), int((ahead != 0).sum())).pvalue
+    if metric == "accuracy" and repeats == 1:
+        case["ttest"] = stats.ttest_rel(1.0 * (a[0] == gold), 1.0 * (b[0] == gold)).pvalue
+    return case
+
+
+def paired_cases(rng: np.random.Generator) -> list[Case]:
+    shapes = [(300, 1, True), (60, 1, True), (200, 3, True), (200, 3, False)]
+    return [paired_case(rng, metric, *shape) for metric in ("accuracy", "f1", "pearson") for shape in shapes]
+
+
 def adult_cases(folder: Path) -> list[Case]:
     (x, y), (new, truth) = (load_svmlight_file(folder / name, n_features=123) for name in ("a1a.t", "a1a"))
     svm = SVC(C=1, gamma="scale", cache_size=2000).fit(x.toarray(), y)
@@ -201,5 +253,6 @@ if __name__ == "__main__":
     save("plugins/kernels/testdata/kernels.json", kernel_cases(np.random.default_rng(1)))
     save("internal/e2e/testdata/machines.json", machine_cases(np.random.default_rng(2)))
     save("core/eval/testdata/metrics.json", metric_cases(np.random.default_rng(3)))
+    save("core/eval/testdata/paired.json", paired_cases(np.random.default_rng(4)))
     if "LANGKERN_DATA" in os.environ:
         save("internal/e2e/testdata/adult.json", adult_cases(Path(os.environ["LANGKERN_DATA"]) / "libsvm"))

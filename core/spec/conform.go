@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/invopop/jsonschema"
 	validator "github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
@@ -23,10 +21,6 @@ import (
 
 // maxFaults is how many faults one message lists.
 const maxFaults = 20
-
-func reflectSchema(v any) *jsonschema.Schema {
-	return (&jsonschema.Reflector{Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true}).Reflect(v)
-}
 
 // Describer returns a component's description, or a [*host.UnknownError].
 type Describer func(kind plugin.Kind, name string, controls host.Controls) (plugin.Description, error)
@@ -47,8 +41,7 @@ func (d *Document) CheckOptions(key string, kind plugin.Kind, c *Component, desc
 	defer maps.Copy(c.Options, written)
 	var controls host.Controls
 	if len(written) > 0 {
-		schema, _ := json.Marshal(reflectSchema(controls)) // it is our own
-		data, err := e.conform(key, written, schema, nil)
+		data, err := e.conform(key, written, d.schemas.source(controls), nil)
 		if err = cmp.Or(err, json.Unmarshal(data, &controls)); err != nil {
 			return err
 		}
@@ -91,13 +84,7 @@ type nested struct {
 // conform checks the value at a key against a schema, and returns it as JSON. beside names keys that
 // are valid at its top level, but are not the schema's concern.
 func (d *easer) conform(key string, value any, source []byte, beside []string) ([]byte, error) {
-	document, err := validator.UnmarshalJSON(bytes.NewReader(source))
-	compiler := validator.NewCompiler()
-	compiler.UseLoader(validator.SchemeURLLoader{}) // a schema may not refer to files or addresses
-	var schema *validator.Schema
-	if err = errors.Join(err, compiler.AddResource("spec:schema", document)); err == nil {
-		schema, err = compiler.Compile("spec:schema")
-	}
+	schema, err := d.schemas.compile(source, schemaURL)
 	if err != nil {
 		return nil, fmt.Errorf("the schema of %s is not valid: %w", cmp.Or(key, "specs"), err)
 	}
@@ -118,7 +105,7 @@ func (d *easer) conform(key string, value any, source []byte, beside []string) (
 			}
 		case *kind.AdditionalProperties:
 			var valid []string
-			if object, err := compiler.Compile(e.SchemaURL); err == nil {
+			if object, err := d.schemas.compile(source, e.SchemaURL); err == nil {
 				valid = slices.Collect(maps.Keys(object.Properties))
 			}
 			if at == key {
@@ -160,6 +147,8 @@ func (d *easer) ease(key string, value any, schema *validator.Schema) any {
 		}
 	case want == "object" && !isList && schema.Properties["name"] != nil && strings.HasPrefix(key, "task.labels."):
 		return map[string]any{"name": d.ease(key, value, schema.Properties["name"])}
+	case want == "object" && !isList && schema.Properties["check"] != nil && strings.HasPrefix(key, "thresholds"):
+		return map[string]any{"check": d.ease(key, value, schema.Properties["check"])}
 	case want == "array" && isList:
 		for i, v := range list {
 			list[i] = d.ease(join(key, strconv.Itoa(i)), v, itemsOf(schema))

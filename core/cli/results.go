@@ -1,0 +1,132 @@
+package cli
+
+// The commands in this file work on result folders alone. They start no plugin, and read no data set.
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/langkern/langkern/core/report"
+	"github.com/langkern/langkern/core/result"
+	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/core/tally"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var runs []string
+	cmd := &cobra.Command{
+		Use:               "report DIR",
+		Short:             "Write a result folder's report again, with its figures and tables",
+		Example:           "  langkern report results/reviews --run 3f2a9c81d04e",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFolder,
+		RunE: func(_ *cobra.Command, args []string) error {
+			f := result.Folder{Dir: args[0]}
+			if _, err := result.Open(f); err != nil {
+				return err // before Claim would make the folder
+			}
+			release, err := f.Claim()
+			if err != nil {
+				return err
+			}
+			defer release()
+			s, err := result.Open(f)
+			if err == nil {
+				err = tally.Complete(f, s)
+			}
+			if err == nil {
+				err = report.Write(f, s)
+			}
+			for i := 0; i < len(runs) && err == nil; i++ {
+				var dirs []string
+				if dirs, err = report.WriteRun(f, s, runs[i]); err == nil {
+					a.complain(fmt.Sprintf("The figures of run %s are in %s, and its sentences in %s", runs[i], dirs[0], dirs[1]))
+				}
+			}
+			if err != nil {
+				return err
+			}
+			return report.Terminal(a.stdout, f, s)
+		},
+	}
+	cmd.Flags().StringSliceVar(&runs, "run", nil, "also write the figures and support sentences of the run `ID` as files; may be repeated")
+	return cmd
+}
+
+func (a *app) compareCommand() *cobra.Command {
+	formats, names := append(report.Formats(), report.Format{Name: "table", Write: report.Table.Text}), []string{"json"}
+	for _, f := range formats {
+		names = append(names, f.Name)
+	}
+	var format string
+	cmd := &cobra.Command{
+		Use:               "compare BEFORE AFTER",
+		Short:             "Test which scores differ between two result folders",
+		Long:              "Test which scores differ between two result folders. Each variant in AFTER is compared with the one in\nBEFORE that has the same task and swept values, on the rows that both were scored on.",
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: completeFolder,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if !slices.Contains(names, format) {
+				return badInput("unknown --format %q; %s", format, spec.Choices(format, names))
+			}
+			s, left, err := tally.Compare(result.Folder{Dir: args[0]}, result.Folder{Dir: args[1]})
+			if err != nil {
+				return inputError{err}
+			}
+			for _, why := range left {
+				a.complain("Not compared: " + why)
+			}
+			if len(s.Comparisons) == 0 {
+				return badInput("%s and %s have nothing to compare", args[0], args[1])
+			}
+			if format == "json" {
+				return json.NewEncoder(a.stdout).Encode(map[string]any{"format": s.Format, "variants": s.Variants, "means": s.Means, "comparisons": s.Comparisons})
+			}
+			_, err = io.WriteString(a.stdout, formats[slices.Index(names, format)-1].Write(report.Changes(s)))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "table", "table, json, markdown, csv or latex")
+	offer(cmd, "format", names...)
+	return cmd
+}
+
+func (a *app) mergeCommand() *cobra.Command {
+	var out result.Folder
+	cmd := &cobra.Command{
+		Use:               "merge DIR... --out DIR",
+		Short:             "Join a sweep's shards into one result, and apply its thresholds",
+		Example:           "  langkern merge shards/* --out results/glue",
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: completeFolder,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if out.Dir == "" {
+				return badInput("give --out, the folder to merge into")
+			}
+			var shards []result.Folder
+			for _, dir := range args {
+				shards = append(shards, result.Folder{Dir: dir})
+			}
+			release, err := out.Claim()
+			if err != nil {
+				return err
+			}
+			defer release()
+			s, err := tally.Merge(shards, out)
+			if err == nil {
+				err = report.Publish(out, s)
+			}
+			if err != nil {
+				return err
+			}
+			return a.conclude(out, s, false)
+		},
+	}
+	cmd.Flags().StringVar(&out.Dir, "out", "", "write the result to `DIR`")
+	_ = cmd.MarkFlagDirname("out") // the flag exists
+	return cmd
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/langkern/langkern/core/report"
+	"github.com/langkern/langkern/core/runner"
+	"github.com/langkern/langkern/core/spec"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var sets []string
+	var resolved, trust bool
+	cmd := &cobra.Command{
+		Use:   "validate SPEC",
+		Short: "Check a spec and its data, without loading a model",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			e, err := spec.Load(args[0], sets)
+			if err != nil {
+				return err
+			}
+			if a.listReaches(e.Reaches, resolved) && !trust {
+				_, err := fmt.Fprintf(a.stdout, "%s is well formed. Its commands were not started, so its components and data were not checked; add --trust for that.\n", args[0])
+				return err
+			}
+			return a.withSweep(cmd, e, func(s *runner.Sweep) error {
+				if resolved {
+					return a.printSpecs(cmd, s)
+				}
+				size := fmt.Sprintf("Variants: %d.", len(e.Variants))
+				if len(e.Variants) == 1 {
+					plan, err := s.Plan(cmd.Context(), 0)
+					if err != nil {
+						return err
+					}
+					rows := 0
+					if data := plan.Data[spec.EvalKey]; data != nil {
+						rows = len(data.Items)
+					}
+					size = fmt.Sprintf("Labels: %d. Evaluation rows: %d.", len(plan.Spec.Task.Labels), rows)
+				}
+				_, err := fmt.Fprintf(a.stdout, "%s is valid. Runs: %d. %s\n", args[0], len(s.Summary.Runs), size)
+				return err
+			})
+		},
+	}
+	takesSpec(cmd, &sets)
+	cmd.Flags().BoolVar(&trust, "trust", false, "start the spec's commands, to check their options")
+	cmd.Flags().BoolVar(&resolved, "print", false, "print the spec of each variant, with every part and default filled in")
+	return cmd
+}
+
+func (a *app) printSpecs(cmd *cobra.Command, s *runner.Sweep) error {
+	for i, v := range s.Summary.Variants {
+		plan, err := s.Plan(cmd.Context(), i)
+		if err != nil {
+			return err
+		}
+		text, err := plan.Spec.YAML()
+		if len(s.Summary.Variants) > 1 {
+			text = append([]byte("--- # "+report.Plain(v.Title())+"\n"), text...)
+		}
+		if err == nil {
+			_, err = a.stdout.Write(text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listReaches prints what a spec starts and sends, and reports whether it starts anything. With
+// aside it keeps off standard output.
+func (a *app) listReaches(reaches []spec.Reach, aside bool) (commands bool) {
+	out := a.stdout
+	if aside {
+		out = a.stderr
+	}
+	for _, reach := range reaches {
+		commands = commands || reach.Command
+		_, _ = fmt.Fprintln(out, report.Plain(reach.Key+" "+reach.What))
+	}
+	return commands
+}

@@ -1,0 +1,125 @@
+package runner
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/langkern/langkern/core/result"
+	"github.com/langkern/langkern/core/spec"
+)
+
+// Sweep is an experiment whose variants have all passed every check that needs no model.
+type Sweep struct {
+	// Summary has the variants and the gates, and each different run as it stands before it is begun.
+	Summary result.Summary
+	// Unpriced lists the services that have no price, by their keys.
+	Unpriced []string
+
+	runner     *Runner
+	experiment *spec.Experiment
+	inputs     *inputs
+	// jobs has an entry for each of the summary's runs.
+	jobs []job
+}
+
+// job is a repeat of a variant.
+type job struct{ variant, repeat int }
+
+// Sweep checks an experiment. It reads the data, but loads no model and spends nothing.
+func (r *Runner) Sweep(ctx context.Context, e *spec.Experiment) (*Sweep, error) {
+	s := &Sweep{runner: r, experiment: e, inputs: newInputs()}
+	s.Summary = result.Summary{Format: result.Format, Name: e.Name, Keys: append([]string{}, e.Keys...), Gates: []result.Gate{}}
+	seen, scored := map[string]bool{}, make([]bool, len(e.Variants))
+	for i, variant := range e.Variants {
+		if len(e.Variants) > fewRuns {
+			r.Progress(Progress{Stage: "checking the variants", Done: int64(i + 1), Total: int64(len(e.Variants))})
+		}
+		p, err := s.Plan(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		v := result.Variant{Task: p.Spec.Task.Name, Params: variant.Params, Metric: p.Spec.Task.Metric, Seed: p.Spec.Seed}
+		for repeat := range p.Spec.Repeats {
+			id, err := p.id(p.Spec.Repeat(repeat))
+			if v.Runs = append(v.Runs, id); err != nil {
+				return nil, err
+			}
+			if !seen[id] {
+				seen[id], s.jobs = true, append(s.jobs, job{i, repeat})
+			}
+		}
+		s.Summary.Variants, scored[i] = append(s.Summary.Variants, v), p.Data[spec.EvalKey] != nil
+		s.Unpriced = slices.Compact(slices.Sorted(slices.Values(append(s.Unpriced, p.unpriced...))))
+	}
+	s.Summary.Runs = s.Summary.Planned()
+	s.name()
+	s.pair()
+	return s, s.gate(scored)
+}
+
+// Plan returns a variant's. Plans are not kept, so that a large sweep stays small in memory.
+func (s *Sweep) Plan(ctx context.Context, variant int) (*Plan, error) {
+	v := s.experiment.Variants[variant]
+	d, err := v.Document()
+	if err != nil {
+		return nil, v.Blame(err)
+	}
+	p, err := s.runner.plan(ctx, d, s.inputs)
+	return p, v.Blame(err)
+}
+
+// name names the variants without the keys that only choose the task, so that a variant has one name
+// in all tasks.
+func (s *Sweep) name() {
+	variants := s.Summary.Variants
+	keys := slices.DeleteFunc(slices.Clone(s.Summary.Keys), func(key string) bool {
+		taskOf, valueOf := map[string]string{}, map[string]string{}
+		for _, v := range variants {
+			value := spec.Text(v.Params[key])
+			if task, known := taskOf[value]; known && task != v.Task {
+				return false
+			} else if other, known := valueOf[v.Task]; known && other != value {
+				return false
+			}
+			taskOf[value], valueOf[v.Task] = v.Task, value
+		}
+		return len(taskOf) > 1
+	})
+	s.Summary.Keys = keys
+	for i := range variants {
+		variants[i].Name = variants[i].Params.Name(keys)
+	}
+}
+
+// pair gives each variant its baseline: of those of its task that match sweep.baseline, the one that
+// shares most of its values. Where none does, it is the task's first variant.
+func (s *Sweep) pair() {
+	variants, wanted := s.Summary.Variants, s.experiment.Baseline
+	chosen, first, texts := map[string][]int{}, map[string]int{}, make([]map[string]string, len(variants))
+	for i, v := range slices.Backward(variants) {
+		if first[v.Task], texts[i] = i, map[string]string{}; wanted != nil && v.Params.Match(wanted) {
+			variants[i].Chosen, chosen[v.Task] = true, append(chosen[v.Task], i)
+		}
+		for key := range maps.Keys(v.Params) {
+			texts[i][key] = spec.Text(v.Params[key])
+		}
+	}
+	for i, v := range variants {
+		best, most := first[v.Task], 0
+		for _, j := range chosen[v.Task] {
+			shared := 0
+			for key, text := range texts[i] {
+				if texts[j][key] == text {
+					shared++
+				}
+			}
+			if shared >= most {
+				best, most = j, shared
+			}
+		}
+		if best != i && !v.Chosen {
+			variants[i].Baseline = &best
+		}
+	}
+}

@@ -1,0 +1,262 @@
+package spec
+
+// This file reads the keys under sweep. They do not merge like others: their order counts, a null
+// among their values is kept for the variant, and each value keeps its own place in its file.
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// written is a value as some layer has it, under the key at. name is its last key there.
+type written struct {
+	name, at string
+	value    any
+	from     *layer
+}
+
+func (w written) errorf(format string, args ...any) error {
+	d := Document{origins: w.from.origins}
+	return d.Errorf(w.at, format, args...)
+}
+
+func (w written) child(name string, value any) written {
+	return written{name, join(w.at, name), value, w.from}
+}
+
+// members returns a mapping's, in the order they were written.
+func (w written) members() (out []written, _ error) {
+	mapping, ok := w.value.(map[string]any)
+	if !ok {
+		return nil, w.errorf("must be a mapping of keys")
+	}
+	for _, name := range slices.Sorted(maps.Keys(mapping)) {
+		out = append(out, w.child(name, mapping[name]))
+	}
+	slices.SortStableFunc(out, func(a, b written) int { return cmp.Compare(a.from.origins[a.at].order, b.from.origins[b.at].order) })
+	return out, nil
+}
+
+// leaves returns the members that are no mappings, at any depth, under their dotted keys.
+func (w written) leaves() (out []written, _ error) {
+	members, err := w.members()
+	for _, m := range members {
+		if _, nested := m.value.(map[string]any); !nested {
+			out = append(out, m)
+			continue
+		}
+		below, _ := m.leaves()
+		for _, leaf := range below {
+			leaf.name = m.name + "." + leaf.name
+			out = append(out, leaf)
+		}
+	}
+	return out, err
+}
+
+// items returns a list's, or else the value alone, each under the list's own name.
+func (w written) items() []written {
+	list, isList := w.value.([]any)
+	if !isList && w.value != nil {
+		return []written{w}
+	}
+	out := make([]written, len(list))
+	for i, value := range list {
+		out[i] = written{w.name, join(w.at, strconv.Itoa(i)), value, w.from}
+	}
+	return out
+}
+
+// layer returns the override that sets the value under its name.
+func (w written) layer() *layer {
+	key := w.name
+	if isUse(key) {
+		key = "use"
+	}
+	l := &layer{origins: map[string]origin{}, dir: w.from.dir, locate: w.from.locate}
+	var place func(key string, w written)
+	place = func(key string, w written) {
+		l.origins[key], l.values = w.from.origins[w.at], l.values+1
+		members, _ := w.value.(map[string]any)
+		for name, value := range members {
+			place(join(key, name), w.child(name, value))
+		}
+		list, _ := w.value.([]any)
+		for i, value := range list {
+			place(join(key, strconv.Itoa(i)), w.child(strconv.Itoa(i), value))
+		}
+	}
+	place(key, w)
+	l.set(strings.Split(key, "."), w.value, w.from.origins[w.at].where)
+	return l
+}
+
+// isUse reports whether a swept key names parts. Several axes of parts are use.A, use.B and so on.
+func isUse(key string) bool { return key == "use" || strings.HasPrefix(key, "use.") }
+
+// sweep is what the layers say under that key.
+type sweep struct {
+	grid, zip, cases           []written
+	include, exclude, baseline written
+}
+
+func readSweep(layers []*layer) (s sweep, _ error) {
+	for _, l := range layers {
+		value, set := l.tree["sweep"]
+		if set && value == nil {
+			s = sweep{}
+		}
+		if value == nil {
+			continue
+		}
+		members, err := written{at: "sweep", value: value, from: l}.members()
+		for i := 0; i < len(members) && err == nil; i++ {
+			err = s.read(members[i])
+		}
+		if err != nil {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+func (s *sweep) read(w written) error {
+	switch w.name {
+	case "grid":
+		return update(&s.grid, w, written.leaves)
+	case "zip":
+		return update(&s.zip, w, written.leaves)
+	case "cases":
+		return update(&s.cases, w, written.members)
+	case "include":
+		s.include = w
+	case "exclude":
+		s.exclude = w
+	case "baseline":
+		s.baseline = w
+	default:
+		return w.errorf("unknown key; %s", Choices(w.name, []string{"baseline", "cases", "exclude", "grid", "include", "zip"}))
+	}
+	return nil
+}
+
+// update lays a later layer's entries over the earlier ones. A null removes one, or all.
+func update(entries *[]written, w written, list func(written) ([]written, error)) error {
+	if w.value == nil {
+		*entries = nil
+		return nil
+	}
+	later, err := list(w)
+	for _, entry := range later {
+		switch i := slices.IndexFunc(*entries, func(e written) bool { return e.name == entry.name }); {
+		case i < 0 && entry.value != nil:
+			*entries = append(*entries, entry)
+		case i >= 0 && entry.value != nil:
+			(*entries)[i] = entry
+		case i >= 0:
+			*entries = slices.Delete(*entries, i, i+1)
+		}
+		if len(*entries) > maxEntries {
+			return w.errorf("may have at most %d entries", maxEntries)
+		}
+	}
+	return err
+}
+
+// maxEntries bounds the keys of a grid or a zip, and the cases.
+const maxEntries = 1000
+
+// point is one position on an axis: what it sets, and what results say of it.
+type point struct{ sets, params []written }
+
+// axes returns those of the grid, then the zip, then the cases.
+func (s sweep) axes() (axes [][]point, _ error) {
+	for _, key := range s.grid {
+		axis, err := zipped([]written{key})
+		if axes = append(axes, axis); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.zip) > 0 {
+		axis, err := zipped(s.zip)
+		if axes = append(axes, axis); err != nil {
+			return nil, err
+		}
+	}
+	var cases []point
+	for _, c := range s.cases {
+		sets, err := c.members()
+		if cases = append(cases, point{sets, []written{{CaseKey, c.at, c.name, c.from}}}); err != nil {
+			return nil, err
+		}
+	}
+	if len(cases) > 0 {
+		axes = append(axes, cases)
+	}
+	return axes, checkKeys(axes)
+}
+
+func zipped(keys []written) ([]point, error) {
+	axis := make([]point, len(keys[0].items()))
+	for _, key := range keys {
+		values := key.items()
+		switch {
+		case len(values) == 0:
+			return nil, key.errorf("needs at least one value")
+		case len(values) != len(axis):
+			return nil, key.errorf("has %d values, and %s has %d; zipped lists must be equally long", len(values), keys[0].name, len(axis))
+		}
+		for i, value := range values {
+			axis[i].sets = append(axis[i].sets, value)
+			axis[i].params = axis[i].sets
+		}
+	}
+	return axis, nil
+}
+
+// checkKeys refuses a key that cannot be swept, or that two axes set.
+func checkKeys(axes [][]point) error {
+	owner := map[string]int{}
+	for i, axis := range axes {
+		for _, p := range axis {
+			for _, w := range p.sets {
+				path := strings.Split(w.name, ".")
+				switch other, taken := owner[w.name]; {
+				case slices.Contains(path, "") || len(path) > maxDepth:
+					return w.errorf("is not a key such as chain.accept")
+				case slices.Contains(outerKeys, path[0]):
+					return w.errorf("cannot be swept: %s concerns the whole sweep", path[0])
+				case taken && other != i:
+					return w.errorf("%s is swept twice%s", w.name, map[bool]string{true: "; name each axis of parts, as in use.task and use.stack"}[isUse(w.name)])
+				}
+				owner[w.name] = i
+			}
+		}
+	}
+	return nil
+}
+
+// filter returns a mapping as values to match.
+func (w written) filter() (Params, error) {
+	members, err := w.members()
+	if err == nil && len(members) == 0 {
+		err = w.errorf("needs a swept key and its value")
+	}
+	wanted := Params{}
+	for _, m := range members {
+		wanted[m.name] = m.value
+	}
+	return wanted, err
+}
+
+// Unmatched says that a filter matches no variant.
+func Unmatched(keys []string) string {
+	if len(keys) == 0 {
+		return "matches nothing, since nothing is swept"
+	}
+	return fmt.Sprintf("matches no variant; the swept keys are %s", strings.Join(keys, ", "))
+}
