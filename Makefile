@@ -20,13 +20,15 @@ lint: $(VENV)/checks
 	go vet ./...
 	cd tools && go vet ./...
 	go tool -modfile=tools/lint/go.mod golangci-lint run ./... ./internal/e2e/testdata/probe
+	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
 bench: build
 	go test -run '^$$' -bench . ./...
-	$(if $(LANGKERN_DATA),$(PYTHON) tools/scaling.py ./langkern)
+	$(PYTHON) tools/bench/sweep.py ./langkern
+	$(if $(LANGKERN_DATA),$(PYTHON) tools/bench/scaling.py ./langkern)
 
 # The assembly kernels and the protocol's Go and Python code. All are committed.
 generate: $(VENV)/checks

@@ -167,3 +167,20 @@ func TestAStandardisedBlockIsCentredAndAsLongAsItsWeight(t *testing.T) {
 		check.Near(t, "the constant coordinate", float64(got[2]), 0, 0)
 	}
 }
+
+func TestThePlaneShowsTheDecisionAndTheWidestOtherDirection(t *testing.T) {
+	// The classes differ along the first axis, and spread more along the second than the third.
+	space := NewSpace(linear)
+	var examples []Example
+	for i := range 8 {
+		vector := []float32{float32(2*(i&1) - 1), float32(3 * (i&2 - 1)), float32(i&4/2-1) / 2}
+		point := check.Must(space.Add(t.Context(), []plugin.Point{{Item: plugin.Item{Text: fmt.Sprint(i)}, Vector: vector}}))(t)[0]
+		examples = append(examples, Example{Point: point, Label: i & 1})
+	}
+	points := learn(t, &meansSolver{}, Settings{Search: Search{C: 0.25, Folds: 2}}, examples).Fit().Plane().Points
+	up := math.Copysign(1, float64(points[2].Y))
+	for i, e := range examples {
+		check.Near(t, "across", float64(points[i].X), 2*float64(e.Vector[0]), 1e-6)
+		check.Near(t, "up", up*float64(points[i].Y), float64(e.Vector[1]), 1e-5)
+	}
+}

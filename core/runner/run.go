@@ -220,7 +220,7 @@ func (r *run) save(w *workbench, final *machine.Fit, classifier *machine.Classif
 	stats := final.Stats()
 	r.Kernel, r.Entropy = r.kernels[final.Kernel].Chosen, stats.Entropy
 	if r.Examples, r.SupportVectors, r.C = stats.Examples, stats.Support, stats.C; !math.IsNaN(final.HeldOut) {
-		r.HeldOut = &final.HeldOut
+		r.HeldOut = new(final.HeldOut) // a pointer into the fit would keep it for the whole sweep
 	}
 	if stats.Stop != plugin.StopConverged {
 		r.note("the solver's final fit ended as %s, not converged", stats.Stop)

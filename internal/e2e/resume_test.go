@@ -164,9 +164,3 @@ func TestANewerCheckpointIsLeftAlone(t *testing.T) {
 		t.Error("it was changed")
 	}
 }
-
-func BenchmarkASmallRun(b *testing.B) {
-	s := planned(b, offline, "chain={count: 2, steps: 4}", "features.0.embedder.dimensions=256", fmt.Sprint("repeats=", b.N))
-	b.ResetTimer()
-	check.Must(s.Run(b.Context(), runner.Options{Folder: result.Folder{Dir: b.TempDir()}, CheckpointEvery: 1 << 40}))(b)
-}

@@ -3,9 +3,11 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/langkern/langkern/core/result"
+	"github.com/langkern/langkern/core/trace"
 	"github.com/langkern/langkern/internal/check"
 )
 
@@ -27,10 +29,37 @@ func TestStoredResultsStillOpen(t *testing.T) {
 				t.Errorf("the files disagree: %+v, %+v, %+v", f.Run, row, provenance)
 			}
 			predictsAsRecorded(t, f, 1e-6)
+			copied := t.TempDir()
+			check.OK(t, os.CopyFS(copied, os.DirFS(dir)))
+			check.Must(newAccount(t).do("", "report", copied, "--run", f.ID))(t)
+			check.Must(newAccount(t).do("", "compare", dir, copied))(t)
+			if page := string(check.Must(os.ReadFile(filepath.Join(copied, "report.html")))(t)); strings.Contains(page, "could not be read") {
+				t.Error("the report could not read a run")
+			}
 			if again := run(t, filepath.Join(f.dir, result.SpecFile)); again.NEval != f.NEval || again.Seeds != f.Seeds {
 				t.Errorf("its spec now gives %+v", again.Run)
 			}
 		})
+	}
+}
+
+// The stored sweep was interrupted in the middle of its second run. Its ledger is of another spec's calls.
+func TestAStoredSweepGoesOnFromItsCheckpoint(t *testing.T) {
+	const dir = "testdata/stored/sweep-1"
+	out := t.TempDir()
+	check.OK(t, os.CopyFS(out, os.DirFS(dir)))
+	s := check.Must(result.Open(result.Folder{Dir: out}))(t)
+	first, second := result.Folder{Dir: out}.In(s.Runs[0].Dir), result.Folder{Dir: out}.In(s.Runs[1].Dir)
+	figures := check.Must(result.Read[result.Figures](first, result.FiguresFile))(t)
+	spent, _ := check.Must(result.OpenLedger(result.Folder{Dir: out}))(t).Spent("")
+	saved := check.Must(trace.DecodeCheckpoint(check.Must(second.ReadFile(result.CheckpointFile))(t)))(t)
+	if len(figures.Plane.Points) != s.Runs[0].Examples || spent.Calls != 28 || spent.Tokens != 892 || saved.Steps == 0 || len(s.Gates) != 2 {
+		t.Errorf("the files disagree: %+v, %+v", s, spent)
+	}
+	check.Must(newAccount(t).do("", "run", "testdata/stored/sweep-1.yaml", "--out", out))(t)
+	rows := finished{dir: second.Dir}.proposals(t)
+	if !strings.Contains(logs(t, out), `"resumed"`) || len(rows) <= len(saved.Trace) || rows[0].Text != saved.Trace[0].Text {
+		t.Errorf("it did not go on from the checkpoint: %s", logs(t, out))
 	}
 }
 

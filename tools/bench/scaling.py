@@ -3,34 +3,19 @@
 Usage: scaling.py LANGKERN_EXECUTABLE, with LANGKERN_DATA set.
 """
 
-import contextlib
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-
-def resident(pid: int) -> int:
-    """Return the bytes that a process and its children hold, with shared pages counted once."""
-    total = 0
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError, IndexError):
-            if pid in (int(stat.parent.name), int(stat.read_text().rpartition(")")[2].split()[1])):
-                total += 1024 * int(stat.with_name("smaps_rollup").read_text().split("\nPss:")[1].split()[0])
-    return total
+from watch import watch
 
 
 def measure(train: Path, test: Path, choice: str) -> tuple[float, float]:
-    with subprocess.Popen([sys.argv[1], "fit", train, "--test", test, "--set", choice], stdout=subprocess.PIPE) as run:
-        peak = 0
-        while run.poll() is None:
-            peak = max(peak, resident(run.pid))
-            time.sleep(0.1)
-        got = json.loads(run.communicate()[0])
+    run = watch(sys.argv[1], "fit", train, "--test", test, "--set", choice)
+    got, peak = json.loads(run.output), max(run.memory)
     print(f"{choice}: {got['rows']} rows, {got['seconds']:.1f} s, {peak / 1e6:.0f} MB", end=", ")
     print(f"accuracy {got['accuracy']:.4f}, {got['stop']}", flush=True)
     return got["seconds"], peak

@@ -1,0 +1,104 @@
+# The GLUE sweep as a matrix. Each shard keeps its replies and its results between attempts, so a
+# shard that runs out of time goes on from where it was when it is run again.
+name: GLUE
+
+on:
+  workflow_dispatch:
+    inputs:
+      spec:
+        description: A built-in experiment, or a spec in this repository
+        default: glue/all
+  schedule:
+    - cron: "17 3 * * 1"
+
+permissions:
+  contents: read
+
+env:
+  SPEC: ${{ inputs.spec || 'glue/all' }}
+  LANGKERN_CACHE: ${{ github.workspace }}/.cache/replies
+  HF_HOME: ${{ github.workspace }}/.cache/models
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    timeout-minutes: 330
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4, 5, 6, 7]
+    env:
+      SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: make build
+
+      - name: Keep the models and data sets
+        uses: actions/cache@v4
+        with:
+          path: .cache/models
+          key: models-${{ matrix.shard }}-${{ hashFiles('configs/**', 'experiments/**') }}
+          restore-keys: models-${{ matrix.shard }}-
+      # Replies hold for any commit. Results hold for one, since another's code may score otherwise.
+      - name: Restore the replies
+        uses: actions/cache/restore@v4
+        with:
+          path: .cache/replies
+          key: replies-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: replies-${{ matrix.shard }}-
+      - name: Restore this commit's results
+        uses: actions/cache/restore@v4
+        with:
+          path: results/shard
+          key: results-${{ matrix.shard }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: results-${{ matrix.shard }}-${{ github.sha }}-
+
+      - run: ./langkern run "$SPEC" --shard "$SHARD" --set budget.time=5h --out results/shard
+
+      - name: Keep the replies
+        if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: .cache/replies
+          key: replies-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+      - name: Keep the results
+        if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: results/shard
+          key: results-${{ matrix.shard }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.shard }}
+          path: results/shard
+          overwrite: true
+
+  merge:
+    needs: shard
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: make build
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: shard-*
+          path: shards
+
+      - run: ./langkern merge shards/* --out results/merged
+
+      - if: always()
+        run: cat results/merged/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: results
+          path: results/merged
+          overwrite: true
