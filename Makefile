@@ -32,7 +32,7 @@ bench: build
 
 # The assembly kernels and the protocol's Go and Python code. All are committed.
 generate: $(VENV)/checks
-	cd tools && go run ./asmgen -out ../core/numeric/kernels_amd64.s -stubs ../core/numeric/kernels_amd64.go -pkg numeric
+	cd tools && go run ./asmgen -out ../core/numeric/kernels_amd64.s -stubs ../core/numeric/kernels_amd64.go -pkg numeric -arm ../core/numeric/kernels_arm64
 	cd tools && go tool buf generate
 	$(VENV)/bin/python -m grpc_tools.protoc -I core/plugin/proto/langkern/plugin/v1 --python_out=$(PYTHON_PB) --pyi_out=$(PYTHON_PB) plugin.proto
 

@@ -96,6 +96,7 @@ func (h *Host) launch(ctx context.Context, p *process) (*life, error) {
 		AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
 		Cmd:              cmd,
 		SkipHostEnv:      true,
+		GRPCDialOptions:  handshake.DialOptions(),
 		StartTimeout:     startTimeout,
 		// Elsewhere the socket is in a private folder; on Windows it is a TCP port.
 		AutoMTLS:   runtime.GOOS == "windows",

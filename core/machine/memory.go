@@ -2,10 +2,12 @@ package machine
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pbnjay/memory"
 )
@@ -35,8 +37,10 @@ func CheckMemory(points, kernels int) error {
 }
 
 // allowedBytes is the least of GOMEMLIMIT, the machine's memory and its container's.
-func allowedBytes() float64 {
-	allows := float64(debug.SetMemoryLimit(-1))
+func allowedBytes() float64 { return min(float64(debug.SetMemoryLimit(-1)), installedBytes()) }
+
+var installedBytes = sync.OnceValue(func() float64 {
+	allows := math.Inf(1)
 	if total := memory.TotalMemory(); total > 0 {
 		allows = min(allows, float64(total))
 	}
@@ -47,4 +51,4 @@ func allowedBytes() float64 {
 		}
 	}
 	return allows
-}
+})

@@ -82,11 +82,13 @@ func (s *Space) Add(ctx context.Context, points []plugin.Point) ([]*Point, error
 		return nil, err
 	}
 	for batch := range slices.Chunk(points, gramRows) {
-		block := plugin.Block{Rows: batch, Triangle: true}
+		block := plugin.Block{Rows: slices.Clone(batch), Triangle: true}
 		for i := 0; i < len(s.held) && exact > 0; i++ {
 			block.Columns = append(block.Columns, s.held[i].Point)
 		}
-		for _, p := range batch {
+		for i, p := range batch {
+			p.Key = uint64(s.next + 1)
+			block.Rows[i] = p
 			s.held, s.next = append(s.held, &Point{Point: p, id: s.next}), s.next+1
 		}
 		for _, lens := range s.lenses {

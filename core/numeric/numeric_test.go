@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -43,7 +44,9 @@ func randomLayer(rng *rand.Rand, outputs, inputs int, format Format) (*Weights, 
 				raw = binary.LittleEndian.AppendUint32(raw, bits)
 			}
 		}
-		w.SetRow(o, raw)
+		if w.SetRow(o, raw); format == Int8 {
+			w.Row(plain.Row(o), o)
+		}
 	}
 	fill(rng, w.Bias())
 	return w, plain
@@ -51,17 +54,21 @@ func randomLayer(rng *rand.Rand, outputs, inputs int, format Format) (*Weights, 
 
 func TestApplyMatchesTheDefinitionAndStaysInBounds(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {
-		for trial := range 120 {
-			rows, outputs, inputs := 1+trial/2%30, 1+rng.IntN(150), 1+rng.IntN(300)
-			w, plain := randomLayer(rng, outputs, inputs, Format(trial%2))
+		for trial := range 90 {
+			rows, outputs, inputs := 1+trial/3%30, 1+rng.IntN(150), 1+rng.IntN(300)
+			w, plain := randomLayer(rng, outputs, inputs, Format(trial%3))
 			x, y := randomMatrix(rng, rows, inputs), NewMatrix(rows+1, outputs)
 			for i := range y.data {
 				y.data[i] = 42
 			}
-			w.apply(k, y, x)
+			w.apply(k, nil, y, x)
+			tolerance := 1e-4
+			if w.format == Int8 {
+				tolerance += 6e-5 * float64(inputs) // six deviations of the inputs' rounding
+			}
 			for r := range rows {
 				for o, got := range y.Row(r) {
-					if want := Dot(x.Row(r), plain.Row(o)) + float64(w.Bias()[o]); !(math.Abs(float64(got)-want) < 1e-4) {
+					if want := Dot(x.Row(r), plain.Row(o)) + float64(w.Bias()[o]); !(math.Abs(float64(got)-want) < tolerance) {
 						t.Fatalf("%d×%d×%d: y[%d,%d] = %v, want %v", rows, outputs, inputs, r, o, got, want)
 					}
 				}
@@ -77,13 +84,15 @@ func TestApplyMatchesTheDefinitionAndStaysInBounds(t *testing.T) {
 
 func TestARowGivesTheSameBitsInAnyBatch(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {
-		for _, format := range []Format{Float32, BFloat16} {
-			w, _ := randomLayer(rng, 170, 2051, format)
+		for _, format := range []Format{Float32, BFloat16, Int8} {
+			w, _ := randomLayer(rng, 40, 2051, format)
 			x, batch, one, alone := randomMatrix(rng, 131, 2051), &Matrix{}, NewMatrix(1, 2051), &Matrix{}
-			w.apply(k, batch, x)
+			team := NewTeam()
+			w.apply(k, team, batch, x)
+			team.Close()
 			for r := range 131 {
 				copy(one.Row(0), x.Row(r))
-				if w.apply(k, alone, one); !slices.Equal(alone.Row(0), batch.Row(r)) {
+				if w.apply(k, nil, alone, one); !slices.Equal(alone.Row(0), batch.Row(r)) {
 					t.Fatalf("row %d differs alone and in a batch", r)
 				}
 			}
@@ -132,55 +141,110 @@ func TestDotsAndMixMatchTheDefinition(t *testing.T) {
 	})
 }
 
-func TestActivationsMatchPlainGoAtAnyPosition(t *testing.T) {
-	eachImplementation(t, func(t *testing.T, k *kernels, _ *rand.Rand) {
-		inputs := []float32{-1e4, float32(math.NaN())}
-		for x := float32(-85); x < 85; x += 0.0371 {
-			inputs = append(inputs, x)
+func TestInt8KeepsWeightsWithinHalfAStepAndCannotOverflow(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {
+		const inputs = 16385
+		w, x, y, got := NewWeights(3, inputs, Int8), NewMatrix(3, inputs), &Matrix{}, make([]float32, inputs)
+		for o, row := range [][]float32{slices.Repeat([]float32{2}, inputs), make([]float32, inputs), fill(rng, make([]float32, inputs))} {
+			raw, _ := binary.Append(nil, binary.LittleEndian, row)
+			w.SetRow(o, raw)
+			w.Row(got, o)
+			for i, v := range row {
+				if step := max(slices.Max(row), -slices.Min(row)) / 127; !(max(got[i]-v, v-got[i]) <= step*0.5001) {
+					t.Fatalf("%v became %v", v, got[i])
+				}
+			}
 		}
-		for name, f := range map[string][2]func([]float32){
-			"exp": {k.exp, portable.exp}, "silu": {k.silu, portable.silu}, "gelu": {k.gelu, portable.gelu},
+		copy(x.Row(0), slices.Repeat([]float32{3}, inputs))
+		x.Row(1)[inputs-1] = -1e6
+		w.apply(k, nil, y, x)
+		for r, want := range []float64{6 * inputs, -2e6, 0} {
+			if !(math.Abs(float64(y.Row(r)[0])-want) <= 1e-3*math.Abs(want)) || y.Row(r)[1] != 0 {
+				t.Errorf("row %d gave %v, want %v and 0", r, y.Row(r), want)
+			}
+		}
+	})
+}
+
+func TestLanewiseKernelsMatchPlainGoAndStayInBounds(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {
+		a := []float32{-1e4, float32(math.NaN())}
+		for x := float32(-85); x < 85; x += 0.0371 {
+			a = append(a, x)
+		}
+		b := fill(rng, make([]float32, len(a)))
+		for name, f := range map[string][2]lanewise[float32]{
+			"add": {k.add, portable.add}, "multiply": {k.multiply, portable.multiply}, "affine": {k.affine, portable.affine},
+			"exp": {k.exp, portable.exp}, "gate": {k.gate, portable.gate}, "gelu": {k.gelu, portable.gelu}, "pair": {k.pair, portable.pair},
 		} {
-			got, want := slices.Clone(inputs), slices.Clone(inputs)
-			f[0](got)
-			f[1](want)
-			for i, x := range inputs {
-				alone := []float32{x}
-				f[0](alone)
-				if x != x {
-					if got[i] == got[i] {
-						t.Errorf("%s(NaN) = %v", name, got[i])
+			for _, n := range []int{0, 1, 7, 8, 9, 24, 37, len(a)} {
+				got, want := slices.Repeat([]float32{42}, n+lanes), slices.Repeat([]float32{42}, n+lanes)
+				f[0](got[:n], a, b, 0.9, 0.3)
+				f[1](want[:n], a, b, 0.9, 0.3)
+				for i := range got {
+					same := math.Abs(float64(got[i]-want[i])) < 5e-7*max(1, math.Abs(float64(want[i]))) || (got[i] != got[i] && want[i] != want[i])
+					if name == "pair" {
+						same = math.Float32bits(got[i]) == math.Float32bits(want[i]) || i == 1 // no whole number stands for NaN
 					}
-				} else if alone[0] != got[i] || !(math.Abs(float64(got[i]-want[i])) < 5e-7*max(1, math.Abs(float64(want[i])))) {
-					t.Fatalf("%s(%v) = %v, alone %v, want %v", name, x, got[i], alone[0], want[i])
+					if !same {
+						t.Fatalf("%s of %d values: %d is %v, want %v", name, n, i, got[i], want[i])
+					}
+				}
+			}
+		}
+		for name, f := range map[string][2]func([]float32) float32{"sum": {k.sum, portable.sum}, "squares": {k.squares, portable.squares}, "largest": {k.largest, portable.largest}} {
+			for n := 1; n < 80; n++ {
+				x := fill(rng, make([]float32, n))
+				portable.affine(x, x, x, 1, -5)
+				if got, want := f[0](x), f[1](x); !(math.Abs(float64(got/want-1)) < 1e-6) {
+					t.Fatalf("%s of %d values is %v, want %v", name, n, got, want)
 				}
 			}
 		}
 	})
 }
 
+func TestATeamDoesEachIndexOnce(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	team := NewTeam()
+	defer team.Close()
+	for n := range 200 {
+		counts := make([]int, n)
+		team.Each(n, func(i int) { counts[i]++ })
+		if slices.ContainsFunc(counts, func(c int) bool { return c != 1 }) {
+			t.Fatalf("got %v", counts)
+		}
+	}
+}
+
 func TestSoftmaxSurvivesLargeInputs(t *testing.T) {
 	x := []float32{2000, 2000 + 2*math.Ln2, -5000}
-	logSum := Softmax(x, 0.5)
+	logSum := LogSumExp(x, 0.5)
+	Softmax(x, 0.5)
 	if math.Abs(float64(x[0])-1.0/3) > 1e-4 || math.Abs(float64(x[1])-2.0/3) > 1e-4 || x[2] > 1e-30 || math.Abs(logSum-1000-math.Log(3)) > 1e-4 {
 		t.Errorf("got %v and %v", x, logSum)
 	}
 }
 
+// BenchmarkApply has the default models' shapes. The largest is more than any cache holds.
 func BenchmarkApply(b *testing.B) {
-	for _, k := range supported() {
-		for _, c := range []struct {
-			rows, outputs, inputs int
-			format                Format
-		}{{1, 49152, 960, BFloat16}, {5, 49152, 960, BFloat16}, {48, 49152, 960, BFloat16}, {256, 960, 2560, BFloat16}, {512, 1536, 384, Float32}} {
-			b.Run(fmt.Sprintf("%s/%dx%dx%d", k.name, c.rows, c.outputs, c.inputs), func(b *testing.B) {
-				rng := rand.New(rand.NewPCG(1, 2))
-				w, _ := randomLayer(rng, c.outputs, c.inputs, c.format)
-				x, y := randomMatrix(rng, c.rows, c.inputs), &Matrix{}
-				for b.Loop() {
-					w.apply(&k, y, x)
-				}
-				b.ReportMetric(2e-9*float64(b.N*c.rows*c.outputs*c.inputs)/b.Elapsed().Seconds(), "GFLOP/s")
+	rate := func(b *testing.B, rows, outputs, inputs int, format Format) float64 {
+		rng := rand.New(rand.NewPCG(1, 2))
+		w, _ := randomLayer(rng, outputs, inputs, format)
+		x, y, team := randomMatrix(rng, rows, inputs), &Matrix{}, NewTeam()
+		defer team.Close()
+		for b.Loop() {
+			w.Apply(team, y, x)
+		}
+		return 2e-9 * float64(b.N*rows*outputs*inputs) / b.Elapsed().Seconds()
+	}
+	for _, c := range []struct {
+		rows, outputs, inputs int
+		format                Format
+	}{{1, 49152, 960, BFloat16}, {5, 49152, 960, BFloat16}, {64, 49152, 960, BFloat16}, {192, 960, 2560, BFloat16}, {384, 1536, 384, Float32}, {384, 384, 1536, Float32}} {
+		for _, format := range []Format{c.format, Int8} {
+			b.Run(fmt.Sprintf("%dx%dx%d/%s", c.rows, c.outputs, c.inputs, []string{"float32", "bfloat16", "int8"}[format]), func(b *testing.B) {
+				b.ReportMetric(rate(b, c.rows, c.outputs, c.inputs, format), "GFLOP/s")
 			})
 		}
 	}

@@ -1,6 +1,9 @@
 package numeric
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // Rows is a list of equally long vectors that lie anywhere in memory, such as the cached keys and
 // values of the tokens that a position attends to.
@@ -21,25 +24,22 @@ func NewRows(vectors [][]float32) Rows {
 	return r
 }
 
-// Len returns the number of vectors.
-func (r Rows) Len() int { return len(r.starts) }
-
 func (r Rows) row(i int) []float32 { return unsafe.Slice(r.starts[i], r.width) }
 
-// Dots sets dst[i] to the dot product of q with the part of vector i that begins at offset.
-func (r Rows) Dots(dst, q []float32, offset int) {
-	r.check(len(dst), len(q), offset)
-	active.dots(dst, q, r, offset)
-}
+// Scratch returns the room that [Rows.Attend] needs.
+func (r Rows) Scratch() []float32 { return make([]float32, (len(r.starts)+lanes-1)&^(lanes-1)) }
 
-// Mix sets dst to the weighted sum of the parts of the vectors that begin at offset.
-func (r Rows) Mix(dst, weights []float32, offset int) {
-	r.check(len(weights), len(dst), offset)
-	active.mix(dst, weights, r, offset)
-}
-
-func (r Rows) check(count, length, offset int) {
-	if count == 0 || count != len(r.starts) || length == 0 || offset < 0 || offset+length > r.width {
+// Attend sets dst to softmax(scale·q·Kᵀ)·V. In each vector, K's row begins at the index key, and V's at value.
+func (r Rows) Attend(dst, q []float32, key, value int, scale float32, scratch []float32) {
+	if len(r.starts) == 0 || len(q) == 0 || min(key, value) < 0 || key+len(q) > r.width || value+len(dst) > r.width {
 		panic("numeric: shape does not fit the rows")
 	}
+	weights := scratch[:len(r.starts)]
+	active.dots(weights, q, r, key)
+	for i := len(weights); i < len(scratch); i++ {
+		scratch[i] = float32(math.Inf(-1))
+	}
+	active.exp(scratch, scratch, scratch, scale, -active.largest(scratch))
+	active.mix(dst, weights, r, value)
+	active.affine(dst, dst, dst, 1/active.sum(scratch), 0)
 }

@@ -7,25 +7,21 @@ func supported() []kernels {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return []kernels{portable}
 	}
-	avx2 := kernels{
-		name: "avx2", tileRows: 6, tile: tilesAVX2.run,
-		dots: dotsX86, mix: mixX86,
-		exp: inLanes(expAVX2), silu: inLanes(siluAVX2), gelu: inLanes(geluAVX2),
+	x86 := func(name string, f tiles) kernels {
+		k := vectorised(name, f)
+		k.dot, k.widen, k.rise, k.fall = dotX86, widenX86, riseX86, fallX86
+		return k
 	}
-	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ {
-		return []kernels{avx2, portable}
+	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512BW {
+		return []kernels{x86("avx2", tilesAVX2), portable}
 	}
-	avx512 := avx2
-	avx512.name, avx512.tileRows, avx512.tile = "avx512", 12, tilesAVX512.run
-	return []kernels{avx512, avx2, portable}
+	return []kernels{x86("avx512", tilesAVX512), x86("avx2", tilesAVX2), portable}
 }
-
-// tiles holds, for each format, one function for each number of rows.
-type tiles [2][]func(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 
 var tilesAVX2 = tiles{
 	Float32:  {tileAVX2F32x1, tileAVX2F32x2, tileAVX2F32x3, tileAVX2F32x4, tileAVX2F32x5, tileAVX2F32x6},
 	BFloat16: {tileAVX2BF16x1, tileAVX2BF16x2, tileAVX2BF16x3, tileAVX2BF16x4, tileAVX2BF16x5, tileAVX2BF16x6},
+	Int8:     {tileAVX2Int8x1, tileAVX2Int8x2, tileAVX2Int8x3, tileAVX2Int8x4, tileAVX2Int8x5, tileAVX2Int8x6},
 }
 
 var tilesAVX512 = tiles{
@@ -37,42 +33,56 @@ var tilesAVX512 = tiles{
 		tileAVX512BF16x1, tileAVX512BF16x2, tileAVX512BF16x3, tileAVX512BF16x4, tileAVX512BF16x5, tileAVX512BF16x6,
 		tileAVX512BF16x7, tileAVX512BF16x8, tileAVX512BF16x9, tileAVX512BF16x10, tileAVX512BF16x11, tileAVX512BF16x12,
 	},
+	Int8: {
+		tileAVX512Int8x1, tileAVX512Int8x2, tileAVX512Int8x3, tileAVX512Int8x4, tileAVX512Int8x5, tileAVX512Int8x6,
+		tileAVX512Int8x7, tileAVX512Int8x8, tileAVX512Int8x9, tileAVX512Int8x10, tileAVX512Int8x11, tileAVX512Int8x12,
+	},
 }
 
-func (f *tiles) run(t *tileArgs) {
-	f[t.format][t.rows-1](&t.dst[0], t.dstStride, &t.x[0], t.xStride, &t.panel[0], t.inputs, &t.bias[0], &t.ahead[0])
-}
-
-func dotsX86(dst, q []float32, rows Rows, offset int) {
-	if len(q)%32 != 0 {
-		dotsGo(dst, q, rows, offset)
-		return
+func dotX86(a, b []float32) float64 {
+	whole := len(a) &^ 15
+	if b = b[:len(a)]; whole == 0 {
+		return dotGo(a, b)
 	}
-	dotsAVX2(&dst[0], &q[0], len(q), &rows.starts[0], len(dst), offset)
+	return dotAVX2(&a[0], &b[0], whole) + dotGo(a[whole:], b[whole:])
 }
 
-func mixX86(dst, weights []float32, rows Rows, offset int) {
-	for ; len(dst) >= 32; dst, offset = dst[32:], offset+32 {
-		mixAVX2(&dst[0], &weights[0], &rows.starts[0], len(weights), offset)
-	}
-	if len(dst) > 0 {
-		mixGo(dst, weights, rows, offset)
+func widenX86(dst []float64, x []float32) {
+	whole := len(x) &^ 3
+	if widenGo(dst[whole:len(x)], x[whole:]); whole > 0 {
+		widenAVX2(&dst[0], &x[0], whole)
 	}
 }
 
-// inLanes extends a kernel for multiples of 8 to any length. The last few values go through the
-// same instructions as the rest, so that a value's position cannot change its result.
-func inLanes(kernel func(x *float32, n int)) func([]float32) {
-	return func(x []float32) {
-		whole := len(x) &^ 7
-		if whole > 0 {
-			kernel(&x[0], whole)
+func riseX86(g, a, b, barred []float64, step float64) (int, float64) {
+	whole := len(g) &^ 3
+	at, top := riseGo(g[whole:], a[whole:], b[whole:], barred[whole:], step)
+	if whole == 0 {
+		return at, top
+	}
+	var found [12]float64
+	riseAVX2(&found, &g[0], &a[0], &b[0], &barred[0], whole, step)
+	return first(&found, whole+at, top)
+}
+
+func fallX86(g, column, diagonal, barred []float64, top, own float64) (int, float64, float64) {
+	whole := len(g) &^ 3
+	at, gain, gap := fallGo(g[whole:], column[whole:], diagonal[whole:], barred[whole:], top, own)
+	if whole == 0 {
+		return at, gain, gap
+	}
+	var found [12]float64
+	fallAVX2(&found, &g[0], &column[0], &diagonal[0], &barred[0], whole, top, own, Flat)
+	at, gain = first(&found, whole+at, gain)
+	return at, gain, max(gap, found[8], found[9], found[10], found[11])
+}
+
+// first returns the earliest of the largest, among one value and those that four lanes found.
+func first(found *[12]float64, at int, best float64) (int, float64) {
+	for lane, value := range found[:4] {
+		if i := int(found[4+lane]) + lane; value > best || (value == best && i < at) {
+			at, best = i, value
 		}
-		if whole < len(x) {
-			var rest [8]float32
-			copy(rest[:], x[whole:])
-			kernel(&rest[0], 8)
-			copy(x[whole:], rest[:])
-		}
 	}
+	return at, best
 }

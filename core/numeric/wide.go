@@ -1,6 +1,6 @@
 package numeric
 
-// The functions in this file join float32 features to float64 weights.
+// The functions in this file work in float64.
 
 // Narrow returns x rounded to float32.
 func Narrow(x []float64) []float32 {
@@ -34,3 +34,6 @@ func AddWide(w []float64, scale float64, x []float32) {
 		w[i] += scale * float64(x[i])
 	}
 }
+
+// Exp replaces each x by exp(scale·x).
+func Exp(x []float64, scale float64) { active.expWide(x, x, x, scale, 0) }

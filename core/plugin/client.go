@@ -63,7 +63,11 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Remote, error)
 	if err != nil {
 		return nil, c.failure(ctx, who, err)
 	}
-	return &Remote{client: c, who: who, handle: reply.GetHandle(), options: reply.GetOptions(), traits: readTraits(reply.GetTraits())}, nil
+	r := &Remote{client: c, who: who, handle: reply.GetHandle(), options: reply.GetOptions(), traits: readTraits(reply.GetTraits())}
+	if reply.GetTraits().GetRemembers() {
+		r.sent = &sent{}
+	}
+	return r, nil
 }
 
 // Remote is a component in another process. It has the methods of every kind; those that its own
@@ -74,6 +78,8 @@ type Remote struct {
 	handle  uint64
 	options json.RawMessage
 	traits  Traits
+	// sent is nil unless it is a kernel that remembers points.
+	sent *sent
 }
 
 // Traits returns what the component can do.
@@ -199,7 +205,16 @@ func (r *Remote) Gram(ctx context.Context, b Block) ([][]float64, error) {
 	if len(b.Rows) == 0 || b.Width(0) == 0 {
 		return make([][]float64, len(b.Rows)), nil
 	}
-	reply, err := r.client.rpc.Gram(ctx, &pb.GramRequest{Handle: r.handle, Rows: convert(b.Rows, Point.wire), Columns: convert(b.Columns, Point.wire), Triangle: b.Triangle})
+	wire, shortened := Point.wire, r.sent != nil && b.keyed()
+	if shortened {
+		r.sent.Lock()
+		defer r.sent.Unlock()
+		wire = r.sent.shorten(b)
+	}
+	reply, err := r.client.rpc.Gram(ctx, &pb.GramRequest{Handle: r.handle, Rows: convert(b.Rows, wire), Columns: convert(b.Columns, wire), Triangle: b.Triangle})
+	if shortened && err != nil {
+		r.sent.keys = nil // it may not have arrived
+	}
 	rows, malformed := unpackRows(reply.GetValues(), b.Width)
 	if malformed != nil {
 		return nil, fmt.Errorf("%s: %w", r.who, malformed)

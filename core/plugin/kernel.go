@@ -26,16 +26,32 @@ func (b Block) Width(i int) int {
 	return len(b.Columns)
 }
 
+// Zeros returns room for the block's values, in one piece, which is sent without a copy.
+func (b Block) Zeros() [][]float64 {
+	rows, size := make([][]float64, len(b.Rows)), 0
+	for i := range rows {
+		size += b.Width(i)
+	}
+	all := make([]float64, size)
+	for i := range rows {
+		rows[i], all = all[:b.Width(i)], all[b.Width(i):]
+	}
+	return rows
+}
+
 // KernelFunc makes a [Kernel] of a function of two points, which it calls on all cores.
 type KernelFunc func(a, b Point) float64
 
 // Gram implements [Kernel].
 func (k KernelFunc) Gram(ctx context.Context, b Block) ([][]float64, error) {
 	others := append(b.Columns[:len(b.Columns):len(b.Columns)], b.Rows...)
-	out := make([][]float64, len(b.Rows))
+	out := b.Zeros()
 	numeric.Parallel(len(b.Rows), func(i int) {
-		if ctx.Err() == nil {
-			out[i] = convert(others[:b.Width(i)], func(other Point) float64 { return k(b.Rows[i], other) })
+		if ctx.Err() != nil {
+			return
+		}
+		for j := range out[i] {
+			out[i][j] = k(b.Rows[i], others[j])
 		}
 	})
 	return out, ctx.Err()

@@ -6,15 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/langkern/langkern/internal/handshake"
 	"github.com/langkern/langkern/internal/pb"
 )
 
@@ -45,13 +46,12 @@ type Scoped interface {
 
 // NewServer returns a gRPC server that speaks the protocol for a backend.
 func NewServer(backend Backend, options ...grpc.ServerOption) *grpc.Server {
-	s := grpc.NewServer(append(options,
-		grpc.MaxRecvMsgSize(math.MaxInt32),
+	s := grpc.NewServer(append(slices.Concat(options, handshake.ServerOptions()),
 		grpc.ChainUnaryInterceptor(func(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (_ any, err error) {
 			defer toStatus(&err)
 			return handle(ctx, in)
 		}))...)
-	pb.RegisterPluginServer(s, &server{backend: backend, instances: map[uint64]any{}})
+	pb.RegisterPluginServer(s, &server{backend: backend, instances: map[uint64]any{}, kept: map[uint64]map[uint64]Point{}})
 	return s
 }
 
@@ -79,6 +79,8 @@ type server struct {
 	mu        sync.Mutex
 	instances map[uint64]any
 	last      uint64
+	// kept has each kernel's points, by their keys.
+	kept map[uint64]map[uint64]Point
 }
 
 // find returns an open component as the interface that a call needs.
@@ -128,9 +130,12 @@ func (s *server) Open(ctx context.Context, r *pb.OpenRequest) (*pb.OpenResponse,
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			delete(s.instances, handle)
+			delete(s.kept, handle)
 		})
 	}
-	return &pb.OpenResponse{Handle: handle, Options: options, Traits: traitsOf(instance).wire()}, nil
+	traits := traitsOf(instance).wire()
+	traits.Remembers = r.GetKind() == string(KindKernel)
+	return &pb.OpenResponse{Handle: handle, Options: options, Traits: traits}, nil
 }
 
 func (s *server) Load(r *pb.LoadRequest, stream pb.Plugin_LoadServer) (err error) {
@@ -156,6 +161,7 @@ func (s *server) Close(_ context.Context, r *pb.CloseRequest) (*pb.CloseResponse
 	s.mu.Lock()
 	instance := s.instances[r.GetHandle()]
 	delete(s.instances, r.GetHandle())
+	delete(s.kept, r.GetHandle())
 	s.mu.Unlock()
 	if closer, ok := instance.(io.Closer); ok {
 		return &pb.CloseResponse{}, closer.Close()
@@ -207,7 +213,11 @@ func (s *server) Gram(ctx context.Context, r *pb.GramRequest) (*pb.GramResponse,
 	if err != nil {
 		return nil, err
 	}
-	rows, err := kernel.Gram(ctx, Block{Rows: convert(r.GetRows(), readPoint), Columns: convert(r.GetColumns(), readPoint), Triangle: r.GetTriangle()})
+	block, err := s.recall(r)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := kernel.Gram(ctx, block)
 	return &pb.GramResponse{Values: packRows(rows)}, err
 }
 

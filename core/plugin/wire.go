@@ -3,10 +3,6 @@ package plugin
 // This file converts between the SDK's types and the protocol's messages.
 
 import (
-	"encoding/binary"
-	"errors"
-	"fmt"
-	"math"
 	"strings"
 
 	"github.com/langkern/langkern/internal/pb"
@@ -22,65 +18,6 @@ func convert[A, B any](in []A, f func(A) B) []B {
 
 // valid makes text fit for protobuf, which refuses broken UTF-8.
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
-
-func packVector(v []float32) []byte {
-	out := make([]byte, 4*len(v))
-	for i, x := range v {
-		binary.LittleEndian.PutUint32(out[4*i:], math.Float32bits(x))
-	}
-	return out
-}
-
-func unpackVector(data []byte) []float32 {
-	out := make([]float32, len(data)/4)
-	for i := range out {
-		out[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
-	}
-	return out
-}
-
-func packRows(rows [][]float64) []byte {
-	size := 0
-	for _, row := range rows {
-		size += 8 * len(row)
-	}
-	out := make([]byte, 0, size)
-	for _, row := range rows {
-		for _, x := range row {
-			out = binary.LittleEndian.AppendUint64(out, math.Float64bits(x))
-		}
-	}
-	return out
-}
-
-// unpackRows cuts data into rows of the given widths, and refuses values that are not finite.
-func unpackRows(data []byte, width func(row int) int) ([][]float64, error) {
-	var rows [][]float64
-	for len(data) > 0 {
-		n := width(len(rows))
-		if n <= 0 || n > len(data)/8 {
-			return nil, fmt.Errorf("row %d of the Gram matrix has %d values, not %d", len(rows), len(data)/8, n)
-		}
-		row := make([]float64, n)
-		for i := range row {
-			row[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:]))
-		}
-		if !finite(row...) {
-			return nil, errors.New("a kernel value is NaN or infinite")
-		}
-		rows, data = append(rows, row), data[8*n:]
-	}
-	return rows, nil
-}
-
-func finite[T float32 | float64](values ...T) bool {
-	for _, v := range values {
-		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
-			return false
-		}
-	}
-	return true
-}
 
 func (d Description) wire() *pb.Description {
 	return &pb.Description{Kind: string(d.Kind), Name: d.Name, Summary: d.Summary, Schema: d.Schema, Env: d.Env}

@@ -1,8 +1,10 @@
 package svg
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
@@ -102,13 +104,24 @@ func (c *chain) supportVector(class int, u float64) int {
 
 // meet tunes every chain, and gives each a frozen copy of the one before it as its reference.
 func (r *run) meet(ctx context.Context) error {
+	if err := r.each(func(c *chain) error { return c.learner.Tune(ctx) }); err != nil {
+		return err
+	}
 	for i, c := range r.chains {
-		if err := c.learner.Tune(ctx); err != nil {
-			return err
-		}
 		r.chains[(i+1)%len(r.chains)].frozen = c.learner.Fit()
 	}
 	return nil
+}
+
+// each does some work on all chains at once, so that one computes while another waits for its solver.
+func (r *run) each(work func(*chain) error) error {
+	errs := make([]error, len(r.chains))
+	var all sync.WaitGroup
+	for i, c := range r.chains {
+		all.Go(func() { errs[i] = work(c) })
+	}
+	all.Wait()
+	return cmp.Or(errs...)
 }
 
 func (r *run) pool() []machine.Example {

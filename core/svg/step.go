@@ -3,6 +3,7 @@ package svg
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/langkern/langkern/core/machine"
@@ -26,25 +27,24 @@ func (r *run) step(ctx context.Context, step int) error {
 		return err
 	}
 	defer r.release(step)
-	var all, undecided []*proposal
-	for _, c := range r.chains {
+	attempts := make([][]*proposal, len(r.chains))
+	err := r.each(func(c *chain) error {
 		c.calm++
 		for attempt := range Attempts {
 			move := r.move(c, step, attempt)
 			p := r.begin(c, step, attempt, r.ahead[step][move])
-			all = append(all, p)
-			if p.Reason = c.texts.screen(p.draw.Candidate, r.Pair); p.Reason != "" {
-				continue
+			attempts[c.index] = append(attempts[c.index], p)
+			if p.Reason = c.texts.screen(p.draw.Candidate, r.Pair); p.Reason == "" {
+				return r.examine(ctx, p, move.Label)
 			}
-			if err := r.examine(ctx, p, move.Label); err != nil {
-				return err
-			}
-			if p.Reason == "" {
-				undecided = append(undecided, p)
-			}
-			break
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
+	all := slices.Concat(attempts...)
+	undecided := slices.DeleteFunc(slices.Clone(all), func(p *proposal) bool { return p.Reason != "" })
 	if err := r.score(ctx, undecided); err != nil {
 		return err
 	}

@@ -94,7 +94,7 @@ type Fit interface {
 	Stats() machine.Stats
 }
 
-// Learner keeps one chain's examples fitted.
+// Learner keeps one chain's examples fitted. Different learners are called at the same time.
 type Learner interface {
 	Fit() Fit
 	// Try returns the fit with one more example, and Keep adopts the last one tried.

@@ -48,10 +48,29 @@ func (connection) GRPCClient(_ context.Context, _ *goplugin.GRPCBroker, conn *gr
 
 // Dial connects, on first use, to a Unix socket in a private folder.
 func Dial(path string) (*grpc.ClientConn, error) {
-	return grpc.NewClient("passthrough:///core",
+	return grpc.NewClient("passthrough:///core", append(DialOptions(),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			return (&net.Dialer{}).DialContext(ctx, "unix", path)
-		}))
+		}))...)
+}
+
+// On a local socket, a window need not be found out, and few large writes beat many small ones.
+const (
+	window = 64 << 20
+	buffer = 256 << 10
+)
+
+// ServerOptions and [DialOptions] suit the two ends of a connection to large blocks of numbers.
+func ServerOptions() []grpc.ServerOption {
+	return []grpc.ServerOption{
+		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window), grpc.WriteBufferSize(buffer), grpc.ReadBufferSize(buffer),
+		grpc.NumStreamWorkers(4),
+	}
+}
+
+// DialOptions are the caller's side of [ServerOptions].
+func DialOptions() []grpc.DialOption {
+	return []grpc.DialOption{grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window), grpc.WithWriteBufferSize(buffer), grpc.WithReadBufferSize(buffer)}
 }

@@ -471,14 +471,16 @@ type Traits struct {
 	Maps       bool   `protobuf:"varint,8,opt,name=maps,proto3" json:"maps,omitempty"`
 	Stationary bool   `protobuf:"varint,9,opt,name=stationary,proto3" json:"stationary,omitempty"`
 	// classification, regression, one-class. None means classification.
-	Tasks         []string `protobuf:"bytes,10,rep,name=tasks,proto3" json:"tasks,omitempty"`
-	Features      bool     `protobuf:"varint,11,opt,name=features,proto3" json:"features,omitempty"`
-	Landmarks     int64    `protobuf:"varint,12,opt,name=landmarks,proto3" json:"landmarks,omitempty"`
-	Variance      bool     `protobuf:"varint,13,opt,name=variance,proto3" json:"variance,omitempty"`
-	Batch         int64    `protobuf:"varint,14,opt,name=batch,proto3" json:"batch,omitempty"`
-	Service       bool     `protobuf:"varint,15,opt,name=service,proto3" json:"service,omitempty"`
-	OwnPrior      bool     `protobuf:"varint,16,opt,name=own_prior,json=ownPrior,proto3" json:"own_prior,omitempty"`
-	Unlabelled    bool     `protobuf:"varint,17,opt,name=unlabelled,proto3" json:"unlabelled,omitempty"`
+	Tasks      []string `protobuf:"bytes,10,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	Features   bool     `protobuf:"varint,11,opt,name=features,proto3" json:"features,omitempty"`
+	Landmarks  int64    `protobuf:"varint,12,opt,name=landmarks,proto3" json:"landmarks,omitempty"`
+	Variance   bool     `protobuf:"varint,13,opt,name=variance,proto3" json:"variance,omitempty"`
+	Batch      int64    `protobuf:"varint,14,opt,name=batch,proto3" json:"batch,omitempty"`
+	Service    bool     `protobuf:"varint,15,opt,name=service,proto3" json:"service,omitempty"`
+	OwnPrior   bool     `protobuf:"varint,16,opt,name=own_prior,json=ownPrior,proto3" json:"own_prior,omitempty"`
+	Unlabelled bool     `protobuf:"varint,17,opt,name=unlabelled,proto3" json:"unlabelled,omitempty"`
+	// A kernel keeps the points of a GramRequest that have keys, until the next request that has any.
+	Remembers     bool `protobuf:"varint,18,opt,name=remembers,proto3" json:"remembers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -628,6 +630,13 @@ func (x *Traits) GetOwnPrior() bool {
 func (x *Traits) GetUnlabelled() bool {
 	if x != nil {
 		return x.Unlabelled
+	}
+	return false
+}
+
+func (x *Traits) GetRemembers() bool {
+	if x != nil {
+		return x.Remembers
 	}
 	return false
 }
@@ -1128,7 +1137,9 @@ type Point struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Item  *Item                  `protobuf:"bytes,1,opt,name=item,proto3" json:"item,omitempty"`
 	// Packed float32.
-	Vector        []byte `protobuf:"bytes,2,opt,name=vector,proto3" json:"vector,omitempty"`
+	Vector []byte `protobuf:"bytes,2,opt,name=vector,proto3" json:"vector,omitempty"`
+	// Only for a kernel that remembers. A point with a key and no item is the one that it kept under that key.
+	Key           uint64 `protobuf:"varint,3,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1175,6 +1186,13 @@ func (x *Point) GetVector() []byte {
 		return x.Vector
 	}
 	return nil
+}
+
+func (x *Point) GetKey() uint64 {
+	if x != nil {
+		return x.Key
+	}
+	return 0
 }
 
 type FitRequest struct {
@@ -3561,7 +3579,7 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fOpenResponse\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x18\n" +
 	"\aoptions\x18\x02 \x01(\fR\aoptions\x122\n" +
-	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xbd\x03\n" +
+	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xdb\x03\n" +
 	"\x06Traits\x12\x1c\n" +
 	"\tgenerates\x18\x01 \x01(\bR\tgenerates\x12\x16\n" +
 	"\x06scores\x18\x02 \x01(\bR\x06scores\x12\x12\n" +
@@ -3584,7 +3602,8 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\town_prior\x18\x10 \x01(\bR\bownPrior\x12\x1e\n" +
 	"\n" +
 	"unlabelled\x18\x11 \x01(\bR\n" +
-	"unlabelled\"\x99\x01\n" +
+	"unlabelled\x12\x1c\n" +
+	"\tremembers\x18\x12 \x01(\bR\tremembers\"\x99\x01\n" +
 	"\x04Task\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x16\n" +
 	"\x06labels\x18\x02 \x03(\tR\x06labels\x12/\n" +
@@ -3622,10 +3641,11 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rCloseResponse\"0\n" +
 	"\x04Item\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
-	"\x05text2\x18\x02 \x01(\tR\x05text2\"M\n" +
+	"\x05text2\x18\x02 \x01(\tR\x05text2\"_\n" +
 	"\x05Point\x12,\n" +
 	"\x04item\x18\x01 \x01(\v2\x18.langkern.plugin.v1.ItemR\x04item\x12\x16\n" +
-	"\x06vector\x18\x02 \x01(\fR\x06vector\"W\n" +
+	"\x06vector\x18\x02 \x01(\fR\x06vector\x12\x10\n" +
+	"\x03key\x18\x03 \x01(\x04R\x03key\"W\n" +
 	"\n" +
 	"FitRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x121\n" +

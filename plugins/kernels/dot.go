@@ -11,7 +11,7 @@ import (
 
 type linear struct{}
 
-func (linear) kernel() plugin.Kernel { return function(numeric.Dot) }
+func (linear) kernel() plugin.Kernel { return ofDot(func([]float64) {}) }
 
 type polynomial struct {
 	Degree int     `json:"degree" jsonschema:"minimum=1,maximum=32"`
@@ -19,7 +19,7 @@ type polynomial struct {
 }
 
 func (o polynomial) kernel() plugin.Kernel {
-	return function(func(a, b []float32) float64 { return math.Pow(numeric.Dot(a, b)+o.Offset, float64(o.Degree)) })
+	return ofDot(eachOf(func(dot float64) float64 { return math.Pow(dot+o.Offset, float64(o.Degree)) }))
 }
 
 type attention struct {
@@ -39,7 +39,7 @@ func (o attention) fit(points []plugin.Point) family {
 }
 
 func (o attention) kernel() plugin.Kernel {
-	return function(func(a, b []float32) float64 { return math.Exp(numeric.Dot(a, b) / o.Temperature.value) })
+	return ofDot(eachOf(func(dot float64) float64 { return math.Exp(dot / o.Temperature.value) }))
 }
 
 type ntk struct {

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/invopop/jsonschema"
+	"gonum.org/v1/gonum/floats"
 
+	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 )
 
@@ -119,16 +121,19 @@ func (u unfitted) Fit(ctx context.Context, points []plugin.Point) ([]byte, error
 
 // variance pools all coordinates of all points, as scikit-learn does.
 func variance(points []plugin.Point) float64 {
-	var n, mean, squares float64
+	ones, squares := slices.Repeat([]float32{1}, len(points[0].Vector)), make([]float64, len(points))
+	n, total := float64(len(points)*len(ones)), 0.0
 	for _, p := range points {
-		for _, x := range p.Vector {
-			n++
-			delta := float64(x) - mean
-			mean += delta / n
-			squares += delta * (float64(x) - mean)
-		}
+		total += numeric.Dot(p.Vector, ones)
 	}
-	return squares / n
+	numeric.Parallel(len(points), func(i int) {
+		mean, sum := total/n, 0.0
+		for _, x := range points[i].Vector {
+			sum += (float64(x) - mean) * (float64(x) - mean)
+		}
+		squares[i] = sum
+	})
+	return floats.Sum(squares) / n
 }
 
 // medianOf returns the median of a distance between different points, among at most 1,000 evenly

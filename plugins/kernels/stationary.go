@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/random"
 )
@@ -16,7 +17,7 @@ import (
 // stationary is a kernel with its spectrum. draw begins one frequency, and returns the source of
 // its coordinates.
 type stationary struct {
-	function
+	plugin.Kernel
 	draw func(rng *rand.Rand) func() float64
 }
 
@@ -80,7 +81,7 @@ func (o rbf) fit(points []plugin.Point) family {
 
 func (o rbf) kernel() plugin.Kernel {
 	return stationary{
-		func(a, b []float32) float64 { return math.Exp(-o.Gamma.value * squaredDistance(a, b)) },
+		ofDistance(func(row []float64) { numeric.Exp(row, -o.Gamma.value) }),
 		func(rng *rand.Rand) func() float64 { return normal(rng, math.Sqrt(2*o.Gamma.value)) },
 	}
 }
@@ -102,7 +103,7 @@ func (o laplace) kernel() plugin.Kernel {
 		return matern{Nu: 0.5, Length: o.Sigma}.kernel()
 	}
 	return stationary{
-		func(a, b []float32) float64 { return math.Exp(-manhattan(a, b) / o.Sigma.value) },
+		function(func(a, b []float32) float64 { return math.Exp(-manhattan(a, b) / o.Sigma.value) }),
 		func(rng *rand.Rand) func() float64 {
 			return func() float64 { return math.Tan(math.Pi*(rng.Float64()-0.5)) / o.Sigma.value } // Cauchy
 		},
@@ -122,9 +123,9 @@ func (o matern) fit(points []plugin.Point) family {
 }
 
 func (o matern) kernel() plugin.Kernel {
-	profile, scale := maternProfile(o.Nu), math.Sqrt(2*o.Nu)/o.Length.value
+	shape, scale := maternProfile(o.Nu), math.Sqrt(2*o.Nu)/o.Length.value
 	return stationary{
-		func(a, b []float32) float64 { return profile(scale * euclidean(a, b)) },
+		ofDistance(eachOf(func(squared float64) float64 { return shape(scale * math.Sqrt(squared)) })),
 		func(rng *rand.Rand) func() float64 {
 			return normal(rng, scale/math.Sqrt(2*distuv.Gamma{Alpha: o.Nu, Beta: 1, Src: rng}.Rand()))
 		},
@@ -199,7 +200,7 @@ func (o periodic) sines(a, b []float32) (total float64) {
 func (o periodic) kernel() plugin.Kernel {
 	squared := o.Length.value * o.Length.value
 	return stationary{
-		func(a, b []float32) float64 { return math.Exp(-2 * o.sines(a, b) / squared) },
+		function(func(a, b []float32) float64 { return math.Exp(-2 * o.sines(a, b) / squared) }),
 		func(rng *rand.Rand) func() float64 {
 			// exp((cos x − 1)/ℓ²) is the characteristic function of a difference of two Poisson counts.
 			count := distuv.Poisson{Lambda: 1 / (2 * squared), Src: rng}

@@ -17,14 +17,14 @@ import (
 func Components() []plugin.Component {
 	decoders := newShelf(engine.LoadDecoder)
 	encoders := newShelf(engine.LoadEncoder)
-	smol := source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: "main"}
+	smol := source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: "main", Precision: engine.Float32}
 	return []plugin.Component{
 		plugin.NewModel("local", "A Llama-style decoder from safetensors, on the CPU", smol,
 			func(_ context.Context, env plugin.Env, s source) (any, error) {
 				return &writer{source: s, vars: env.Vars, shelf: decoders}, s.check()
 			}).WithEnv(hub.Variables()...),
 		plugin.NewEmbedder("local", "A BERT encoder from safetensors, on the CPU",
-			embedderOptions{source: source{Model: "intfloat/e5-small-v2", Revision: "main"}, Prefix: auto, Pooling: auto, Normalize: true},
+			embedderOptions{source: source{Model: "intfloat/e5-small-v2", Revision: "main", Precision: engine.Float32}, Prefix: auto, Pooling: auto, Normalize: true},
 			func(_ context.Context, env plugin.Env, o embedderOptions) (plugin.Embedder, error) {
 				return &embedder{embedderOptions: o, vars: env.Vars, shelf: encoders}, o.check()
 			}).WithEnv(hub.Variables()...),
@@ -43,9 +43,9 @@ func Components() []plugin.Component {
 
 const auto = "auto"
 
-func revision(id string, pin any) (plugin.Revision, error) {
+func (s source) revision(id string, pin any) (plugin.Revision, error) {
 	data, err := json.Marshal(pin)
-	return plugin.Revision{ID: id, Arithmetic: "float32/" + numeric.InstructionSet(), Pin: data}, err
+	return plugin.Revision{ID: id, Arithmetic: string(s.Precision) + "/" + numeric.InstructionSet(), Pin: data}, err
 }
 
 type writer struct {
@@ -61,7 +61,7 @@ func (w *writer) Load(ctx context.Context, report func(plugin.Progress)) (plugin
 		return plugin.Revision{}, err
 	}
 	w.Decoder = loaded.model
-	return revision(loaded.id, loaded.pinned)
+	return w.source.revision(loaded.id, loaded.pinned)
 }
 
 type embedderOptions struct {
@@ -104,7 +104,7 @@ func (e *embedder) Load(ctx context.Context, report func(plugin.Progress)) (plug
 	if e.MaxTokens = cmp.Or(e.MaxTokens, e.encoder.MaxTokens); e.MaxTokens < 3 || e.MaxTokens > e.encoder.Positions {
 		return plugin.Revision{}, plugin.Invalid("max_tokens", "must be from 3 to %d for %s", e.encoder.Positions, e.Model)
 	}
-	return revision(loaded.id, e.embedderOptions)
+	return e.revision(loaded.id, e.embedderOptions)
 }
 
 func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {

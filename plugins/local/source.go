@@ -16,10 +16,11 @@ import (
 	"github.com/langkern/langkern/plugins/local/internal/engine"
 )
 
-// source says where a model's files are.
+// source says where a model's files are, and how they are held.
 type source struct {
-	Model    string `json:"model" jsonschema_extras:"$comment=path" jsonschema_description:"A name on huggingface.co, or a folder"`
-	Revision string `json:"revision" jsonschema:"minLength=1" jsonschema_description:"A branch, tag or commit on the hub"`
+	Model     string           `json:"model" jsonschema_extras:"$comment=path" jsonschema_description:"A name on huggingface.co, or a folder"`
+	Revision  string           `json:"revision" jsonschema:"minLength=1" jsonschema_description:"A branch, tag or commit on the hub"`
+	Precision engine.Precision `json:"precision" jsonschema:"enum=float32,enum=int8" jsonschema_description:"int8 rounds the weights to 8 bits, for speed and memory"`
 }
 
 func (s source) isFolder() bool {
@@ -36,7 +37,7 @@ func (s source) check() error {
 
 // shelf holds the models of one kind that this process has loaded.
 type shelf[M any] struct {
-	read   func(engine.Files) (*M, error)
+	read   func(engine.Files, engine.Precision) (*M, error)
 	mu     sync.Mutex
 	models map[source]loaded[M]
 }
@@ -47,7 +48,7 @@ type loaded[M any] struct {
 	pinned source
 }
 
-func newShelf[M any](read func(engine.Files) (*M, error)) *shelf[M] {
+func newShelf[M any](read func(engine.Files, engine.Precision) (*M, error)) *shelf[M] {
 	return &shelf[M]{read: read, models: map[source]loaded[M]{}}
 }
 
@@ -63,12 +64,12 @@ func (s *shelf[M]) load(ctx context.Context, from source, vars map[string]string
 	l := loaded[M]{pinned: from}
 	var err error
 	if from.isFolder() {
-		l.model, l.id, err = s.readFolder(from.Model)
+		l.model, l.id, err = s.readFolder(from.Model, from.Precision)
 	} else {
 		repo := hub.New(func(name string) string { return vars[name] }).Model(from.Model, from.Revision, func(file string, done, total int64) {
 			report(plugin.Progress{What: from.Model + " " + file, Done: done, Total: total})
 		})
-		l.model, err = s.read(func(name string) (string, error) { return repo.File(ctx, name) })
+		l.model, err = s.read(func(name string) (string, error) { return repo.File(ctx, name) }, from.Precision)
 		l.id, l.pinned.Revision = repo.Commit(), repo.Commit()
 	}
 	switch {
@@ -85,7 +86,7 @@ func (s *shelf[M]) load(ctx context.Context, from source, vars map[string]string
 
 // readFolder identifies a model by its files' names, sizes and times: hashing gigabytes of weights
 // would take longer than loading them.
-func (s *shelf[M]) readFolder(dir string) (*M, string, error) {
+func (s *shelf[M]) readFolder(dir string, precision engine.Precision) (*M, string, error) {
 	stamp := sha256.New()
 	model, err := s.read(func(name string) (string, error) {
 		if !filepath.IsLocal(name) {
@@ -97,6 +98,6 @@ func (s *shelf[M]) readFolder(dir string) (*M, string, error) {
 			_, _ = fmt.Fprintln(stamp, name, info.Size(), info.ModTime().UnixNano())
 		}
 		return path, err
-	})
+	}, precision)
 	return model, fmt.Sprintf("folder-%x", stamp.Sum(nil)[:8]), err
 }

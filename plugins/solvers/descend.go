@@ -114,11 +114,7 @@ func (d *dual) block(ctx context.Context, s *store, ups, downs []int, tolerance 
 	}
 	keenest(blockPoints)
 
-	part := &dual{}
-	for _, i := range members {
-		part.points, part.w, part.g = append(part.points, d.points[i]), append(part.w, d.w[i]), append(part.g, d.g[i])
-		part.low, part.high = append(part.low, d.low[i]), append(part.high, d.high[i])
-	}
+	part := d.part(members)
 	if len(members) < len(d.w) {
 		limit = min(limit, 20*blockPoints) // the points outside will move the optimum anyway
 	}

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 )
 
@@ -32,19 +33,13 @@ func newDual(points []int, p, start []float64) *dual {
 }
 
 // solve finds the weights that sum to total, starting from any.
-func (d *dual) solve(ctx context.Context, s *store, o stopping, total float64) plugin.Solution {
+func (d *dual) solve(ctx context.Context, s *store, before *series, o stopping, total float64) plugin.Solution {
 	limit := cmp.Or(o.MaxIterations, max(2_000_000, 100*len(d.w)))
 	out := plugin.Solution{Weights: d.w, Stop: plugin.StopConverged}
 	if d.makeFeasible(total); s.features != nil {
 		out.Iterations, out.Gap = d.descend(ctx, s, o.Tolerance, limit)
 	} else {
-		k := s.view(d.points)
-		copy(d.g, d.p)
-		for i, w := range d.w {
-			if w != 0 {
-				floats.AddScaled(d.g, -w, k.column(i))
-			}
-		}
+		k := d.follow(s, before)
 		if total == 0 {
 			d.stretch()
 		}
@@ -59,6 +54,21 @@ func (d *dual) solve(ctx context.Context, s *store, o stopping, total float64) p
 	least, most := d.biases()
 	out.Bias = (least + most) / 2
 	return out
+}
+
+// follow sets the gradient, from that of the problem before if there is one, and returns the Gram matrix.
+func (d *dual) follow(s *store, before *series) *view {
+	from := before.dual
+	if before.dual = d; from == nil {
+		from, before.view = &dual{w: make([]float64, len(d.w)), g: d.p}, s.view(d.points)
+	}
+	copy(d.g, from.g)
+	for i, w := range d.w {
+		if w != from.w[i] {
+			floats.AddScaled(d.g, from.w[i]-w, before.view.column(i))
+		}
+	}
+	return before.view
 }
 
 // makeFeasible clips the weights, and then mends their sum point by point, last points first.
@@ -102,7 +112,7 @@ func (d *dual) stretch() {
 // shift moves weight from one point to another, as far as is best and allowed, and returns how much.
 func (d *dual) shift(up, down int, curvature float64) float64 {
 	rise, fall := d.high[up]-d.w[up], d.w[down]-d.low[down]
-	step := min((d.g[up]-d.g[down])/max(flat, curvature), rise, fall)
+	step := min((d.g[up]-d.g[down])/max(numeric.Flat, curvature), rise, fall)
 	if d.w[up] += step; step == rise {
 		d.w[up] = d.high[up]
 	}

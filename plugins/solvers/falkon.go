@@ -35,7 +35,7 @@ func (o falkon) Traits() plugin.Traits {
 // rowNoise is added to the landmarks' diagonal, as a share of it: the rows are only float32.
 const rowNoise = 1e-6
 
-func (o falkon) solve(ctx context.Context, s *store, p plugin.Problem, previous *plugin.Solution) (plugin.Solution, error) {
+func (o falkon) solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error) {
 	m := len(s.gram)
 	if s.features == nil || len(s.features[0]) != m {
 		return plugin.Solution{}, errors.New("falkon needs the landmarks' Gram matrix, and each point's kernel values with them")
@@ -60,8 +60,8 @@ func (o falkon) solve(ctx context.Context, s *store, p plugin.Problem, previous 
 	y, bias := o.centred(p)
 	right := a.divide(blas.Trans, t.divide(blas.Trans, s.pass(p.Rows, func(i int, _ []float32) float64 { return 2 * p.Bounds[i] * y[i] })))
 	gamma := make([]float64, m)
-	if previous != nil {
-		a.multiply(t.multiply(append(gamma[:0], previous.Primal...)))
+	if before.solution != nil {
+		a.multiply(t.multiply(append(gamma[:0], before.solution.Primal...)))
 	}
 	out := plugin.Solution{Bias: bias, Stop: plugin.StopConverged}
 	if out.Iterations, out.Gap = conjugateGradients(ctx, times, right, gamma, o.Tolerance, o.MaxIterations); out.Gap >= o.Tolerance {

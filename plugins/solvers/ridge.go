@@ -33,7 +33,7 @@ type ridge struct{ centring }
 
 func (ridge) Traits() plugin.Traits { return anyTargets() }
 
-func (o ridge) solve(ctx context.Context, s *store, p plugin.Problem, _ *plugin.Solution) (plugin.Solution, error) {
+func (o ridge) solve(ctx context.Context, s *store, p plugin.Problem, _ *series) (plugin.Solution, error) {
 	y, bias := o.centred(p)
 	system, err := ridgeSystem(ctx, s, p)
 	if err != nil {

@@ -14,7 +14,7 @@ type smoother struct{}
 
 func (smoother) Traits() plugin.Traits { return anyTargets() }
 
-func (smoother) solve(_ context.Context, _ *store, p plugin.Problem, _ *plugin.Solution) (plugin.Solution, error) {
+func (smoother) solve(_ context.Context, _ *store, p plugin.Problem, _ *series) (plugin.Solution, error) {
 	out, c := plugin.Solution{Stop: plugin.StopConverged}, stat.Mean(p.Bounds, nil)
 	for i, bound := range p.Bounds {
 		out.Weights, out.Divisors = append(out.Weights, p.Targets[i]*bound/c), append(out.Divisors, bound/c)

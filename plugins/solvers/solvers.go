@@ -30,8 +30,14 @@ func Components() []plugin.Component {
 // method is a solver's options.
 type method interface {
 	Traits() plugin.Traits
-	// solve gets the previous solution if p follows that problem.
-	solve(ctx context.Context, s *store, p plugin.Problem, previous *plugin.Solution) (plugin.Solution, error)
+	solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error)
+}
+
+// series is what a problem leaves for the one that follows it. The first finds it empty.
+type series struct {
+	solution *plugin.Solution
+	dual     *dual
+	view     *view
 }
 
 func component[M method](name, summary string, defaults M) plugin.Component {
@@ -52,20 +58,21 @@ func (s *solver) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin
 			return nil, fmt.Errorf("problem %d: %w", i, err)
 		}
 	}
+	s.mirror()
 	out, errs := make([]plugin.Solution, len(problems)), make([]error, len(problems))
 	follows := func(i int) bool {
-		return i > 0 && i < len(problems) && problems[i].Follows && slices.Equal(problems[i].Rows, problems[i-1].Rows)
+		return i > 0 && i < len(problems) && problems[i].Follows && slices.Equal(problems[i].Rows, problems[i-1].Rows) && slices.Equal(problems[i].Targets, problems[i-1].Targets)
 	}
 	numeric.Parallel(len(problems), func(first int) {
 		if follows(first) {
 			return
 		}
-		var previous *plugin.Solution
+		before := &series{}
 		for i := first; (i == first || follows(i)) && ctx.Err() == nil; i++ {
-			if out[i], errs[i] = s.solve(ctx, &s.store, problems[i], previous); errs[i] != nil {
+			if out[i], errs[i] = s.solve(ctx, &s.store, problems[i], before); errs[i] != nil {
 				return
 			}
-			previous = &out[i]
+			before.solution = &out[i]
 		}
 	})
 	return out, cmp.Or(ctx.Err(), cmp.Or(errs...))
@@ -79,6 +86,7 @@ func (s *solver) Variance(ctx context.Context, p plugin.Problem, queries [][]flo
 	if err := s.check(p); err != nil {
 		return nil, err
 	}
+	s.mirror()
 	return g.variance(ctx, &s.store, p, queries)
 }
 

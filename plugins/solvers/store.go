@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -12,9 +13,11 @@ import (
 
 // store holds points, as a Gram matrix or as rows of features. Either grows and shrinks at its end.
 type store struct {
-	// gram has both triangles, so that a column is one run of memory.
-	gram     [][]float64
-	features [][]float32
+	// gram has both triangles for its first mirrored points, so that a column is one run of memory.
+	gram      [][]float64
+	mirrored  int
+	mirroring sync.Mutex
+	features  [][]float32
 }
 
 func (s *store) size() int {
@@ -33,17 +36,45 @@ func (s *store) Extend(_ context.Context, keep int, rows [][]float64) error {
 			return fmt.Errorf("the row of point %d has %d values", keep+i, len(row))
 		}
 	}
-	s.gram = s.gram[:keep]
-	for _, row := range rows {
-		s.gram = append(s.gram, append(make([]float64, 0, keep+len(rows)), row...))
-	}
-	for i := range s.gram {
-		s.gram[i] = s.gram[i][:max(keep, i+1)]
-		for j := len(s.gram[i]); j < len(s.gram); j++ {
-			s.gram[i] = append(s.gram[i], s.gram[j][i])
-		}
-	}
+	s.gram, s.mirrored = append(s.gram[:keep], rows...), min(s.mirrored, keep)
 	return nil
+}
+
+// mirror gives every row its values with the later points.
+func (s *store) mirror() {
+	// band rows take their values from the same few cache lines of each later row.
+	const band = 32
+	s.mirroring.Lock()
+	defer s.mirroring.Unlock()
+	n, known := len(s.gram), s.mirrored
+	if known == n && (n == 0 || len(s.gram[0]) == n) {
+		return
+	}
+	bands := func(work func(first, end int)) {
+		if (n-known)*n < 1<<14 {
+			work(0, n)
+			return
+		}
+		numeric.Parallel((n+band-1)/band, func(b int) { work(b*band, min(n, (b+1)*band)) })
+	}
+	bands(func(first, end int) {
+		for i := first; i < end; i++ {
+			// A new row is the caller's memory, and is not written to.
+			if row := s.gram[i]; i >= known || cap(row) < n {
+				s.gram[i] = make([]float64, n, n+n/16+8)
+				copy(s.gram[i], row)
+			}
+			s.gram[i] = s.gram[i][:n]
+		}
+	})
+	bands(func(first, end int) {
+		for j := max(known, first+1); j < n; j++ {
+			for i, value := range s.gram[j][first:min(end, j)] {
+				s.gram[first+i][j] = value
+			}
+		}
+	})
+	s.mirrored = n
 }
 
 func (s *store) ExtendFeatures(_ context.Context, keep int, rows [][]float32) error {
@@ -122,8 +153,15 @@ func (v *view) column(i int) []float64 {
 			clear(v.columns)
 		}
 		v.columns[i] = make([]float64, len(v.points))
-		for j, p := range v.points {
-			v.columns[i][j] = v.between(v.points[i], p)
+		if column := v.columns[i]; v.features != nil {
+			for j, p := range v.points {
+				column[j] = v.between(v.points[i], p)
+			}
+		} else {
+			row := v.gram[v.points[i]]
+			for j, p := range v.points {
+				column[j] = row[p]
+			}
 		}
 	}
 	return v.columns[i]

@@ -18,10 +18,10 @@ type stopping struct {
 }
 
 // startOf returns a guess at the weights, which the caller may change.
-func startOf(p plugin.Problem, previous *plugin.Solution) []float64 {
+func startOf(p plugin.Problem, before *series) []float64 {
 	start := make([]float64, len(p.Rows))
-	if copy(start, p.Start); previous != nil {
-		copy(start, previous.Weights)
+	if copy(start, p.Start); before.solution != nil {
+		copy(start, before.solution.Weights)
 	}
 	return start
 }
@@ -31,8 +31,8 @@ type svm struct{ stopping }
 
 func (svm) Traits() plugin.Traits { return plugin.Traits{Sparse: true, Features: true} }
 
-func (o svm) solve(ctx context.Context, s *store, p plugin.Problem, previous *plugin.Solution) (plugin.Solution, error) {
-	d := newDual(p.Rows, p.Targets, startOf(p, previous))
+func (o svm) solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error) {
+	d := newDual(p.Rows, p.Targets, startOf(p, before))
 	for i, y := range p.Targets {
 		if math.Abs(y) != 1 {
 			return plugin.Solution{}, fmt.Errorf("target %v is neither +1 nor -1", y)
@@ -42,7 +42,7 @@ func (o svm) solve(ctx context.Context, s *store, p plugin.Problem, previous *pl
 	if !slices.Contains(p.Targets, 1) || !slices.Contains(p.Targets, -1) {
 		return plugin.Solution{}, errors.New("an SVM needs points of both classes")
 	}
-	out := d.solve(ctx, s, o.stopping, 0)
+	out := d.solve(ctx, s, before, o.stopping, 0)
 
 	// At small C every weight may be on a bound, and then a whole interval of biases is optimal. Its
 	// middle depends on two extreme points, so we take the value in it that comes nearest to putting
@@ -70,14 +70,14 @@ func (svr) Traits() plugin.Traits {
 	return plugin.Traits{Tasks: []plugin.TaskType{plugin.Regression}, Features: true}
 }
 
-func (o svr) solve(ctx context.Context, s *store, p plugin.Problem, previous *plugin.Solution) (plugin.Solution, error) {
+func (o svr) solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error) {
 	n := len(p.Rows)
-	d := newDual(slices.Repeat(p.Rows, 2), make([]float64, 2*n), slices.Repeat(startOf(p, previous), 2))
+	d := newDual(slices.Repeat(p.Rows, 2), make([]float64, 2*n), slices.Repeat(startOf(p, before), 2))
 	for i, y := range p.Targets {
 		d.p[i], d.high[i] = y-o.Epsilon, p.Bounds[i]
 		d.p[n+i], d.low[n+i] = y+o.Epsilon, -p.Bounds[i]
 	}
-	out := d.solve(ctx, s, o.stopping, 0)
+	out := d.solve(ctx, s, before, o.stopping, 0)
 	out.Weights = make([]float64, n)
 	for i := range n {
 		out.Weights[i] = d.w[i] + d.w[n+i]
@@ -95,10 +95,10 @@ func (oneClass) Traits() plugin.Traits {
 	return plugin.Traits{Tasks: []plugin.TaskType{plugin.OneClass}, Features: true}
 }
 
-func (o oneClass) solve(ctx context.Context, s *store, p plugin.Problem, previous *plugin.Solution) (plugin.Solution, error) {
-	d := newDual(p.Rows, make([]float64, len(p.Rows)), startOf(p, previous))
+func (o oneClass) solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error) {
+	d := newDual(p.Rows, make([]float64, len(p.Rows)), startOf(p, before))
 	for i := range d.high {
 		d.high[i] = 1
 	}
-	return d.solve(ctx, s, o.stopping, o.Nu*float64(len(p.Rows))), nil
+	return d.solve(ctx, s, before, o.stopping, o.Nu*float64(len(p.Rows))), nil
 }

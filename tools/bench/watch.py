@@ -29,11 +29,11 @@ def resident(pid: int) -> int:
     return total
 
 
-def watch(*command: str | Path, every: float = 0.1) -> Watched:
-    """Run a command with an empty cache of replies. It must succeed."""
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as log:
+def watch(*command: str | Path, cache: Path | None = None, every: float = 0.1) -> Watched:
+    """Run a command, which must succeed. Its cache of replies is empty unless one is given."""
+    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as log:
         began, memory = time.perf_counter(), []
-        with subprocess.Popen(command, stdout=out, stderr=log, env=os.environ | {"LANGKERN_CACHE": cache}) as run:
+        with subprocess.Popen(command, stdout=out, stderr=log, env=os.environ | {"LANGKERN_CACHE": str(cache or empty)}) as run:
             while run.returncode is None:
                 memory.append(resident(run.pid))
                 with contextlib.suppress(subprocess.TimeoutExpired):

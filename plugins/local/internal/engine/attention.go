@@ -14,12 +14,9 @@ type heads struct {
 // attend sets out to softmax(q·Kᵀ/√size)·V for each head. Each row of the context holds one
 // position's keys from index keys on, followed by its values.
 func (h heads) attend(out, queries []float32, context numeric.Rows, keys int) {
-	weights := make([]float32, context.Len())
-	scale := float32(1 / math.Sqrt(float64(h.size)))
+	scratch, scale := context.Scratch(), float32(1/math.Sqrt(float64(h.size)))
 	for head := range h.count {
 		key := keys + head/(h.count/h.shared)*h.size
-		context.Dots(weights, queries[head*h.size:][:h.size], key)
-		numeric.Softmax(weights, scale)
-		context.Mix(out[head*h.size:][:h.size], weights, key+h.shared*h.size)
+		context.Attend(out[head*h.size:][:h.size], queries[head*h.size:][:h.size], key, key+h.shared*h.size, scale, scratch)
 	}
 }

@@ -1,4 +1,4 @@
-// Package engine runs BERT encoders and Llama-style decoders on the CPU, in float32 arithmetic.
+// Package engine runs BERT encoders and Llama-style decoders on the CPU.
 //
 // Every output is summed in one fixed order, so a text gives the same bits alone, in any batch,
 // and whether or not its prefix was computed before.
@@ -54,6 +54,15 @@ func optional(err error) error {
 // ErrUnsupported marks a model that this engine does not run.
 var ErrUnsupported = errors.New("not supported")
 
+// Precision is how a model's linear layers are held.
+type Precision string
+
+// The precisions. Float32 keeps the weights as they were stored.
+const (
+	Float32 Precision = "float32"
+	Int8    Precision = "int8"
+)
+
 // shape is the part of config.json that encoders and decoders share.
 type shape struct {
 	Type       string `json:"model_type"`
@@ -78,15 +87,16 @@ func (s shape) check(role, modelType, activation string) error {
 
 // checkpoint reads weights. It keeps its first error, and returns nil from then on.
 type checkpoint struct {
-	tensors map[string]safetensors.Tensor
-	open    []*os.File
-	err     error
+	precision Precision
+	tensors   map[string]safetensors.Tensor
+	open      []*os.File
+	err       error
 	// packing holds the copies that fill the layers, which finish runs on all cores.
 	packing []func() error
 }
 
-func openCheckpoint(files Files) *checkpoint {
-	c := &checkpoint{tensors: map[string]safetensors.Tensor{}}
+func openCheckpoint(files Files, precision Precision) *checkpoint {
+	c := &checkpoint{precision: precision, tensors: map[string]safetensors.Tensor{}}
 	if c.err = c.add(files, "model.safetensors"); !errors.Is(c.err, fs.ErrNotExist) {
 		return c
 	}
@@ -162,6 +172,13 @@ type part struct {
 
 // linear reads layers that share their input as one, with the biases of those that have them.
 func (c *checkpoint) linear(inputs int, parts ...part) *numeric.Weights {
+	return c.weights(c.precision, inputs, parts...)
+}
+
+// table reads a layer whose rows are only looked up, so that rounding them would gain no time.
+func (c *checkpoint) table(inputs int, p part) *numeric.Weights { return c.weights(Float32, inputs, p) }
+
+func (c *checkpoint) weights(precision Precision, inputs int, parts ...part) *numeric.Weights {
 	outputs, format := 0, numeric.BFloat16
 	tensors := make([]safetensors.Tensor, len(parts))
 	for i, p := range parts {
@@ -173,7 +190,11 @@ func (c *checkpoint) linear(inputs int, parts ...part) *numeric.Weights {
 	if c.err != nil {
 		return nil
 	}
-	w := numeric.NewWeights(outputs, inputs, format)
+	held := format
+	if precision == Int8 {
+		held, format = numeric.Int8, numeric.Float32
+	}
+	w := numeric.NewWeights(outputs, inputs, held)
 	firsts := make([]int, len(parts)+1)
 	for i, p := range parts {
 		if _, ok := c.tensors[p.name+".bias"]; ok {

@@ -36,6 +36,7 @@ type Decoder struct {
 	layers                   []decoderLayer
 
 	mu        sync.Mutex // guards all that follows
+	team      *numeric.Team
 	prefixes  prefixTree
 	extending map[int32][]int32
 
@@ -45,6 +46,16 @@ type Decoder struct {
 type decoderLayer struct {
 	qkv, out, gateUp, down     *numeric.Weights
 	beforeAttention, beforeMLP []float32
+}
+
+// occupy takes the decoder and all cores, until release.
+func (d *Decoder) occupy() (release func()) {
+	d.mu.Lock()
+	d.team = numeric.NewTeam()
+	return func() {
+		d.team.Close()
+		d.mu.Unlock()
+	}
 }
 
 // layerFloats is the size of a token's keys and values in one layer.
@@ -126,7 +137,7 @@ func (d *Decoder) forward(tokens []*token, layers int) {
 		t.cache = make([]float32, layers*d.layerFloats())
 	}
 	contexts := make([]numeric.Rows, n)
-	numeric.Parallel(n, func(r int) {
+	d.team.Each(n, func(r int) {
 		t := tokens[r]
 		contexts[r] = t.context()
 		for i, f := range d.frequencies {
@@ -138,32 +149,26 @@ func (d *Decoder) forward(tokens []*token, layers int) {
 	})
 
 	addStep := func(nextGain []float32) {
-		numeric.Parallel(n, func(r int) {
+		d.team.Each(n, func(r int) {
 			numeric.Add(d.x.Row(r), d.step.Row(r))
 			numeric.RMSNorm(d.normed.Row(r), d.x.Row(r), nextGain, d.eps)
 		})
 	}
 	for i, l := range d.layers[:layers] {
 		offset := i * d.layerFloats()
-		l.qkv.Apply(&d.qkv, &d.normed)
-		numeric.Parallel(n, func(r int) {
+		l.qkv.Apply(d.team, &d.qkv, &d.normed)
+		d.team.Each(n, func(r int) {
 			row := d.qkv.Row(r)
 			rotate(row[:queries+d.layerFloats()/2], d.angles.Row(r)[:half], d.angles.Row(r)[half:])
 			copy(tokens[r].cache[offset:], row[queries:])
 		})
-		numeric.Parallel(n, func(r int) { d.heads.attend(d.mixed.Row(r), d.qkv.Row(r), contexts[r], offset) })
-		l.out.Apply(&d.step, &d.mixed)
+		d.team.Each(n, func(r int) { d.heads.attend(d.mixed.Row(r), d.qkv.Row(r), contexts[r], offset) })
+		l.out.Apply(d.team, &d.step, &d.mixed)
 		addStep(l.beforeMLP)
 
-		l.gateUp.Apply(&d.gateUp, &d.normed)
-		numeric.Parallel(n, func(r int) {
-			gate, up, out := d.gateUp.Row(r)[:d.inner], d.gateUp.Row(r)[d.inner:], d.gated.Row(r)
-			numeric.SiLU(gate)
-			for j, g := range gate {
-				out[j] = g * up[j]
-			}
-		})
-		l.down.Apply(&d.step, &d.gated)
+		l.gateUp.Apply(d.team, &d.gateUp, &d.normed)
+		d.team.Each(n, func(r int) { numeric.Gate(d.gated.Row(r), d.gateUp.Row(r), d.gateUp.Row(r)[d.inner:]) })
+		l.down.Apply(d.team, &d.step, &d.gated)
 		if i+1 < len(d.layers) {
 			addStep(d.layers[i+1].beforeAttention)
 		} else {
@@ -190,7 +195,7 @@ func rotate(x, cos, sin []float32) {
 	}
 }
 
-// predict calls use, on all cores, with the logits of what follows each token. It may change them.
+// predict calls use, on all cores, with the logits of what follows each token.
 func (d *Decoder) predict(ctx context.Context, tokens []*token, use func(i int, logits []float32)) error {
 	err := d.compute(ctx, tokens, len(d.layers))
 	for first := 0; first < len(tokens) && err == nil; first, err = first+logitBatch, ctx.Err() {
@@ -199,8 +204,8 @@ func (d *Decoder) predict(ctx context.Context, tokens []*token, use func(i int, 
 		for r, t := range batch {
 			copy(d.normed.Row(r), t.state)
 		}
-		d.head.Apply(&d.logits, &d.normed)
-		numeric.Parallel(len(batch), func(r int) { use(first+r, d.logits.Row(r)) })
+		d.head.Apply(d.team, &d.logits, &d.normed)
+		d.team.Each(len(batch), func(r int) { use(first+r, d.logits.Row(r)) })
 	}
 	return err
 }

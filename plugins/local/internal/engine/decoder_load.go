@@ -77,7 +77,7 @@ func (t *tokenName) UnmarshalJSON(data []byte) error {
 }
 
 // LoadDecoder reads a model.
-func LoadDecoder(files Files) (*Decoder, error) {
+func LoadDecoder(files Files, precision Precision) (*Decoder, error) {
 	cfg := decoderConfig{Eps: 1e-6}
 	if err := files.decode("config.json", &cfg); err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func LoadDecoder(files Files) (*Decoder, error) {
 		return nil, err
 	}
 
-	c := openCheckpoint(files)
+	c := openCheckpoint(files, precision)
 	h, queries, keys := cfg.Hidden, cfg.Heads*cfg.HeadSize, cfg.SharedHeads*cfg.HeadSize
 	d.words = c.linear(h, part{"embed_tokens", cfg.Vocab})
 	if d.head = d.words; !cfg.Tied {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/langkern/langkern/core/numeric"
@@ -12,7 +14,7 @@ import (
 )
 
 // encoderBatch is how many tokens go through the layers together.
-const encoderBatch = 384
+const encoderBatch = 160
 
 // Pooling is how a text's token states become one vector.
 type Pooling string
@@ -38,9 +40,12 @@ type Encoder struct {
 	norm                       layerNorm
 	layers                     []encoderLayer
 
-	mu                         sync.Mutex // guards the scratch matrices
-	x, qkv, mixed, inner, step numeric.Matrix
+	mu   sync.Mutex // gives one call all the cores
+	room sync.Pool
 }
+
+// activations are a batch's, on their way through the layers.
+type activations struct{ x, qkv, mixed, inner, step numeric.Matrix }
 
 type layerNorm struct{ gain, bias []float32 }
 
@@ -50,7 +55,7 @@ type encoderLayer struct {
 }
 
 // LoadEncoder reads a model, and the settings of sentence-transformers where it has them.
-func LoadEncoder(files Files) (*Encoder, error) {
+func LoadEncoder(files Files, precision Precision) (*Encoder, error) {
 	cfg := struct {
 		shape
 		Eps          float64 `json:"layer_norm_eps"`
@@ -68,6 +73,7 @@ func LoadEncoder(files Files) (*Encoder, error) {
 	}
 	h := cfg.Hidden
 	e := &Encoder{Positions: cfg.Positions, hidden: h, heads: heads{cfg.Heads, cfg.Heads, h / cfg.Heads}, eps: cfg.Eps}
+	e.room.New = func() any { return &activations{} }
 	if err := e.readSentenceSettings(files); err != nil {
 		return nil, err
 	}
@@ -82,13 +88,13 @@ func LoadEncoder(files Files) (*Encoder, error) {
 		return nil, errors.New("tokenizer.json has more tokens than the model")
 	}
 
-	c := openCheckpoint(files)
+	c := openCheckpoint(files, precision)
 	norm := func(name string) layerNorm {
 		return layerNorm{c.vector(name+".LayerNorm.weight", h), c.vector(name+".LayerNorm.bias", h)}
 	}
-	e.words = c.linear(h, part{"embeddings.word_embeddings", cfg.Vocab})
-	e.positions = c.linear(h, part{"embeddings.position_embeddings", cfg.Positions})
-	e.segments = c.linear(h, part{"embeddings.token_type_embeddings", cfg.Segments})
+	e.words = c.table(h, part{"embeddings.word_embeddings", cfg.Vocab})
+	e.positions = c.table(h, part{"embeddings.position_embeddings", cfg.Positions})
+	e.segments = c.table(h, part{"embeddings.token_type_embeddings", cfg.Segments})
 	e.norm = norm("embeddings")
 	for i := 0; i < cfg.Layers && c.err == nil; i++ {
 		at := fmt.Sprintf("encoder.layer.%d.", i)
@@ -137,39 +143,60 @@ type Sequence struct {
 func (e *Encoder) Embed(ctx context.Context, texts []Sequence, pooling Pooling) ([][]float32, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	var out [][]float32
-	for len(texts) > 0 && ctx.Err() == nil {
-		n, tokens := 0, 0
-		for ; n < len(texts) && tokens < encoderBatch; n++ {
+	var batches [][]Sequence
+	for len(texts) > 0 {
+		n := 0
+		for tokens := 0; n < len(texts) && tokens < encoderBatch; n++ {
 			tokens += len(texts[n].IDs)
 		}
-		e.forward(texts[:n], tokens)
-		row := 0
-		for _, text := range texts[:n] {
-			count := len(text.IDs)
-			if pooling == PoolCLS {
-				count = 1
-			}
-			vector := make([]float32, e.hidden)
-			for i := range count {
-				numeric.Add(vector, e.x.Row(row+i))
-			}
-			for j := range vector {
-				vector[j] /= float32(count)
-			}
-			out, row = append(out, vector), row+len(text.IDs)
-		}
-		texts = texts[n:]
+		batches, texts = append(batches, texts[:n]), texts[n:]
 	}
-	return out, ctx.Err()
+	// A core does best with batches of its own, which stay in its cache. The last few are shared.
+	out, alone := make([][][]float32, len(batches)), max(0, len(batches)-1)/runtime.GOMAXPROCS(0)*runtime.GOMAXPROCS(0)
+	embed := func(team *numeric.Team, i int) {
+		if ctx.Err() == nil {
+			out[i] = e.embed(team, batches[i], pooling)
+		}
+	}
+	numeric.Parallel(alone, func(i int) { embed(nil, i) })
+	team := numeric.NewTeam()
+	defer team.Close()
+	for i := alone; i < len(batches); i++ {
+		embed(team, i)
+	}
+	return slices.Concat(out...), ctx.Err()
 }
 
-// forward leaves the last layer's states in e.x, text after text.
-func (e *Encoder) forward(texts []Sequence, tokens int) {
-	h := e.hidden
-	e.x.Resize(tokens, h)
-	e.mixed.Resize(tokens, h)
-	e.qkv.Resize(tokens, 3*h)
+func (e *Encoder) embed(team *numeric.Team, texts []Sequence, pooling Pooling) (out [][]float32) {
+	a, row := e.room.Get().(*activations), 0
+	defer e.room.Put(a)
+	e.forward(team, a, texts)
+	for _, text := range texts {
+		count := len(text.IDs)
+		if pooling == PoolCLS {
+			count = 1
+		}
+		vector := make([]float32, e.hidden)
+		for i := range count {
+			numeric.Add(vector, a.x.Row(row+i))
+		}
+		for j := range vector {
+			vector[j] /= float32(count)
+		}
+		out, row = append(out, vector), row+len(text.IDs)
+	}
+	return out
+}
+
+// forward leaves the last layer's states in a.x, text after text.
+func (e *Encoder) forward(team *numeric.Team, a *activations, texts []Sequence) {
+	h, tokens := e.hidden, 0
+	for _, text := range texts {
+		tokens += len(text.IDs)
+	}
+	a.x.Resize(tokens, h)
+	a.mixed.Resize(tokens, h)
+	a.qkv.Resize(tokens, 3*h)
 	contexts := make([]numeric.Rows, 0, tokens)
 	position, segment := make([]float32, h), make([]float32, h)
 	segments, _ := e.segments.Dims()
@@ -177,14 +204,14 @@ func (e *Encoder) forward(texts []Sequence, tokens int) {
 		e.segments.Row(segment, 0)
 		rows := make([][]float32, len(text.IDs))
 		for i := range rows {
-			rows[i] = e.qkv.Row(len(contexts) + i)
+			rows[i] = a.qkv.Row(len(contexts) + i)
 		}
 		context := numeric.NewRows(rows)
 		for i, id := range text.IDs {
 			if i > 0 && i == text.Split {
 				e.segments.Row(segment, min(1, segments-1))
 			}
-			x := e.x.Row(len(contexts))
+			x := a.x.Row(len(contexts))
 			e.words.Row(x, int(id))
 			e.positions.Row(position, i)
 			numeric.Add(x, segment)
@@ -195,19 +222,19 @@ func (e *Encoder) forward(texts []Sequence, tokens int) {
 	}
 
 	addStep := func(norm layerNorm) {
-		numeric.Parallel(tokens, func(r int) {
-			numeric.Add(e.x.Row(r), e.step.Row(r))
-			numeric.LayerNorm(e.x.Row(r), norm.gain, norm.bias, e.eps)
+		team.Each(tokens, func(r int) {
+			numeric.Add(a.x.Row(r), a.step.Row(r))
+			numeric.LayerNorm(a.x.Row(r), norm.gain, norm.bias, e.eps)
 		})
 	}
 	for _, l := range e.layers {
-		l.qkv.Apply(&e.qkv, &e.x)
-		numeric.Parallel(tokens, func(r int) { e.heads.attend(e.mixed.Row(r), e.qkv.Row(r), contexts[r], h) })
-		l.out.Apply(&e.step, &e.mixed)
+		l.qkv.Apply(team, &a.qkv, &a.x)
+		team.Each(tokens, func(r int) { e.heads.attend(a.mixed.Row(r), a.qkv.Row(r), contexts[r], h) })
+		l.out.Apply(team, &a.step, &a.mixed)
 		addStep(l.afterAttention)
-		l.up.Apply(&e.inner, &e.x)
-		numeric.Parallel(tokens, func(r int) { numeric.GELU(e.inner.Row(r)) })
-		l.down.Apply(&e.step, &e.inner)
+		l.up.Apply(team, &a.inner, &a.x)
+		team.Each(tokens, func(r int) { numeric.GELU(a.inner.Row(r)) })
+		l.down.Apply(team, &a.step, &a.inner)
 		addStep(l.afterMLP)
 	}
 }

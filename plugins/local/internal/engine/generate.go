@@ -22,12 +22,15 @@ const (
 type reply struct {
 	*plugin.Completion
 	plugin.Sampling
-	prompt []int32
-	last   *token
-	rng    *rand.Rand
+	// ids are the prompt's and then its own. logProb is that of the last, at the temperature 1/scale.
+	ids     []int32
+	logProb float64
+	scale   float32
+	rng     *rand.Rand
 }
 
 // Generate implements [plugin.Generator]. A finished reply leaves the batch, and the next takes its place.
+// Replies that begin alike share that work, and so does scoring them soon afterwards.
 func (d *Decoder) Generate(ctx context.Context, batch []plugin.Generation) ([]plugin.Completion, error) {
 	out := make([]plugin.Completion, len(batch))
 	waiting := make([]*reply, len(batch))
@@ -43,29 +46,36 @@ func (d *Decoder) Generate(ctx context.Context, batch []plugin.Generation) ([]pl
 			return nil, errors.New("max_tokens must be at least 1, and temperature at least 0")
 		}
 		out[i].PromptTokens = len(ids)
-		waiting[i] = &reply{Completion: &out[i], Sampling: g.Sampling, prompt: ids, rng: random.New(g.Seed, "tokens")}
+		waiting[i] = &reply{Completion: &out[i], Sampling: g.Sampling, ids: ids, rng: random.New(g.Seed, "tokens")}
 	}
 
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	defer d.occupy()()
 	var active []*reply
 	for len(active)+len(waiting) > 0 {
 		for len(waiting) > 0 && d.hasRoom(active) {
-			r := waiting[0]
-			r.last = d.prefixes.path(r.prompt)[len(r.prompt)-1]
-			active, waiting = append(active, r), waiting[1:]
+			active, waiting = append(active, waiting[0]), waiting[1:]
 		}
-		tips := make([]*token, len(active))
-		for i, r := range active {
-			tips[i] = r.last
+		var tips []*token
+		sharing, before := map[*token][]*reply{}, d.prefixes.clock
+		for _, r := range active {
+			tip := d.prefixes.path(r.ids)[len(r.ids)-1]
+			if r.scale != 0 {
+				tip.logProb, tip.scale = r.logProb, r.scale
+			}
+			if sharing[tip] = append(sharing[tip], r); len(sharing[tip]) == 1 {
+				tips = append(tips, tip)
+			}
 		}
+		d.prefixes.trim(before)
 		err := d.predict(ctx, tips, func(i int, logits []float32) {
-			d.advance(active[i], sample(logits, active[i].Sampling, active[i].rng.Float64()))
+			for _, r := range sharing[tips[i]] {
+				d.advance(r, logits)
+			}
 		})
-		if d.prefixes.trim(); err != nil {
+		if err != nil {
 			return nil, err
 		}
-		active = slices.DeleteFunc(active, func(r *reply) bool { return r.last == nil })
+		active = slices.DeleteFunc(active, func(r *reply) bool { return r.Finish != "" })
 	}
 	return out, nil
 }
@@ -73,14 +83,16 @@ func (d *Decoder) Generate(ctx context.Context, batch []plugin.Generation) ([]pl
 func (d *Decoder) hasRoom(active []*reply) bool {
 	tokens := 0
 	for _, r := range active {
-		tokens += len(r.prompt) + r.MaxTokens
+		tokens += r.PromptTokens + r.MaxTokens
 	}
 	return len(active) < maxActive && tokens*d.tokenBytes() < activeBytes
 }
 
-// advance adds a token to the reply, and leaves r.last nil if that ends it.
-func (d *Decoder) advance(r *reply, id int32) {
-	r.OutputTokens++
+// advance adds a token to the reply, and sets its finish if that ends it.
+func (d *Decoder) advance(r *reply, logits []float32) {
+	id := sample(logits, r.Sampling, r.rng.Float64())
+	r.OutputTokens, r.ids, r.scale = r.OutputTokens+1, append(r.ids, id), scaleOf(r.Temperature)
+	answer([]question{{ids: []int32{id}, scale: r.scale, answer: &r.logProb}}, logits)
 	if slices.Contains(d.end, id) {
 		r.Finish = plugin.FinishStop
 	} else {
@@ -95,8 +107,8 @@ func (d *Decoder) advance(r *reply, id int32) {
 	if r.Finish == "" && r.OutputTokens == r.MaxTokens {
 		r.Finish = plugin.FinishLength
 	}
-	if r.last = r.last.then(id); r.Finish != "" {
-		r.Text, r.last = strings.ToValidUTF8(r.Text[:end], "\uFFFD"), nil
+	if r.Finish != "" {
+		r.Text = strings.ToValidUTF8(r.Text[:end], "\uFFFD")
 	}
 }
 
@@ -108,8 +120,9 @@ func sample(logits []float32, s plugin.Sampling, u float64) int32 {
 	}
 	scale := float32(1 / s.Temperature)
 	if !s.Truncated() {
-		numeric.Softmax(logits, scale)
-		return int32(max(0, random.Choose(logits, u)))
+		p := slices.Clone(logits)
+		numeric.Softmax(p, scale)
+		return int32(max(0, random.Choose(p, u)))
 	}
 	k := len(logits)
 	if s.TopK > 0 {

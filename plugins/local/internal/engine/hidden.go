@@ -11,8 +11,7 @@ import (
 // Hidden returns the state at each prompt's last token, after the given share of the layers. Only
 // at full depth is it normalised, as in transformers' hidden_states. Deeper layers are not computed.
 func (d *Decoder) Hidden(ctx context.Context, prompts []plugin.Prompt, depth float64) ([]plugin.Embedding, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	defer d.occupy()()
 	layers := max(1, int(math.Round(depth*float64(len(d.layers)))))
 	// These tokens stop short of the last layer, so they cannot join those that generation shares.
 	tree := prefixTree{limit: d.prefixes.limit}
@@ -36,7 +35,7 @@ func (d *Decoder) Hidden(ctx context.Context, prompts []plugin.Prompt, depth flo
 		for j, t := range tips {
 			out[i+1-len(tips)+j].Vector = slices.Clone(t.state)
 		}
-		tree.trim()
+		tree.trim(tree.clock)
 		tips, held = nil, tree.size
 	}
 	return out, nil

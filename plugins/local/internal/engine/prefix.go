@@ -6,8 +6,8 @@ import (
 	"github.com/langkern/langkern/core/numeric"
 )
 
-// prefixBytes is the memory that prompts may keep between calls.
-const prefixBytes = 128 << 20
+// prefixBytes is the memory that prompts and replies may keep between calls.
+const prefixBytes = 192 << 20
 
 // token is one position of a sequence. Sequences that begin alike share those tokens, and so the
 // work and memory of the key-value cache.
@@ -19,12 +19,13 @@ type token struct {
 	// nil until the token has been computed.
 	cache, state []float32
 
+	// If the token was sampled, logProb is its log-probability at the temperature 1/scale.
+	logProb float64
+	scale   float32
+
 	next map[int32]*token
 	used uint64
 }
-
-// then returns a token that follows t, and that no other sequence shares.
-func (t *token) then(id int32) *token { return &token{id: id, position: t.position + 1, previous: t} }
 
 // context returns the caches of the sequence up to and including t.
 func (t *token) context() numeric.Rows {
@@ -54,7 +55,7 @@ func (p *prefixTree) path(ids []int32) []*token {
 			}
 			at.next[id] = &token{id: id}
 			if p.size++; i > 0 {
-				at.next[id] = at.then(id)
+				at.next[id].position, at.next[id].previous = i, at
 			}
 		}
 		at = at.next[id]
@@ -63,9 +64,9 @@ func (p *prefixTree) path(ids []int32) []*token {
 	return out
 }
 
-// trim forgets the least recently used tokens once there are too many. A sequence that is still in
-// use keeps its own alive.
-func (p *prefixTree) trim() {
+// trim forgets the least recently used tokens once there are too many, but none that was used after
+// the clock showed upTo.
+func (p *prefixTree) trim(upTo uint64) {
 	if p.size <= p.limit {
 		return
 	}
@@ -78,7 +79,7 @@ func (p *prefixTree) trim() {
 	}
 	slices.Sort(times)
 	// No token is used later than the one before it, so this drops whole branches.
-	newestDropped := times[len(times)-1-p.limit*3/4]
+	newestDropped := min(upTo, times[len(times)-1-p.limit*3/4])
 	for _, t := range all {
 		for id, next := range t.next {
 			if next.used <= newestDropped {

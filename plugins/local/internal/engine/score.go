@@ -29,11 +29,13 @@ type question struct {
 	answer *float64
 }
 
+// scaleOf returns what multiplies the logits for a score. The temperature 0 stands for 1.
+func scaleOf(temperature float64) float32 { return float32(1 / cmp.Or(temperature, 1)) }
+
 // Score implements [plugin.Scorer].
 func (d *Decoder) Score(ctx context.Context, batch []plugin.Continuation) ([]plugin.Score, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	defer d.prefixes.trim()
+	defer d.occupy()()
+	defer func() { d.prefixes.trim(d.prefixes.clock) }()
 	out := make([]plugin.Score, len(batch))
 	spellings := make([][]spelling, len(batch))
 	var asked []*token
@@ -53,9 +55,13 @@ func (d *Decoder) Score(ctx context.Context, batch []plugin.Continuation) ([]plu
 				return nil, err
 			}
 			for j, t := range d.prefixes.path(slices.Concat(prompt, s.ids))[len(prompt)-1:] {
-				q := question{ids: s.last, scale: float32(1 / cmp.Or(c.Temperature, 1)), answer: &s.logProbs[j]}
+				q := question{ids: s.last, scale: scaleOf(c.Temperature), answer: &s.logProbs[j]}
 				if j < len(s.ids) {
 					q.ids = s.ids[j : j+1]
+				}
+				if sampled := t.next[q.ids[0]]; len(q.ids) == 1 && sampled != nil && sampled.scale == q.scale && q.scale != 0 {
+					*q.answer = sampled.logProb
+					continue
 				}
 				if questions[t] == nil {
 					asked = append(asked, t)
@@ -67,7 +73,7 @@ func (d *Decoder) Score(ctx context.Context, batch []plugin.Continuation) ([]plu
 			if err := d.predict(ctx, asked, func(j int, logits []float32) { answer(questions[asked[j]], logits) }); err != nil {
 				return nil, err
 			}
-			d.prefixes.trim()
+			d.prefixes.trim(d.prefixes.clock)
 			asked, questions, held = nil, map[*token][]question{}, d.prefixes.size
 		}
 	}
@@ -123,7 +129,7 @@ func answer(questions []question, logits []float32) {
 	logTotals := map[float32]float64{}
 	for _, q := range questions {
 		if _, ok := logTotals[q.scale]; !ok {
-			logTotals[q.scale] = numeric.Softmax(slices.Clone(logits), q.scale)
+			logTotals[q.scale] = numeric.LogSumExp(logits, q.scale)
 		}
 		terms := make([]float64, len(q.ids))
 		for i, id := range q.ids {

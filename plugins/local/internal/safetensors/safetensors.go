@@ -94,7 +94,7 @@ func (t Tensor) EachRow(cols int, format numeric.Format, use func(row int, raw [
 		if _, err := io.ReadFull(in, stored); err != nil {
 			return err
 		}
-		if len(stored) == cols*format.Size() {
+		if t.Type == "F32" || format == numeric.BFloat16 {
 			use(row, stored)
 			continue
 		}

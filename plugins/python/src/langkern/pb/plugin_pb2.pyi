@@ -84,7 +84,7 @@ class OpenResponse(_message.Message):
     def __init__(self, handle: _Optional[int] = ..., options: _Optional[bytes] = ..., traits: _Optional[_Union[Traits, _Mapping]] = ...) -> None: ...
 
 class Traits(_message.Message):
-    __slots__ = ("generates", "scores", "fits", "q", "approximate", "sparse", "reads", "maps", "stationary", "tasks", "features", "landmarks", "variance", "batch", "service", "own_prior", "unlabelled")
+    __slots__ = ("generates", "scores", "fits", "q", "approximate", "sparse", "reads", "maps", "stationary", "tasks", "features", "landmarks", "variance", "batch", "service", "own_prior", "unlabelled", "remembers")
     GENERATES_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     FITS_FIELD_NUMBER: _ClassVar[int]
@@ -102,6 +102,7 @@ class Traits(_message.Message):
     SERVICE_FIELD_NUMBER: _ClassVar[int]
     OWN_PRIOR_FIELD_NUMBER: _ClassVar[int]
     UNLABELLED_FIELD_NUMBER: _ClassVar[int]
+    REMEMBERS_FIELD_NUMBER: _ClassVar[int]
     generates: bool
     scores: bool
     fits: bool
@@ -119,7 +120,8 @@ class Traits(_message.Message):
     service: bool
     own_prior: bool
     unlabelled: bool
-    def __init__(self, generates: _Optional[bool] = ..., scores: _Optional[bool] = ..., fits: _Optional[bool] = ..., q: _Optional[str] = ..., approximate: _Optional[bool] = ..., sparse: _Optional[bool] = ..., reads: _Optional[str] = ..., maps: _Optional[bool] = ..., stationary: _Optional[bool] = ..., tasks: _Optional[_Iterable[str]] = ..., features: _Optional[bool] = ..., landmarks: _Optional[int] = ..., variance: _Optional[bool] = ..., batch: _Optional[int] = ..., service: _Optional[bool] = ..., own_prior: _Optional[bool] = ..., unlabelled: _Optional[bool] = ...) -> None: ...
+    remembers: bool
+    def __init__(self, generates: _Optional[bool] = ..., scores: _Optional[bool] = ..., fits: _Optional[bool] = ..., q: _Optional[str] = ..., approximate: _Optional[bool] = ..., sparse: _Optional[bool] = ..., reads: _Optional[str] = ..., maps: _Optional[bool] = ..., stationary: _Optional[bool] = ..., tasks: _Optional[_Iterable[str]] = ..., features: _Optional[bool] = ..., landmarks: _Optional[int] = ..., variance: _Optional[bool] = ..., batch: _Optional[int] = ..., service: _Optional[bool] = ..., own_prior: _Optional[bool] = ..., unlabelled: _Optional[bool] = ..., remembers: _Optional[bool] = ...) -> None: ...
 
 class Task(_message.Message):
     __slots__ = ("description", "labels", "prior", "pair", "seed")
@@ -209,12 +211,14 @@ class Item(_message.Message):
     def __init__(self, text: _Optional[str] = ..., text2: _Optional[str] = ...) -> None: ...
 
 class Point(_message.Message):
-    __slots__ = ("item", "vector")
+    __slots__ = ("item", "vector", "key")
     ITEM_FIELD_NUMBER: _ClassVar[int]
     VECTOR_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
     item: Item
     vector: bytes
-    def __init__(self, item: _Optional[_Union[Item, _Mapping]] = ..., vector: _Optional[bytes] = ...) -> None: ...
+    key: int
+    def __init__(self, item: _Optional[_Union[Item, _Mapping]] = ..., vector: _Optional[bytes] = ..., key: _Optional[int] = ...) -> None: ...
 
 class FitRequest(_message.Message):
     __slots__ = ("handle", "points")

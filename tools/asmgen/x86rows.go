@@ -17,8 +17,7 @@ func zeroed(count int) []reg.VecVirtual {
 
 // dots emits dst[i] = q · rows[i][offset:] for count ≥ 1 rows and n a positive multiple of 32.
 func dots() {
-	TEXT("dotsAVX2", NOSPLIT, "func(dst *float32, q *float32, n int, rows **float32, count int, offset int)")
-	Pragma("noescape")
+	begin("dotsRows", dotsSignature)
 	dst, q, n := Load(Param("dst"), GP64()), Load(Param("q"), GP64()), Load(Param("n"), GP64())
 	rows, count, offset := Load(Param("rows"), GP64()), Load(Param("count"), GP64()), Load(Param("offset"), GP64())
 
@@ -40,14 +39,7 @@ func dots() {
 	VADDPS(sums[1], sums[0], sums[0])
 	VADDPS(sums[3], sums[2], sums[2])
 	VADDPS(sums[2], sums[0], sums[0])
-	total, other := XMM(), XMM()
-	VEXTRACTF128(U8(1), sums[0], total)
-	VADDPS(sums[0].AsX(), total, total)
-	VMOVHLPS(total, total, other)
-	VADDPS(other, total, total)
-	VMOVSHDUP(total, other)
-	VADDSS(other, total, total)
-	VMOVSS(total, Mem{Base: dst})
+	VMOVSS(across(sums[0], VADDPS), Mem{Base: dst})
 	ADDQ(U32(4), dst)
 	ADDQ(U32(8), rows)
 	DECQ(count)
@@ -58,8 +50,7 @@ func dots() {
 
 // mix emits dst[0:32] = Σᵢ weights[i]·rows[i][offset:offset+32] for count ≥ 1 rows.
 func mix() {
-	TEXT("mixAVX2", NOSPLIT, "func(dst *float32, weights *float32, rows **float32, count int, offset int)")
-	Pragma("noescape")
+	begin("mixRows", mixSignature)
 	dst, weights := Load(Param("dst"), GP64()), Load(Param("weights"), GP64())
 	rows, count, offset := Load(Param("rows"), GP64()), Load(Param("count"), GP64()), Load(Param("offset"), GP64())
 
