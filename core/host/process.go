@@ -122,6 +122,7 @@ func (h *Host) launch(ctx context.Context, p *process) (*life, error) {
 		return nil, fmt.Errorf("plugin %s (%s) did not start: %s%s", p.name, p.command[0], startFault(err), p.output)
 	}
 	l.client = plugin.NewClient(conn.(*grpc.ClientConn))
+	l.client.UseFolder(h.dir)
 	return l, nil
 }
 

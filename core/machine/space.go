@@ -29,6 +29,14 @@ func (p *Point) sight(k int, examples []Example) sight {
 	if p.sights[k].features != nil {
 		return p.sights[k]
 	}
+	// Seeds are in the order of their ids, and a row among them is at hand.
+	inOrder := 0
+	for inOrder < len(examples) && inOrder <= p.id && examples[inOrder].id == inOrder {
+		inOrder++
+	}
+	if inOrder == len(examples) {
+		return sight{kernel: p.sights[k].kernel[:inOrder:inOrder]}
+	}
 	values := make([]float64, len(examples))
 	for i, e := range examples {
 		if p.id < e.id {

@@ -23,9 +23,6 @@ func vectorised(name string, f tiles) kernels {
 		expWideLanes(&rest[0], &rest[0], &rest[0], lanes, s, t)
 		copy(dst, rest[:])
 	})
-	k.product = func(sums *productSums, x *productRows, panel []float32) {
-		productTile(&sums[0][0], &x[0][0], &panel[0], len(panel)/productWidth)
-	}
 	return k
 }
 

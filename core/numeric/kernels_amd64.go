@@ -210,13 +210,7 @@ func squaresLanes(a *float32, n int) float32
 func largestLanes(a *float32, n int) float32
 
 //go:noescape
-func productTile(sums *float64, x *float64, panel *float32, k int)
-
-//go:noescape
 func dotAVX2(a *float32, b *float32, n int) float64
-
-//go:noescape
-func widenAVX2(dst *float64, x *float32, n int)
 
 //go:noescape
 func riseAVX2(out *[12]float64, gradient *float64, a *float64, b *float64, barred *float64, n int, step float64)

@@ -63,9 +63,6 @@ func dotsRows(dst *float32, q *float32, n int, rows **float32, count int, offset
 func mixRows(dst *float32, weights *float32, rows **float32, count int, offset int)
 
 //go:noescape
-func productTile(sums *float64, x *float64, panel *float32, k int)
-
-//go:noescape
 func addLanes(dst *float32, a *float32, b *float32, n int, s float32, t float32)
 
 //go:noescape

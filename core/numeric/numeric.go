@@ -18,9 +18,7 @@ type kernels struct {
 	sum, squares, largest                        func(a []float32) float32
 
 	expWide lanewise[float64]
-	product func(sums *productSums, x *productRows, panel []float32)
 	dot     func(a, b []float32) float64
-	widen   func(dst []float64, x []float32)
 	rise    func(g, a, b, barred []float64, step float64) (int, float64)
 	fall    func(g, column, diagonal, barred []float64, top, own float64) (int, float64, float64)
 }

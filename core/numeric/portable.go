@@ -25,7 +25,7 @@ var portable = kernels{
 	squares: fold(0, func(total, a float64) float64 { return total + a*a }),
 	largest: fold(math.Inf(-1), math.Max),
 
-	product: productGo, dot: dotGo, widen: widenGo, rise: riseGo, fall: fallGo,
+	dot: dotGo, rise: riseGo, fall: fallGo,
 }
 
 func each[T float32 | float64](f func(a, b, s, t T) T) lanewise[T] {
@@ -139,23 +139,4 @@ func dotGo(a, b []float32) float64 {
 		s0 += float64(a[i]) * float64(b[i])
 	}
 	return (s0 + s1) + (s2 + s3)
-}
-
-func widenGo(dst []float64, x []float32) {
-	for i, v := range x {
-		dst[i] = float64(v)
-	}
-}
-
-func productGo(sums *productSums, x *productRows, panel []float32) {
-	for r := range sums {
-		s := sums[r]
-		s0, s1, s2, s3, s4, s5, s6, s7 := s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
-		for k, v := range x[r][:len(panel)/productWidth] {
-			w := (*[productWidth]float32)(panel[k*productWidth:])
-			s0, s1, s2, s3 = s0+v*float64(w[0]), s1+v*float64(w[1]), s2+v*float64(w[2]), s3+v*float64(w[3])
-			s4, s5, s6, s7 = s4+v*float64(w[4]), s5+v*float64(w[5]), s6+v*float64(w[6]), s7+v*float64(w[7])
-		}
-		sums[r] = [productWidth]float64{s0, s1, s2, s3, s4, s5, s6, s7}
-	}
 }

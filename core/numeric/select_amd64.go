@@ -9,7 +9,7 @@ func supported() []kernels {
 	}
 	x86 := func(name string, f tiles) kernels {
 		k := vectorised(name, f)
-		k.dot, k.widen, k.rise, k.fall = dotX86, widenX86, riseX86, fallX86
+		k.dot, k.rise, k.fall = dotX86, riseX86, fallX86
 		return k
 	}
 	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512BW {
@@ -45,13 +45,6 @@ func dotX86(a, b []float32) float64 {
 		return dotGo(a, b)
 	}
 	return dotAVX2(&a[0], &b[0], whole) + dotGo(a[whole:], b[whole:])
-}
-
-func widenX86(dst []float64, x []float32) {
-	whole := len(x) &^ 3
-	if widenGo(dst[whole:len(x)], x[whole:]); whole > 0 {
-		widenAVX2(&dst[0], &x[0], whole)
-	}
 }
 
 func riseX86(g, a, b, barred []float64, step float64) (int, float64) {

@@ -35,8 +35,12 @@ type Weights struct {
 
 // NewWeights returns a layer of zeros.
 func NewWeights(outputs, inputs int, format Format) *Weights {
+	return newWeights(outputs, inputs, format, large[uint32])
+}
+
+func newWeights(outputs, inputs int, format Format, zeros func(int) []uint32) *Weights {
 	w := &Weights{outputs: outputs, inputs: inputs, format: format}
-	w.words = large[uint32](panelsFor(outputs) * w.panelWords())
+	w.words = zeros(panelsFor(outputs) * w.panelWords())
 	w.bias = make([]float32, panelsFor(outputs)*panelWidth)
 	return w
 }

@@ -24,7 +24,7 @@ func shaped(n, first, step int) (dst [][]float64) {
 	return dst
 }
 
-func TestProductsAreExactAndHaveTheSameBitsInAnyBlock(t *testing.T) {
+func TestProductsMatchPlainGoAndHaveTheSameBitsInAnyBlock(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {
 		for _, c := range [][2]int{{1, 1}, {7, 3}, {50, 257}, {13, 600}, {270, 18}} {
 			n, rows := c[0], randomRows(rng, c[0], c[1])
@@ -33,8 +33,8 @@ func TestProductsAreExactAndHaveTheSameBitsInAnyBlock(t *testing.T) {
 			k.products(triangle, rows[n/3:], rows)
 			for i, row := range square {
 				for j, got := range row {
-					check.Near(t, "a product", got, dotGo(rows[i], rows[j]), 1e-11)
-					check.Near(t, "a dot product", k.dot(rows[i], rows[j]), got, 1e-11)
+					check.Near(t, "a product", got, dotGo(rows[i], rows[j]), 1e-6*float64(c[1]))
+					check.Near(t, "a dot product", k.dot(rows[i], rows[j]), dotGo(rows[i], rows[j]), 1e-11)
 					if got != square[j][i] || (i >= n/3 && j <= i && got != triangle[i-n/3][j]) {
 						t.Fatalf("%v: the bits at %d, %d depend on their place", c, i, j)
 					}

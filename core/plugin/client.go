@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +19,8 @@ import (
 
 // Client speaks the protocol to a plugin, or to the core.
 type Client struct {
-	rpc pb.PluginClient
+	rpc   pb.PluginClient
+	shelf shelf
 }
 
 // NewClient returns a client on a connection that the caller owns.
@@ -64,7 +66,7 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Remote, error)
 		return nil, c.failure(ctx, who, err)
 	}
 	r := &Remote{client: c, who: who, handle: reply.GetHandle(), options: reply.GetOptions(), traits: readTraits(reply.GetTraits())}
-	if reply.GetTraits().GetRemembers() {
+	if r.asides = reply.GetTraits().GetAsides(); reply.GetTraits().GetRemembers() {
 		r.sent = &sent{}
 	}
 	return r, nil
@@ -79,7 +81,8 @@ type Remote struct {
 	options json.RawMessage
 	traits  Traits
 	// sent is nil unless it is a kernel that remembers points.
-	sent *sent
+	sent   *sent
+	asides bool
 }
 
 // Traits returns what the component can do.
@@ -114,7 +117,10 @@ func (r *Remote) Load(ctx context.Context, report func(Progress)) (Revision, err
 
 // Fit implements [Fitter].
 func (r *Remote) Fit(ctx context.Context, points []Point) ([]byte, error) {
-	reply, err := r.client.rpc.Fit(ctx, &pb.FitRequest{Handle: r.handle, Points: convert(points, Point.wire)})
+	request := &pb.FitRequest{Handle: r.handle, Points: convert(points, Point.wire)}
+	request.Aside = r.setAside(request.GetPoints(), 0)
+	reply, err := r.client.rpc.Fit(ctx, request)
+	r.client.shelf.takeBack(request.GetAside(), err)
 	return reply.GetState(), r.client.failure(ctx, r.who, err)
 }
 
@@ -211,13 +217,17 @@ func (r *Remote) Gram(ctx context.Context, b Block) ([][]float64, error) {
 		defer r.sent.Unlock()
 		wire = r.sent.shorten(b)
 	}
-	reply, err := r.client.rpc.Gram(ctx, &pb.GramRequest{Handle: r.handle, Rows: convert(b.Rows, wire), Columns: convert(b.Columns, wire), Triangle: b.Triangle})
+	request := &pb.GramRequest{Handle: r.handle, Rows: convert(b.Rows, wire), Columns: convert(b.Columns, wire), Triangle: b.Triangle}
+	request.Aside = r.setAside(slices.Concat(request.GetRows(), request.GetColumns()), 8*len(b.Rows)*b.Width(len(b.Rows)/2))
+	reply, err := r.client.rpc.Gram(ctx, request)
+	defer r.client.shelf.takeBack(request.GetAside(), err)
 	if shortened && err != nil {
 		r.sent.keys = nil // it may not have arrived
 	}
-	rows, malformed := unpackRows(reply.GetValues(), b.Width)
-	if malformed != nil {
-		return nil, fmt.Errorf("%s: %w", r.who, malformed)
+	values, unread := readAside(request.GetAside(), reply.GetAsideBytes(), reply.GetValues())
+	rows, malformed := unpackRows(values, b.Width)
+	if fault := cmp.Or(unread, malformed); fault != nil {
+		return nil, fmt.Errorf("%s: %w", r.who, fault)
 	}
 	return replies(ctx, r, err, len(b.Rows), rows, func(int) string { return "" })
 }
@@ -258,7 +268,12 @@ func (r *Remote) Variance(ctx context.Context, p Problem, queries [][]float64) (
 
 // Extend implements [Solver].
 func (r *Remote) Extend(ctx context.Context, keep int, rows [][]float64) error {
-	_, err := r.client.rpc.Extend(ctx, &pb.ExtendRequest{Handle: r.handle, Keep: int64(keep), Values: packRows(rows)})
+	request := &pb.ExtendRequest{Handle: r.handle, Keep: int64(keep), Aside: lend(r, 8*len(rows)*(keep+len(rows)/2), rows)}
+	if request.GetAside() == nil {
+		request.Values = pack(slices.Concat(rows...))
+	}
+	_, err := r.client.rpc.Extend(ctx, request)
+	r.client.shelf.takeBack(request.GetAside(), err)
 	return r.client.failure(ctx, r.who, err)
 }
 

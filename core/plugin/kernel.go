@@ -26,7 +26,7 @@ func (b Block) Width(i int) int {
 	return len(b.Columns)
 }
 
-// Zeros returns room for the block's values, in one piece, which is sent without a copy.
+// Zeros returns room for the block's values, in one piece.
 func (b Block) Zeros() [][]float64 {
 	rows, size := make([][]float64, len(b.Rows)), 0
 	for i := range rows {
@@ -34,7 +34,7 @@ func (b Block) Zeros() [][]float64 {
 	}
 	all := make([]float64, size)
 	for i := range rows {
-		rows[i], all = all[:b.Width(i)], all[b.Width(i):]
+		rows[i], all = all[:b.Width(i):b.Width(i)], all[b.Width(i):]
 	}
 	return rows
 }

@@ -42,22 +42,6 @@ func packVector(v []float32) []byte { return pack(v) }
 
 func unpackVector(data []byte) []float32 { return unpack[float32](data) }
 
-// packRows copies nothing where the rows already follow each other in memory.
-func packRows(rows [][]float64) []byte {
-	var whole []float64
-	for _, row := range rows {
-		switch end := len(whole) + len(row); {
-		case len(whole) == 0:
-			whole = row
-		case len(row) == 0 || (end <= cap(whole) && &whole[:end][len(whole)] == &row[0]):
-			whole = whole[:end]
-		default:
-			return pack(slices.Concat(rows...))
-		}
-	}
-	return pack(whole)
-}
-
 // unpackRows cuts data into rows of the given widths, and refuses values that are not finite.
 func unpackRows(data []byte, width func(row int) int) (rows [][]float64, _ error) {
 	values := unpack[float64](data)

@@ -79,7 +79,7 @@ func removeSockets(dir string) {
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if entry.Type()&os.ModeSocket != 0 {
+		if aside, _ := filepath.Match(handshake.AsidePattern, entry.Name()); aside || entry.Type()&os.ModeSocket != 0 {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -134,7 +135,7 @@ func (s *server) Open(ctx context.Context, r *pb.OpenRequest) (*pb.OpenResponse,
 		})
 	}
 	traits := traitsOf(instance).wire()
-	traits.Remembers = r.GetKind() == string(KindKernel)
+	traits.Remembers, traits.Asides = r.GetKind() == string(KindKernel), true
 	return &pb.OpenResponse{Handle: handle, Options: options, Traits: traits}, nil
 }
 
@@ -171,7 +172,7 @@ func (s *server) Close(_ context.Context, r *pb.CloseRequest) (*pb.CloseResponse
 
 func (s *server) Fit(ctx context.Context, r *pb.FitRequest) (*pb.FitResponse, error) {
 	fitter, err := find[Fitter](s, r.GetHandle())
-	if err != nil {
+	if err = cmp.Or(err, putBack(r.GetPoints(), r.GetAside())); err != nil {
 		return nil, err
 	}
 	state, err := fitter.Fit(ctx, convert(r.GetPoints(), readPoint))
@@ -210,7 +211,7 @@ func (s *server) Solve(ctx context.Context, r *pb.SolveRequest) (*pb.SolveRespon
 
 func (s *server) Gram(ctx context.Context, r *pb.GramRequest) (*pb.GramResponse, error) {
 	kernel, err := find[Kernel](s, r.GetHandle())
-	if err != nil {
+	if err = cmp.Or(err, putBack(slices.Concat(r.GetRows(), r.GetColumns()), r.GetAside())); err != nil {
 		return nil, err
 	}
 	block, err := s.recall(r)
@@ -218,7 +219,12 @@ func (s *server) Gram(ctx context.Context, r *pb.GramRequest) (*pb.GramResponse,
 		return nil, err
 	}
 	rows, err := kernel.Gram(ctx, block)
-	return &pb.GramResponse{Values: packRows(rows)}, err
+	if err == nil && r.GetAside() != nil {
+		if size, unwritten := writeAside(r.GetAside(), rows); unwritten == nil {
+			return &pb.GramResponse{AsideBytes: size}, nil
+		}
+	}
+	return &pb.GramResponse{Values: pack(slices.Concat(rows...))}, err
 }
 
 func (s *server) Extend(ctx context.Context, r *pb.ExtendRequest) (*pb.ExtendResponse, error) {
@@ -227,8 +233,9 @@ func (s *server) Extend(ctx context.Context, r *pb.ExtendRequest) (*pb.ExtendRes
 		return nil, err
 	}
 	keep := int(r.GetKeep())
-	rows, err := unpackRows(r.GetValues(), func(i int) int { return keep + i + 1 })
-	if err != nil {
+	values, unread := readAside(r.GetAside(), r.GetAside().GetBytes(), r.GetValues())
+	rows, err := unpackRows(values, func(i int) int { return keep + i + 1 })
+	if err = cmp.Or(unread, err); err != nil {
 		return nil, err
 	}
 	return &pb.ExtendResponse{}, solver.Extend(ctx, keep, rows)

@@ -19,6 +19,9 @@ const (
 	Lifeline = "LANGKERN_LIFELINE_FD"
 )
 
+// AsidePattern matches the files beside the sockets that carry large blocks of numbers.
+const AsidePattern = "aside-*"
+
 // Version is the protocol's version.
 const Version = 1
 

@@ -480,7 +480,9 @@ type Traits struct {
 	OwnPrior   bool     `protobuf:"varint,16,opt,name=own_prior,json=ownPrior,proto3" json:"own_prior,omitempty"`
 	Unlabelled bool     `protobuf:"varint,17,opt,name=unlabelled,proto3" json:"unlabelled,omitempty"`
 	// A kernel keeps the points of a GramRequest that have keys, until the next request that has any.
-	Remembers     bool `protobuf:"varint,18,opt,name=remembers,proto3" json:"remembers,omitempty"`
+	Remembers bool `protobuf:"varint,18,opt,name=remembers,proto3" json:"remembers,omitempty"`
+	// The component takes an Aside wherever a request may have one.
+	Asides        bool `protobuf:"varint,19,opt,name=asides,proto3" json:"asides,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -637,6 +639,13 @@ func (x *Traits) GetUnlabelled() bool {
 func (x *Traits) GetRemembers() bool {
 	if x != nil {
 		return x.Remembers
+	}
+	return false
+}
+
+func (x *Traits) GetAsides() bool {
+	if x != nil {
+		return x.Asides
 	}
 	return false
 }
@@ -1139,7 +1148,9 @@ type Point struct {
 	// Packed float32.
 	Vector []byte `protobuf:"bytes,2,opt,name=vector,proto3" json:"vector,omitempty"`
 	// Only for a kernel that remembers. A point with a key and no item is the one that it kept under that key.
-	Key           uint64 `protobuf:"varint,3,opt,name=key,proto3" json:"key,omitempty"`
+	Key uint64 `protobuf:"varint,3,opt,name=key,proto3" json:"key,omitempty"`
+	// If not 0, its vector is the next so many values of the request's aside.
+	Width         int64 `protobuf:"varint,4,opt,name=width,proto3" json:"width,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1195,17 +1206,78 @@ func (x *Point) GetKey() uint64 {
 	return 0
 }
 
+func (x *Point) GetWidth() int64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+// Aside is a file that the caller lends for one call. Its first bytes are packed numbers that are not in the message.
+type Aside struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Bytes         int64                  `protobuf:"varint,2,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Aside) Reset() {
+	*x = Aside{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Aside) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Aside) ProtoMessage() {}
+
+func (x *Aside) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Aside.ProtoReflect.Descriptor instead.
+func (*Aside) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Aside) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Aside) GetBytes() int64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
 type FitRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Handle        uint64                 `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
 	Points        []*Point               `protobuf:"bytes,2,rep,name=points,proto3" json:"points,omitempty"`
+	Aside         *Aside                 `protobuf:"bytes,3,opt,name=aside,proto3" json:"aside,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FitRequest) Reset() {
 	*x = FitRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1289,7 @@ func (x *FitRequest) String() string {
 func (*FitRequest) ProtoMessage() {}
 
 func (x *FitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1302,7 @@ func (x *FitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FitRequest.ProtoReflect.Descriptor instead.
 func (*FitRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *FitRequest) GetHandle() uint64 {
@@ -1247,6 +1319,13 @@ func (x *FitRequest) GetPoints() []*Point {
 	return nil
 }
 
+func (x *FitRequest) GetAside() *Aside {
+	if x != nil {
+		return x.Aside
+	}
+	return nil
+}
+
 type FitResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	State         []byte                 `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
@@ -1256,7 +1335,7 @@ type FitResponse struct {
 
 func (x *FitResponse) Reset() {
 	*x = FitResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1268,7 +1347,7 @@ func (x *FitResponse) String() string {
 func (*FitResponse) ProtoMessage() {}
 
 func (x *FitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1281,7 +1360,7 @@ func (x *FitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FitResponse.ProtoReflect.Descriptor instead.
 func (*FitResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *FitResponse) GetState() []byte {
@@ -1302,7 +1381,7 @@ type Prompt struct {
 
 func (x *Prompt) Reset() {
 	*x = Prompt{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1393,7 @@ func (x *Prompt) String() string {
 func (*Prompt) ProtoMessage() {}
 
 func (x *Prompt) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1406,7 @@ func (x *Prompt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prompt.ProtoReflect.Descriptor instead.
 func (*Prompt) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Prompt) GetSystem() string {
@@ -1364,7 +1443,7 @@ type Sampling struct {
 
 func (x *Sampling) Reset() {
 	*x = Sampling{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1376,7 +1455,7 @@ func (x *Sampling) String() string {
 func (*Sampling) ProtoMessage() {}
 
 func (x *Sampling) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1389,7 +1468,7 @@ func (x *Sampling) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sampling.ProtoReflect.Descriptor instead.
 func (*Sampling) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Sampling) GetTemperature() float64 {
@@ -1437,7 +1516,7 @@ type GenerateRequest struct {
 
 func (x *GenerateRequest) Reset() {
 	*x = GenerateRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1449,7 +1528,7 @@ func (x *GenerateRequest) String() string {
 func (*GenerateRequest) ProtoMessage() {}
 
 func (x *GenerateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1462,7 +1541,7 @@ func (x *GenerateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateRequest.ProtoReflect.Descriptor instead.
 func (*GenerateRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *GenerateRequest) GetHandle() uint64 {
@@ -1488,7 +1567,7 @@ type GenerateResponse struct {
 
 func (x *GenerateResponse) Reset() {
 	*x = GenerateResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1500,7 +1579,7 @@ func (x *GenerateResponse) String() string {
 func (*GenerateResponse) ProtoMessage() {}
 
 func (x *GenerateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1513,7 +1592,7 @@ func (x *GenerateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateResponse.ProtoReflect.Descriptor instead.
 func (*GenerateResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GenerateResponse) GetCompletions() []*GenerateResponse_Completion {
@@ -1533,7 +1612,7 @@ type ScoreRequest struct {
 
 func (x *ScoreRequest) Reset() {
 	*x = ScoreRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1545,7 +1624,7 @@ func (x *ScoreRequest) String() string {
 func (*ScoreRequest) ProtoMessage() {}
 
 func (x *ScoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1558,7 +1637,7 @@ func (x *ScoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreRequest.ProtoReflect.Descriptor instead.
 func (*ScoreRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ScoreRequest) GetHandle() uint64 {
@@ -1584,7 +1663,7 @@ type ScoreResponse struct {
 
 func (x *ScoreResponse) Reset() {
 	*x = ScoreResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1596,7 +1675,7 @@ func (x *ScoreResponse) String() string {
 func (*ScoreResponse) ProtoMessage() {}
 
 func (x *ScoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1609,7 +1688,7 @@ func (x *ScoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreResponse.ProtoReflect.Descriptor instead.
 func (*ScoreResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ScoreResponse) GetScores() []*ScoreResponse_Score {
@@ -1629,7 +1708,7 @@ type EmbedRequest struct {
 
 func (x *EmbedRequest) Reset() {
 	*x = EmbedRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1641,7 +1720,7 @@ func (x *EmbedRequest) String() string {
 func (*EmbedRequest) ProtoMessage() {}
 
 func (x *EmbedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1654,7 +1733,7 @@ func (x *EmbedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmbedRequest.ProtoReflect.Descriptor instead.
 func (*EmbedRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *EmbedRequest) GetHandle() uint64 {
@@ -1680,7 +1759,7 @@ type EmbedResponse struct {
 
 func (x *EmbedResponse) Reset() {
 	*x = EmbedResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1692,7 +1771,7 @@ func (x *EmbedResponse) String() string {
 func (*EmbedResponse) ProtoMessage() {}
 
 func (x *EmbedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1705,7 +1784,7 @@ func (x *EmbedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmbedResponse.ProtoReflect.Descriptor instead.
 func (*EmbedResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *EmbedResponse) GetEmbeddings() []*EmbedResponse_Embedding {
@@ -1725,7 +1804,7 @@ type ProposeRequest struct {
 
 func (x *ProposeRequest) Reset() {
 	*x = ProposeRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1737,7 +1816,7 @@ func (x *ProposeRequest) String() string {
 func (*ProposeRequest) ProtoMessage() {}
 
 func (x *ProposeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1750,7 +1829,7 @@ func (x *ProposeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeRequest.ProtoReflect.Descriptor instead.
 func (*ProposeRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ProposeRequest) GetHandle() uint64 {
@@ -1776,7 +1855,7 @@ type ProposeResponse struct {
 
 func (x *ProposeResponse) Reset() {
 	*x = ProposeResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1788,7 +1867,7 @@ func (x *ProposeResponse) String() string {
 func (*ProposeResponse) ProtoMessage() {}
 
 func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1801,7 +1880,7 @@ func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeResponse.ProtoReflect.Descriptor instead.
 func (*ProposeResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ProposeResponse) GetCandidates() []*ProposeResponse_Candidate {
@@ -1821,7 +1900,7 @@ type DensityRequest struct {
 
 func (x *DensityRequest) Reset() {
 	*x = DensityRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1833,7 +1912,7 @@ func (x *DensityRequest) String() string {
 func (*DensityRequest) ProtoMessage() {}
 
 func (x *DensityRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1846,7 +1925,7 @@ func (x *DensityRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DensityRequest.ProtoReflect.Descriptor instead.
 func (*DensityRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *DensityRequest) GetHandle() uint64 {
@@ -1874,7 +1953,7 @@ type LogProb struct {
 
 func (x *LogProb) Reset() {
 	*x = LogProb{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1886,7 +1965,7 @@ func (x *LogProb) String() string {
 func (*LogProb) ProtoMessage() {}
 
 func (x *LogProb) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1899,7 +1978,7 @@ func (x *LogProb) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogProb.ProtoReflect.Descriptor instead.
 func (*LogProb) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *LogProb) GetSum() float64 {
@@ -1932,7 +2011,7 @@ type DensityResponse struct {
 
 func (x *DensityResponse) Reset() {
 	*x = DensityResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1944,7 +2023,7 @@ func (x *DensityResponse) String() string {
 func (*DensityResponse) ProtoMessage() {}
 
 func (x *DensityResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1957,7 +2036,7 @@ func (x *DensityResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DensityResponse.ProtoReflect.Descriptor instead.
 func (*DensityResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *DensityResponse) GetDensities() []*DensityResponse_Density {
@@ -1973,14 +2052,16 @@ type GramRequest struct {
 	Rows    []*Point               `protobuf:"bytes,2,rep,name=rows,proto3" json:"rows,omitempty"`
 	Columns []*Point               `protobuf:"bytes,3,rep,name=columns,proto3" json:"columns,omitempty"`
 	// Row i goes on, after the columns, with rows 0 to i.
-	Triangle      bool `protobuf:"varint,4,opt,name=triangle,proto3" json:"triangle,omitempty"`
+	Triangle bool `protobuf:"varint,4,opt,name=triangle,proto3" json:"triangle,omitempty"`
+	// The rows' vectors come before the columns'.
+	Aside         *Aside `protobuf:"bytes,5,opt,name=aside,proto3" json:"aside,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GramRequest) Reset() {
 	*x = GramRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1992,7 +2073,7 @@ func (x *GramRequest) String() string {
 func (*GramRequest) ProtoMessage() {}
 
 func (x *GramRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2005,7 +2086,7 @@ func (x *GramRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GramRequest.ProtoReflect.Descriptor instead.
 func (*GramRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *GramRequest) GetHandle() uint64 {
@@ -2036,17 +2117,26 @@ func (x *GramRequest) GetTriangle() bool {
 	return false
 }
 
+func (x *GramRequest) GetAside() *Aside {
+	if x != nil {
+		return x.Aside
+	}
+	return nil
+}
+
 type GramResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Packed float64, row after row.
-	Values        []byte `protobuf:"bytes,1,opt,name=values,proto3" json:"values,omitempty"`
+	Values []byte `protobuf:"bytes,1,opt,name=values,proto3" json:"values,omitempty"`
+	// If not 0, the values are instead the first so many bytes of the request's aside.
+	AsideBytes    int64 `protobuf:"varint,2,opt,name=aside_bytes,json=asideBytes,proto3" json:"aside_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GramResponse) Reset() {
 	*x = GramResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2058,7 +2148,7 @@ func (x *GramResponse) String() string {
 func (*GramResponse) ProtoMessage() {}
 
 func (x *GramResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2071,7 +2161,7 @@ func (x *GramResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GramResponse.ProtoReflect.Descriptor instead.
 func (*GramResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *GramResponse) GetValues() []byte {
@@ -2079,6 +2169,13 @@ func (x *GramResponse) GetValues() []byte {
 		return x.Values
 	}
 	return nil
+}
+
+func (x *GramResponse) GetAsideBytes() int64 {
+	if x != nil {
+		return x.AsideBytes
+	}
+	return 0
 }
 
 type MapRequest struct {
@@ -2091,7 +2188,7 @@ type MapRequest struct {
 
 func (x *MapRequest) Reset() {
 	*x = MapRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2103,7 +2200,7 @@ func (x *MapRequest) String() string {
 func (*MapRequest) ProtoMessage() {}
 
 func (x *MapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2116,7 +2213,7 @@ func (x *MapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapRequest.ProtoReflect.Descriptor instead.
 func (*MapRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *MapRequest) GetHandle() uint64 {
@@ -2143,7 +2240,7 @@ type MapResponse struct {
 
 func (x *MapResponse) Reset() {
 	*x = MapResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2155,7 +2252,7 @@ func (x *MapResponse) String() string {
 func (*MapResponse) ProtoMessage() {}
 
 func (x *MapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2168,7 +2265,7 @@ func (x *MapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapResponse.ProtoReflect.Descriptor instead.
 func (*MapResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *MapResponse) GetRows() [][]byte {
@@ -2190,7 +2287,7 @@ type FrequenciesRequest struct {
 
 func (x *FrequenciesRequest) Reset() {
 	*x = FrequenciesRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2202,7 +2299,7 @@ func (x *FrequenciesRequest) String() string {
 func (*FrequenciesRequest) ProtoMessage() {}
 
 func (x *FrequenciesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2215,7 +2312,7 @@ func (x *FrequenciesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FrequenciesRequest.ProtoReflect.Descriptor instead.
 func (*FrequenciesRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *FrequenciesRequest) GetHandle() uint64 {
@@ -2256,7 +2353,7 @@ type FrequenciesResponse struct {
 
 func (x *FrequenciesResponse) Reset() {
 	*x = FrequenciesResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2268,7 +2365,7 @@ func (x *FrequenciesResponse) String() string {
 func (*FrequenciesResponse) ProtoMessage() {}
 
 func (x *FrequenciesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2281,7 +2378,7 @@ func (x *FrequenciesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FrequenciesResponse.ProtoReflect.Descriptor instead.
 func (*FrequenciesResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *FrequenciesResponse) GetRows() [][]byte {
@@ -2297,13 +2394,14 @@ type ExtendRequest struct {
 	Keep   int64                  `protobuf:"varint,2,opt,name=keep,proto3" json:"keep,omitempty"`
 	// Packed float64: rows of keep+1, keep+2, ... values.
 	Values        []byte `protobuf:"bytes,3,opt,name=values,proto3" json:"values,omitempty"`
+	Aside         *Aside `protobuf:"bytes,4,opt,name=aside,proto3" json:"aside,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ExtendRequest) Reset() {
 	*x = ExtendRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2315,7 +2413,7 @@ func (x *ExtendRequest) String() string {
 func (*ExtendRequest) ProtoMessage() {}
 
 func (x *ExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2328,7 +2426,7 @@ func (x *ExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendRequest.ProtoReflect.Descriptor instead.
 func (*ExtendRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ExtendRequest) GetHandle() uint64 {
@@ -2352,6 +2450,13 @@ func (x *ExtendRequest) GetValues() []byte {
 	return nil
 }
 
+func (x *ExtendRequest) GetAside() *Aside {
+	if x != nil {
+		return x.Aside
+	}
+	return nil
+}
+
 type ExtendResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2360,7 +2465,7 @@ type ExtendResponse struct {
 
 func (x *ExtendResponse) Reset() {
 	*x = ExtendResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2372,7 +2477,7 @@ func (x *ExtendResponse) String() string {
 func (*ExtendResponse) ProtoMessage() {}
 
 func (x *ExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2385,7 +2490,7 @@ func (x *ExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendResponse.ProtoReflect.Descriptor instead.
 func (*ExtendResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 type ExtendFeaturesRequest struct {
@@ -2400,7 +2505,7 @@ type ExtendFeaturesRequest struct {
 
 func (x *ExtendFeaturesRequest) Reset() {
 	*x = ExtendFeaturesRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2412,7 +2517,7 @@ func (x *ExtendFeaturesRequest) String() string {
 func (*ExtendFeaturesRequest) ProtoMessage() {}
 
 func (x *ExtendFeaturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2425,7 +2530,7 @@ func (x *ExtendFeaturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendFeaturesRequest.ProtoReflect.Descriptor instead.
 func (*ExtendFeaturesRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ExtendFeaturesRequest) GetHandle() uint64 {
@@ -2457,7 +2562,7 @@ type ExtendFeaturesResponse struct {
 
 func (x *ExtendFeaturesResponse) Reset() {
 	*x = ExtendFeaturesResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2469,7 +2574,7 @@ func (x *ExtendFeaturesResponse) String() string {
 func (*ExtendFeaturesResponse) ProtoMessage() {}
 
 func (x *ExtendFeaturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2482,7 +2587,7 @@ func (x *ExtendFeaturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendFeaturesResponse.ProtoReflect.Descriptor instead.
 func (*ExtendFeaturesResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 type SolveRequest struct {
@@ -2495,7 +2600,7 @@ type SolveRequest struct {
 
 func (x *SolveRequest) Reset() {
 	*x = SolveRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2507,7 +2612,7 @@ func (x *SolveRequest) String() string {
 func (*SolveRequest) ProtoMessage() {}
 
 func (x *SolveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2520,7 +2625,7 @@ func (x *SolveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveRequest.ProtoReflect.Descriptor instead.
 func (*SolveRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *SolveRequest) GetHandle() uint64 {
@@ -2546,7 +2651,7 @@ type SolveResponse struct {
 
 func (x *SolveResponse) Reset() {
 	*x = SolveResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2558,7 +2663,7 @@ func (x *SolveResponse) String() string {
 func (*SolveResponse) ProtoMessage() {}
 
 func (x *SolveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2571,7 +2676,7 @@ func (x *SolveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveResponse.ProtoReflect.Descriptor instead.
 func (*SolveResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *SolveResponse) GetSolutions() []*SolveResponse_Solution {
@@ -2592,7 +2697,7 @@ type VarianceRequest struct {
 
 func (x *VarianceRequest) Reset() {
 	*x = VarianceRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2604,7 +2709,7 @@ func (x *VarianceRequest) String() string {
 func (*VarianceRequest) ProtoMessage() {}
 
 func (x *VarianceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2617,7 +2722,7 @@ func (x *VarianceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceRequest.ProtoReflect.Descriptor instead.
 func (*VarianceRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *VarianceRequest) GetHandle() uint64 {
@@ -2650,7 +2755,7 @@ type VarianceResponse struct {
 
 func (x *VarianceResponse) Reset() {
 	*x = VarianceResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2662,7 +2767,7 @@ func (x *VarianceResponse) String() string {
 func (*VarianceResponse) ProtoMessage() {}
 
 func (x *VarianceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2675,7 +2780,7 @@ func (x *VarianceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceResponse.ProtoReflect.Descriptor instead.
 func (*VarianceResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *VarianceResponse) GetVariances() []float64 {
@@ -2694,7 +2799,7 @@ type Prior_Prompts struct {
 
 func (x *Prior_Prompts) Reset() {
 	*x = Prior_Prompts{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2706,7 +2811,7 @@ func (x *Prior_Prompts) String() string {
 func (*Prior_Prompts) ProtoMessage() {}
 
 func (x *Prior_Prompts) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2740,7 +2845,7 @@ type GenerateRequest_Generation struct {
 
 func (x *GenerateRequest_Generation) Reset() {
 	*x = GenerateRequest_Generation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2752,7 +2857,7 @@ func (x *GenerateRequest_Generation) String() string {
 func (*GenerateRequest_Generation) ProtoMessage() {}
 
 func (x *GenerateRequest_Generation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2765,7 +2870,7 @@ func (x *GenerateRequest_Generation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateRequest_Generation.ProtoReflect.Descriptor instead.
 func (*GenerateRequest_Generation) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{21, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{22, 0}
 }
 
 func (x *GenerateRequest_Generation) GetPrompt() *Prompt {
@@ -2802,7 +2907,7 @@ type GenerateResponse_Completion struct {
 
 func (x *GenerateResponse_Completion) Reset() {
 	*x = GenerateResponse_Completion{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2814,7 +2919,7 @@ func (x *GenerateResponse_Completion) String() string {
 func (*GenerateResponse_Completion) ProtoMessage() {}
 
 func (x *GenerateResponse_Completion) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2827,7 +2932,7 @@ func (x *GenerateResponse_Completion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateResponse_Completion.ProtoReflect.Descriptor instead.
 func (*GenerateResponse_Completion) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{22, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{23, 0}
 }
 
 func (x *GenerateResponse_Completion) GetText() string {
@@ -2871,7 +2976,7 @@ type ScoreRequest_Continuation struct {
 
 func (x *ScoreRequest_Continuation) Reset() {
 	*x = ScoreRequest_Continuation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2883,7 +2988,7 @@ func (x *ScoreRequest_Continuation) String() string {
 func (*ScoreRequest_Continuation) ProtoMessage() {}
 
 func (x *ScoreRequest_Continuation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2896,7 +3001,7 @@ func (x *ScoreRequest_Continuation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreRequest_Continuation.ProtoReflect.Descriptor instead.
 func (*ScoreRequest_Continuation) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{23, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{24, 0}
 }
 
 func (x *ScoreRequest_Continuation) GetPrompt() *Prompt {
@@ -2944,7 +3049,7 @@ type ScoreResponse_Score struct {
 
 func (x *ScoreResponse_Score) Reset() {
 	*x = ScoreResponse_Score{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2956,7 +3061,7 @@ func (x *ScoreResponse_Score) String() string {
 func (*ScoreResponse_Score) ProtoMessage() {}
 
 func (x *ScoreResponse_Score) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2969,7 +3074,7 @@ func (x *ScoreResponse_Score) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreResponse_Score.ProtoReflect.Descriptor instead.
 func (*ScoreResponse_Score) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{24, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{25, 0}
 }
 
 func (x *ScoreResponse_Score) GetLogProbs() []float64 {
@@ -2998,7 +3103,7 @@ type EmbedResponse_Embedding struct {
 
 func (x *EmbedResponse_Embedding) Reset() {
 	*x = EmbedResponse_Embedding{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3010,7 +3115,7 @@ func (x *EmbedResponse_Embedding) String() string {
 func (*EmbedResponse_Embedding) ProtoMessage() {}
 
 func (x *EmbedResponse_Embedding) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3023,7 +3128,7 @@ func (x *EmbedResponse_Embedding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmbedResponse_Embedding.ProtoReflect.Descriptor instead.
 func (*EmbedResponse_Embedding) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{26, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{27, 0}
 }
 
 func (x *EmbedResponse_Embedding) GetVector() []byte {
@@ -3059,7 +3164,7 @@ type ProposeRequest_Move struct {
 
 func (x *ProposeRequest_Move) Reset() {
 	*x = ProposeRequest_Move{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3071,7 +3176,7 @@ func (x *ProposeRequest_Move) String() string {
 func (*ProposeRequest_Move) ProtoMessage() {}
 
 func (x *ProposeRequest_Move) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3084,7 +3189,7 @@ func (x *ProposeRequest_Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeRequest_Move.ProtoReflect.Descriptor instead.
 func (*ProposeRequest_Move) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{27, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28, 0}
 }
 
 func (x *ProposeRequest_Move) GetParent() *Item {
@@ -3129,7 +3234,7 @@ type ProposeResponse_Candidate struct {
 
 func (x *ProposeResponse_Candidate) Reset() {
 	*x = ProposeResponse_Candidate{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3141,7 +3246,7 @@ func (x *ProposeResponse_Candidate) String() string {
 func (*ProposeResponse_Candidate) ProtoMessage() {}
 
 func (x *ProposeResponse_Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3154,7 +3259,7 @@ func (x *ProposeResponse_Candidate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeResponse_Candidate.ProtoReflect.Descriptor instead.
 func (*ProposeResponse_Candidate) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{29, 0}
 }
 
 func (x *ProposeResponse_Candidate) GetItem() *Item {
@@ -3206,7 +3311,7 @@ type DensityRequest_Transition struct {
 
 func (x *DensityRequest_Transition) Reset() {
 	*x = DensityRequest_Transition{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3218,7 +3323,7 @@ func (x *DensityRequest_Transition) String() string {
 func (*DensityRequest_Transition) ProtoMessage() {}
 
 func (x *DensityRequest_Transition) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3231,7 +3336,7 @@ func (x *DensityRequest_Transition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DensityRequest_Transition.ProtoReflect.Descriptor instead.
 func (*DensityRequest_Transition) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{29, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{30, 0}
 }
 
 func (x *DensityRequest_Transition) GetFrom() *Item {
@@ -3279,7 +3384,7 @@ type DensityResponse_Density struct {
 
 func (x *DensityResponse_Density) Reset() {
 	*x = DensityResponse_Density{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3291,7 +3396,7 @@ func (x *DensityResponse_Density) String() string {
 func (*DensityResponse_Density) ProtoMessage() {}
 
 func (x *DensityResponse_Density) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3304,7 +3409,7 @@ func (x *DensityResponse_Density) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DensityResponse_Density.ProtoReflect.Descriptor instead.
 func (*DensityResponse_Density) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{31, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{32, 0}
 }
 
 func (x *DensityResponse_Density) GetForward() *LogProb {
@@ -3334,7 +3439,7 @@ type SolveRequest_Problem struct {
 
 func (x *SolveRequest_Problem) Reset() {
 	*x = SolveRequest_Problem{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3346,7 +3451,7 @@ func (x *SolveRequest_Problem) String() string {
 func (*SolveRequest_Problem) ProtoMessage() {}
 
 func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3359,7 +3464,7 @@ func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveRequest_Problem.ProtoReflect.Descriptor instead.
 func (*SolveRequest_Problem) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43, 0}
 }
 
 func (x *SolveRequest_Problem) GetRows() []int64 {
@@ -3414,7 +3519,7 @@ type SolveResponse_Solution struct {
 
 func (x *SolveResponse_Solution) Reset() {
 	*x = SolveResponse_Solution{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3426,7 +3531,7 @@ func (x *SolveResponse_Solution) String() string {
 func (*SolveResponse_Solution) ProtoMessage() {}
 
 func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3439,7 +3544,7 @@ func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveResponse_Solution.ProtoReflect.Descriptor instead.
 func (*SolveResponse_Solution) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44, 0}
 }
 
 func (x *SolveResponse_Solution) GetWeights() []float64 {
@@ -3507,7 +3612,7 @@ type VarianceRequest_Query struct {
 
 func (x *VarianceRequest_Query) Reset() {
 	*x = VarianceRequest_Query{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3519,7 +3624,7 @@ func (x *VarianceRequest_Query) String() string {
 func (*VarianceRequest_Query) ProtoMessage() {}
 
 func (x *VarianceRequest_Query) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3532,7 +3637,7 @@ func (x *VarianceRequest_Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceRequest_Query.ProtoReflect.Descriptor instead.
 func (*VarianceRequest_Query) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{45, 0}
 }
 
 func (x *VarianceRequest_Query) GetValues() []float64 {
@@ -3579,7 +3684,7 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fOpenResponse\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x18\n" +
 	"\aoptions\x18\x02 \x01(\fR\aoptions\x122\n" +
-	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xdb\x03\n" +
+	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xf3\x03\n" +
 	"\x06Traits\x12\x1c\n" +
 	"\tgenerates\x18\x01 \x01(\bR\tgenerates\x12\x16\n" +
 	"\x06scores\x18\x02 \x01(\bR\x06scores\x12\x12\n" +
@@ -3603,7 +3708,8 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"unlabelled\x18\x11 \x01(\bR\n" +
 	"unlabelled\x12\x1c\n" +
-	"\tremembers\x18\x12 \x01(\bR\tremembers\"\x99\x01\n" +
+	"\tremembers\x18\x12 \x01(\bR\tremembers\x12\x16\n" +
+	"\x06asides\x18\x13 \x01(\bR\x06asides\"\x99\x01\n" +
 	"\x04Task\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x16\n" +
 	"\x06labels\x18\x02 \x03(\tR\x06labels\x12/\n" +
@@ -3641,15 +3747,20 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rCloseResponse\"0\n" +
 	"\x04Item\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
-	"\x05text2\x18\x02 \x01(\tR\x05text2\"_\n" +
+	"\x05text2\x18\x02 \x01(\tR\x05text2\"u\n" +
 	"\x05Point\x12,\n" +
 	"\x04item\x18\x01 \x01(\v2\x18.langkern.plugin.v1.ItemR\x04item\x12\x16\n" +
 	"\x06vector\x18\x02 \x01(\fR\x06vector\x12\x10\n" +
-	"\x03key\x18\x03 \x01(\x04R\x03key\"W\n" +
+	"\x03key\x18\x03 \x01(\x04R\x03key\x12\x14\n" +
+	"\x05width\x18\x04 \x01(\x03R\x05width\"1\n" +
+	"\x05Aside\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
+	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"\x88\x01\n" +
 	"\n" +
 	"FitRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x121\n" +
-	"\x06points\x18\x02 \x03(\v2\x19.langkern.plugin.v1.PointR\x06points\"#\n" +
+	"\x06points\x18\x02 \x03(\v2\x19.langkern.plugin.v1.PointR\x06points\x12/\n" +
+	"\x05aside\x18\x03 \x01(\v2\x19.langkern.plugin.v1.AsideR\x05aside\"#\n" +
 	"\vFitResponse\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\fR\x05state\"J\n" +
 	"\x06Prompt\x12\x16\n" +
@@ -3741,14 +3852,17 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\tdensities\x18\x01 \x03(\v2+.langkern.plugin.v1.DensityResponse.DensityR\tdensities\x1ay\n" +
 	"\aDensity\x125\n" +
 	"\aforward\x18\x01 \x01(\v2\x1b.langkern.plugin.v1.LogProbR\aforward\x127\n" +
-	"\bbackward\x18\x02 \x01(\v2\x1b.langkern.plugin.v1.LogProbR\bbackward\"\xa5\x01\n" +
+	"\bbackward\x18\x02 \x01(\v2\x1b.langkern.plugin.v1.LogProbR\bbackward\"\xd6\x01\n" +
 	"\vGramRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12-\n" +
 	"\x04rows\x18\x02 \x03(\v2\x19.langkern.plugin.v1.PointR\x04rows\x123\n" +
 	"\acolumns\x18\x03 \x03(\v2\x19.langkern.plugin.v1.PointR\acolumns\x12\x1a\n" +
-	"\btriangle\x18\x04 \x01(\bR\btriangle\"&\n" +
+	"\btriangle\x18\x04 \x01(\bR\btriangle\x12/\n" +
+	"\x05aside\x18\x05 \x01(\v2\x19.langkern.plugin.v1.AsideR\x05aside\"G\n" +
 	"\fGramResponse\x12\x16\n" +
-	"\x06values\x18\x01 \x01(\fR\x06values\"W\n" +
+	"\x06values\x18\x01 \x01(\fR\x06values\x12\x1f\n" +
+	"\vaside_bytes\x18\x02 \x01(\x03R\n" +
+	"asideBytes\"W\n" +
 	"\n" +
 	"MapRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x121\n" +
@@ -3761,11 +3875,12 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05width\x18\x03 \x01(\x03R\x05width\x12\x12\n" +
 	"\x04seed\x18\x04 \x01(\x04R\x04seed\")\n" +
 	"\x13FrequenciesResponse\x12\x12\n" +
-	"\x04rows\x18\x01 \x03(\fR\x04rows\"S\n" +
+	"\x04rows\x18\x01 \x03(\fR\x04rows\"\x84\x01\n" +
 	"\rExtendRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x12\n" +
 	"\x04keep\x18\x02 \x01(\x03R\x04keep\x12\x16\n" +
-	"\x06values\x18\x03 \x01(\fR\x06values\"\x10\n" +
+	"\x06values\x18\x03 \x01(\fR\x06values\x12/\n" +
+	"\x05aside\x18\x04 \x01(\v2\x19.langkern.plugin.v1.AsideR\x05aside\"\x10\n" +
 	"\x0eExtendResponse\"W\n" +
 	"\x15ExtendFeaturesRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x12\n" +
@@ -3834,7 +3949,7 @@ func file_langkern_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 	return file_langkern_plugin_v1_plugin_proto_rawDescData
 }
 
-var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 60)
+var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 61)
 var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*OptionError)(nil),                 // 0: langkern.plugin.v1.OptionError
 	(*Transient)(nil),                   // 1: langkern.plugin.v1.Transient
@@ -3853,128 +3968,132 @@ var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*CloseResponse)(nil),               // 14: langkern.plugin.v1.CloseResponse
 	(*Item)(nil),                        // 15: langkern.plugin.v1.Item
 	(*Point)(nil),                       // 16: langkern.plugin.v1.Point
-	(*FitRequest)(nil),                  // 17: langkern.plugin.v1.FitRequest
-	(*FitResponse)(nil),                 // 18: langkern.plugin.v1.FitResponse
-	(*Prompt)(nil),                      // 19: langkern.plugin.v1.Prompt
-	(*Sampling)(nil),                    // 20: langkern.plugin.v1.Sampling
-	(*GenerateRequest)(nil),             // 21: langkern.plugin.v1.GenerateRequest
-	(*GenerateResponse)(nil),            // 22: langkern.plugin.v1.GenerateResponse
-	(*ScoreRequest)(nil),                // 23: langkern.plugin.v1.ScoreRequest
-	(*ScoreResponse)(nil),               // 24: langkern.plugin.v1.ScoreResponse
-	(*EmbedRequest)(nil),                // 25: langkern.plugin.v1.EmbedRequest
-	(*EmbedResponse)(nil),               // 26: langkern.plugin.v1.EmbedResponse
-	(*ProposeRequest)(nil),              // 27: langkern.plugin.v1.ProposeRequest
-	(*ProposeResponse)(nil),             // 28: langkern.plugin.v1.ProposeResponse
-	(*DensityRequest)(nil),              // 29: langkern.plugin.v1.DensityRequest
-	(*LogProb)(nil),                     // 30: langkern.plugin.v1.LogProb
-	(*DensityResponse)(nil),             // 31: langkern.plugin.v1.DensityResponse
-	(*GramRequest)(nil),                 // 32: langkern.plugin.v1.GramRequest
-	(*GramResponse)(nil),                // 33: langkern.plugin.v1.GramResponse
-	(*MapRequest)(nil),                  // 34: langkern.plugin.v1.MapRequest
-	(*MapResponse)(nil),                 // 35: langkern.plugin.v1.MapResponse
-	(*FrequenciesRequest)(nil),          // 36: langkern.plugin.v1.FrequenciesRequest
-	(*FrequenciesResponse)(nil),         // 37: langkern.plugin.v1.FrequenciesResponse
-	(*ExtendRequest)(nil),               // 38: langkern.plugin.v1.ExtendRequest
-	(*ExtendResponse)(nil),              // 39: langkern.plugin.v1.ExtendResponse
-	(*ExtendFeaturesRequest)(nil),       // 40: langkern.plugin.v1.ExtendFeaturesRequest
-	(*ExtendFeaturesResponse)(nil),      // 41: langkern.plugin.v1.ExtendFeaturesResponse
-	(*SolveRequest)(nil),                // 42: langkern.plugin.v1.SolveRequest
-	(*SolveResponse)(nil),               // 43: langkern.plugin.v1.SolveResponse
-	(*VarianceRequest)(nil),             // 44: langkern.plugin.v1.VarianceRequest
-	(*VarianceResponse)(nil),            // 45: langkern.plugin.v1.VarianceResponse
-	nil,                                 // 46: langkern.plugin.v1.OpenRequest.EnvEntry
-	(*Prior_Prompts)(nil),               // 47: langkern.plugin.v1.Prior.Prompts
-	(*GenerateRequest_Generation)(nil),  // 48: langkern.plugin.v1.GenerateRequest.Generation
-	(*GenerateResponse_Completion)(nil), // 49: langkern.plugin.v1.GenerateResponse.Completion
-	(*ScoreRequest_Continuation)(nil),   // 50: langkern.plugin.v1.ScoreRequest.Continuation
-	(*ScoreResponse_Score)(nil),         // 51: langkern.plugin.v1.ScoreResponse.Score
-	(*EmbedResponse_Embedding)(nil),     // 52: langkern.plugin.v1.EmbedResponse.Embedding
-	(*ProposeRequest_Move)(nil),         // 53: langkern.plugin.v1.ProposeRequest.Move
-	(*ProposeResponse_Candidate)(nil),   // 54: langkern.plugin.v1.ProposeResponse.Candidate
-	(*DensityRequest_Transition)(nil),   // 55: langkern.plugin.v1.DensityRequest.Transition
-	(*DensityResponse_Density)(nil),     // 56: langkern.plugin.v1.DensityResponse.Density
-	(*SolveRequest_Problem)(nil),        // 57: langkern.plugin.v1.SolveRequest.Problem
-	(*SolveResponse_Solution)(nil),      // 58: langkern.plugin.v1.SolveResponse.Solution
-	(*VarianceRequest_Query)(nil),       // 59: langkern.plugin.v1.VarianceRequest.Query
+	(*Aside)(nil),                       // 17: langkern.plugin.v1.Aside
+	(*FitRequest)(nil),                  // 18: langkern.plugin.v1.FitRequest
+	(*FitResponse)(nil),                 // 19: langkern.plugin.v1.FitResponse
+	(*Prompt)(nil),                      // 20: langkern.plugin.v1.Prompt
+	(*Sampling)(nil),                    // 21: langkern.plugin.v1.Sampling
+	(*GenerateRequest)(nil),             // 22: langkern.plugin.v1.GenerateRequest
+	(*GenerateResponse)(nil),            // 23: langkern.plugin.v1.GenerateResponse
+	(*ScoreRequest)(nil),                // 24: langkern.plugin.v1.ScoreRequest
+	(*ScoreResponse)(nil),               // 25: langkern.plugin.v1.ScoreResponse
+	(*EmbedRequest)(nil),                // 26: langkern.plugin.v1.EmbedRequest
+	(*EmbedResponse)(nil),               // 27: langkern.plugin.v1.EmbedResponse
+	(*ProposeRequest)(nil),              // 28: langkern.plugin.v1.ProposeRequest
+	(*ProposeResponse)(nil),             // 29: langkern.plugin.v1.ProposeResponse
+	(*DensityRequest)(nil),              // 30: langkern.plugin.v1.DensityRequest
+	(*LogProb)(nil),                     // 31: langkern.plugin.v1.LogProb
+	(*DensityResponse)(nil),             // 32: langkern.plugin.v1.DensityResponse
+	(*GramRequest)(nil),                 // 33: langkern.plugin.v1.GramRequest
+	(*GramResponse)(nil),                // 34: langkern.plugin.v1.GramResponse
+	(*MapRequest)(nil),                  // 35: langkern.plugin.v1.MapRequest
+	(*MapResponse)(nil),                 // 36: langkern.plugin.v1.MapResponse
+	(*FrequenciesRequest)(nil),          // 37: langkern.plugin.v1.FrequenciesRequest
+	(*FrequenciesResponse)(nil),         // 38: langkern.plugin.v1.FrequenciesResponse
+	(*ExtendRequest)(nil),               // 39: langkern.plugin.v1.ExtendRequest
+	(*ExtendResponse)(nil),              // 40: langkern.plugin.v1.ExtendResponse
+	(*ExtendFeaturesRequest)(nil),       // 41: langkern.plugin.v1.ExtendFeaturesRequest
+	(*ExtendFeaturesResponse)(nil),      // 42: langkern.plugin.v1.ExtendFeaturesResponse
+	(*SolveRequest)(nil),                // 43: langkern.plugin.v1.SolveRequest
+	(*SolveResponse)(nil),               // 44: langkern.plugin.v1.SolveResponse
+	(*VarianceRequest)(nil),             // 45: langkern.plugin.v1.VarianceRequest
+	(*VarianceResponse)(nil),            // 46: langkern.plugin.v1.VarianceResponse
+	nil,                                 // 47: langkern.plugin.v1.OpenRequest.EnvEntry
+	(*Prior_Prompts)(nil),               // 48: langkern.plugin.v1.Prior.Prompts
+	(*GenerateRequest_Generation)(nil),  // 49: langkern.plugin.v1.GenerateRequest.Generation
+	(*GenerateResponse_Completion)(nil), // 50: langkern.plugin.v1.GenerateResponse.Completion
+	(*ScoreRequest_Continuation)(nil),   // 51: langkern.plugin.v1.ScoreRequest.Continuation
+	(*ScoreResponse_Score)(nil),         // 52: langkern.plugin.v1.ScoreResponse.Score
+	(*EmbedResponse_Embedding)(nil),     // 53: langkern.plugin.v1.EmbedResponse.Embedding
+	(*ProposeRequest_Move)(nil),         // 54: langkern.plugin.v1.ProposeRequest.Move
+	(*ProposeResponse_Candidate)(nil),   // 55: langkern.plugin.v1.ProposeResponse.Candidate
+	(*DensityRequest_Transition)(nil),   // 56: langkern.plugin.v1.DensityRequest.Transition
+	(*DensityResponse_Density)(nil),     // 57: langkern.plugin.v1.DensityResponse.Density
+	(*SolveRequest_Problem)(nil),        // 58: langkern.plugin.v1.SolveRequest.Problem
+	(*SolveResponse_Solution)(nil),      // 59: langkern.plugin.v1.SolveResponse.Solution
+	(*VarianceRequest_Query)(nil),       // 60: langkern.plugin.v1.VarianceRequest.Query
 }
 var file_langkern_plugin_v1_plugin_proto_depIdxs = []int32{
 	4,  // 0: langkern.plugin.v1.DescribeResponse.components:type_name -> langkern.plugin.v1.Description
 	8,  // 1: langkern.plugin.v1.OpenRequest.task:type_name -> langkern.plugin.v1.Task
-	46, // 2: langkern.plugin.v1.OpenRequest.env:type_name -> langkern.plugin.v1.OpenRequest.EnvEntry
+	47, // 2: langkern.plugin.v1.OpenRequest.env:type_name -> langkern.plugin.v1.OpenRequest.EnvEntry
 	7,  // 3: langkern.plugin.v1.OpenResponse.traits:type_name -> langkern.plugin.v1.Traits
 	9,  // 4: langkern.plugin.v1.Task.prior:type_name -> langkern.plugin.v1.Prior
-	47, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
-	20, // 6: langkern.plugin.v1.Prior.sampling:type_name -> langkern.plugin.v1.Sampling
-	19, // 7: langkern.plugin.v1.Prior.first_prompts:type_name -> langkern.plugin.v1.Prompt
+	48, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
+	21, // 6: langkern.plugin.v1.Prior.sampling:type_name -> langkern.plugin.v1.Sampling
+	20, // 7: langkern.plugin.v1.Prior.first_prompts:type_name -> langkern.plugin.v1.Prompt
 	12, // 8: langkern.plugin.v1.LoadResponse.revision:type_name -> langkern.plugin.v1.Revision
 	15, // 9: langkern.plugin.v1.Point.item:type_name -> langkern.plugin.v1.Item
 	16, // 10: langkern.plugin.v1.FitRequest.points:type_name -> langkern.plugin.v1.Point
-	48, // 11: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
-	49, // 12: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
-	50, // 13: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
-	51, // 14: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
-	15, // 15: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
-	52, // 16: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
-	53, // 17: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
-	54, // 18: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
-	55, // 19: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
-	56, // 20: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
-	16, // 21: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
-	16, // 22: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
-	16, // 23: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
-	57, // 24: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	58, // 25: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
-	57, // 26: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	59, // 27: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
-	19, // 28: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
-	19, // 29: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
-	20, // 30: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
-	19, // 31: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
-	15, // 32: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
-	15, // 33: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
-	15, // 34: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
-	15, // 35: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
-	30, // 36: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
-	30, // 37: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
-	2,  // 38: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
-	5,  // 39: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
-	10, // 40: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
-	13, // 41: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
-	17, // 42: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
-	21, // 43: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
-	23, // 44: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
-	25, // 45: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
-	27, // 46: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
-	29, // 47: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
-	32, // 48: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
-	34, // 49: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
-	36, // 50: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
-	38, // 51: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
-	40, // 52: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
-	42, // 53: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
-	44, // 54: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
-	3,  // 55: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
-	6,  // 56: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
-	11, // 57: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
-	14, // 58: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
-	18, // 59: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
-	22, // 60: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
-	24, // 61: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
-	26, // 62: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
-	28, // 63: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
-	31, // 64: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
-	33, // 65: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
-	35, // 66: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
-	37, // 67: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
-	39, // 68: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
-	41, // 69: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
-	43, // 70: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
-	45, // 71: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
-	55, // [55:72] is the sub-list for method output_type
-	38, // [38:55] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	17, // 11: langkern.plugin.v1.FitRequest.aside:type_name -> langkern.plugin.v1.Aside
+	49, // 12: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
+	50, // 13: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
+	51, // 14: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
+	52, // 15: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
+	15, // 16: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
+	53, // 17: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
+	54, // 18: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
+	55, // 19: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
+	56, // 20: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
+	57, // 21: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
+	16, // 22: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
+	16, // 23: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
+	17, // 24: langkern.plugin.v1.GramRequest.aside:type_name -> langkern.plugin.v1.Aside
+	16, // 25: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
+	17, // 26: langkern.plugin.v1.ExtendRequest.aside:type_name -> langkern.plugin.v1.Aside
+	58, // 27: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	59, // 28: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
+	58, // 29: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	60, // 30: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
+	20, // 31: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
+	20, // 32: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
+	21, // 33: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
+	20, // 34: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
+	15, // 35: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
+	15, // 36: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
+	15, // 37: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
+	15, // 38: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
+	31, // 39: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
+	31, // 40: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
+	2,  // 41: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
+	5,  // 42: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
+	10, // 43: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
+	13, // 44: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
+	18, // 45: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
+	22, // 46: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
+	24, // 47: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
+	26, // 48: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
+	28, // 49: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
+	30, // 50: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
+	33, // 51: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
+	35, // 52: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
+	37, // 53: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
+	39, // 54: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
+	41, // 55: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
+	43, // 56: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
+	45, // 57: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
+	3,  // 58: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
+	6,  // 59: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
+	11, // 60: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
+	14, // 61: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
+	19, // 62: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
+	23, // 63: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
+	25, // 64: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
+	27, // 65: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
+	29, // 66: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
+	32, // 67: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
+	34, // 68: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
+	36, // 69: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
+	38, // 70: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
+	40, // 71: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
+	42, // 72: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
+	44, // 73: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
+	46, // 74: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
+	58, // [58:75] is the sub-list for method output_type
+	41, // [41:58] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_langkern_plugin_v1_plugin_proto_init() }
@@ -3988,7 +4107,7 @@ func file_langkern_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_langkern_plugin_v1_plugin_proto_rawDesc), len(file_langkern_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   60,
+			NumMessages:   61,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

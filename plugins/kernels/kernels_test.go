@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -220,5 +222,44 @@ func TestFourierRefusesAKernelThatItCannotApproximate(t *testing.T) {
 func TestConformance(t *testing.T) {
 	for _, c := range Components() {
 		plugintest.New(t, Components()...).Check(plugin.KindKernel, c.Name, "{}", plugin.Env{})
+	}
+}
+
+func TestWideVectorsGiveTheKernelOfTheirNarrowForm(t *testing.T) {
+	for _, scale := range []float64{1e-20, 1, 1e20} {
+		narrow := randomPoints(rand.New(rand.NewPCG(1, 0)), 70, 200, scale)
+		// Near and equal points must keep their distance, though a difference of squares would not.
+		narrow[1].Vector, narrow[2].Vector = slices.Clone(narrow[0].Vector), narrow[0].Vector
+		narrow[1].Vector[0] *= 1.001
+		padded := slices.Clone(narrow)
+		for i, p := range narrow {
+			padded[i].Vector = slices.Concat(p.Vector[:100], make([]float32, 400), p.Vector[100:])
+		}
+		for _, kernel := range []string{`{"plugin": "rbf", "gamma": "median"}`, `{"plugin": "laplace"}`, `{"plugin": "attention"}`} {
+			got, want := gram(t, kernel, padded, 70), gram(t, kernel, narrow, 70)
+			if !mat.EqualApprox(got, want, 2e-6) || !mat.Equal(got, got.T()) || got.At(0, 2) != got.At(0, 0) {
+				t.Errorf("%s differs at the scale %g", kernel, scale)
+			}
+		}
+	}
+}
+
+func TestPointsThatAKernelKeptGiveTheSameValues(t *testing.T) {
+	k := plugintest.New(t, Components()...).Open(plugin.KindKernel, "sum", `{"kernels": [{"plugin": "linear"}, {"plugin": "spectrum"}]}`, plugin.Env{})
+	// The larger blocks go through a file.
+	points := randomPoints(rand.New(rand.NewPCG(1, 0)), 400, 200, 1)
+	keyed := slices.Clone(points)
+	for i := range keyed {
+		keyed[i].Key = uint64(i + 1)
+	}
+	for _, c := range [][3]int{{0, 0, 3}, {0, 3, 390}, {5, 390, 400}, {0, 9, 12}, {2, 300, 301}} {
+		block := func(points []plugin.Point) [][]float64 {
+			return check.Must(k.Gram(t.Context(), plugin.Block{Columns: points[c[0]:c[1]], Rows: points[c[1]:c[2]], Triangle: true}))(t)
+		}
+		got, last := block(keyed), points[c[2]-1:c[2]]
+		alone := check.Must(k.Gram(t.Context(), plugin.Block{Rows: last, Columns: points[c[0]:][:1]}))(t)
+		if !reflect.DeepEqual(got, block(points)) || got[len(got)-1][0] != alone[0][0] {
+			t.Errorf("the block %v differs", c)
+		}
 	}
 }

@@ -27,15 +27,11 @@ func (f format) step() int {
 
 // The signatures that both architectures have.
 const (
-	tileSignature    = "(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)"
-	dotsSignature    = "(dst *float32, q *float32, n int, rows **float32, count int, offset int)"
-	mixSignature     = "(dst *float32, weights *float32, rows **float32, count int, offset int)"
-	productSignature = "(sums *float64, x *float64, panel *float32, k int)"
-	foldSignature    = "(a *float32, n int) float32"
+	tileSignature = "(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)"
+	dotsSignature = "(dst *float32, q *float32, n int, rows **float32, count int, offset int)"
+	mixSignature  = "(dst *float32, weights *float32, rows **float32, count int, offset int)"
+	foldSignature = "(a *float32, n int) float32"
 )
-
-// productStride is the distance in bytes between the rows of x in a product tile.
-const productStride = 8 * (256 + 8)
 
 func main() {
 	arm := flag.String("arm", "", "write the Arm kernels to this path, with .s and .go added")
@@ -52,9 +48,7 @@ func main() {
 	dots()
 	mix()
 	lanes()
-	product()
 	dot()
-	widen()
 	rise()
 	fall()
 	build.Generate()

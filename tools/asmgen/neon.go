@@ -24,7 +24,6 @@ func writeNEON(path string) error {
 	}
 	n.dots()
 	n.mix()
-	n.product()
 	for _, p := range programs() {
 		n.lanes(p)
 	}
@@ -51,8 +50,8 @@ var encodings = map[string]int{
 	// These multiply by one lane of their last register.
 	"fmla.lane0": 0x4f801000, "fmul.lane0": 0x4f809000,
 	"smlal.lane0": 0x0f402000, "smlal2.lane0": 0x4f402000, "smlal.lane1": 0x0f502000, "smlal2.lane1": 0x4f502000,
-	// These widen the low or the high half of a register: bytes to int16, and float32 to float64.
-	"sxtl": 0x0f08a400, "sxtl2": 0x4f08a400, "fcvtl": 0x0e617800, "fcvtl2": 0x4e617800,
+	// These widen the low or the high half of a register from bytes to int16.
+	"sxtl": 0x0f08a400, "sxtl2": 0x4f08a400,
 }
 
 // do emits an instruction on the registers d, n and, if it has one, m. With the suffix .wide it works on two float64 lanes.

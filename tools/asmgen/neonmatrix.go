@@ -127,28 +127,3 @@ func (n *neon) mix() {
 	n.line("VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R0)")
 	n.line("RET")
 }
-
-func (n *neon) product() {
-	n.begin("productTile", productSignature, 32, "sums", "x", "panel", "k")
-	for j := range 24 {
-		n.line("FMOVQ %d(R0), F%d", 16*j, 8+j)
-	}
-	n.repeat("next", "R3", 1, func() {
-		n.line("VLD1.P 32(R2), [V2.S4, V3.S4]")
-		for j := range 2 {
-			n.do("fcvtl", 4+2*j, 2+j)
-			n.do("fcvtl2", 5+2*j, 2+j)
-		}
-		for r := range 6 {
-			n.line("FMOVD %d(R1), F%d", r*productStride, r%2)
-			for j := range 4 {
-				n.do("fmla.lane0.wide", 8+4*r+j, 4+j, r%2)
-			}
-		}
-		n.line("ADD $8, R1")
-	})
-	for j := range 24 {
-		n.line("FMOVQ F%d, %d(R0)", 8+j, 16*j)
-	}
-	n.line("RET")
-}

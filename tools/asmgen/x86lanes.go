@@ -37,7 +37,9 @@ func inRegister(x Op) reg.VecVirtual {
 // lower emits a program for several vectors at once, so that one's latency hides behind the others'
 // work. input gives an operand for each op that has no arguments.
 func lower(p *program, copies int, input func(code opcode, copy int) Op) []Op {
-	pick := func(narrow, wide func(...Op)) func(...Op) { return map[bool]func(...Op){false: narrow, true: wide}[p.wide] }
+	pick := func(narrow, wide func(...Op)) func(...Op) {
+		return map[bool]func(...Op){false: narrow, true: wide}[p.wide]
+	}
 	binary := map[opcode]func(...Op){
 		opAdd: pick(VADDPS, VADDPD), opMul: pick(VMULPS, VMULPD), opDiv: pick(VDIVPS, VDIVPD), opAnd: VANDPS, opOr: VORPS,
 		opMax: pick(VMAXPS, VMAXPD), opMin: pick(VMINPS, VMINPD),

@@ -17,37 +17,6 @@ func begin(name, signature string) {
 
 func pointer(name string) Mem { return Mem{Base: Load(Param(name), GP64())} }
 
-// product emits sums[r, j] += Σₖ x[r, k]·panel[k, j] for 6 rows and 8 outputs, and k a positive multiple of 4.
-func product() {
-	begin("productTile", productSignature)
-	out, x, panel, left := pointer("sums"), pointer("x"), pointer("panel"), Load(Param("k"), GP64())
-	var sums [12]reg.VecVirtual
-	for i := range sums {
-		sums[i] = inRegister(out.Offset(32 * i))
-	}
-	Label("next")
-	for k := range 4 {
-		low, high := YMM(), YMM()
-		VCVTPS2PD(panel.Offset(32*k), low)
-		VCVTPS2PD(panel.Offset(32*k+16), high)
-		for r := range 6 {
-			v := YMM()
-			VBROADCASTSD(x.Offset(r*productStride+8*k), v)
-			VFMADD231PD(v, low, sums[2*r])
-			VFMADD231PD(v, high, sums[2*r+1])
-		}
-	}
-	ADDQ(U32(128), panel.Base)
-	ADDQ(U32(32), x.Base)
-	SUBQ(U32(4), left)
-	JNZ(LabelRef("next"))
-	for i, sum := range sums {
-		VMOVUPS(sum, out.Offset(32*i))
-	}
-	VZEROUPPER()
-	RET()
-}
-
 // dot emits a·b for n a positive multiple of 16.
 func dot() {
 	begin("dotAVX2", "(a *float32, b *float32, n int) float64")
@@ -72,21 +41,6 @@ func dot() {
 	VHADDPD(total, total, total)
 	VZEROUPPER()
 	Store(total, ReturnIndex(0))
-	RET()
-}
-
-// widen emits a conversion of n values, for n a positive multiple of 4.
-func widen() {
-	begin("widenAVX2", "(dst *float64, x *float32, n int)")
-	dst, x, left, v := pointer("dst"), pointer("x"), Load(Param("n"), GP64()), YMM()
-	Label("next")
-	VCVTPS2PD(x, v)
-	VMOVUPS(v, dst)
-	ADDQ(U32(16), x.Base)
-	ADDQ(U32(32), dst.Base)
-	SUBQ(U32(4), left)
-	JNZ(LabelRef("next"))
-	VZEROUPPER()
 	RET()
 }
 

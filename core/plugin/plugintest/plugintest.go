@@ -53,6 +53,7 @@ func New(t testing.TB, components ...plugin.Component) *Bench {
 	conn, err := handshake.Dial(socket)
 	check(err)
 	b := &Bench{t: t, client: plugin.NewClient(conn)}
+	b.client.UseFolder(t.TempDir())
 	server := plugin.NewServer(backend{plugin.Plugin{Components: components}.Backend(b.client), &b.task})
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() {

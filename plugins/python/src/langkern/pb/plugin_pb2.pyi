@@ -84,7 +84,7 @@ class OpenResponse(_message.Message):
     def __init__(self, handle: _Optional[int] = ..., options: _Optional[bytes] = ..., traits: _Optional[_Union[Traits, _Mapping]] = ...) -> None: ...
 
 class Traits(_message.Message):
-    __slots__ = ("generates", "scores", "fits", "q", "approximate", "sparse", "reads", "maps", "stationary", "tasks", "features", "landmarks", "variance", "batch", "service", "own_prior", "unlabelled", "remembers")
+    __slots__ = ("generates", "scores", "fits", "q", "approximate", "sparse", "reads", "maps", "stationary", "tasks", "features", "landmarks", "variance", "batch", "service", "own_prior", "unlabelled", "remembers", "asides")
     GENERATES_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     FITS_FIELD_NUMBER: _ClassVar[int]
@@ -103,6 +103,7 @@ class Traits(_message.Message):
     OWN_PRIOR_FIELD_NUMBER: _ClassVar[int]
     UNLABELLED_FIELD_NUMBER: _ClassVar[int]
     REMEMBERS_FIELD_NUMBER: _ClassVar[int]
+    ASIDES_FIELD_NUMBER: _ClassVar[int]
     generates: bool
     scores: bool
     fits: bool
@@ -121,7 +122,8 @@ class Traits(_message.Message):
     own_prior: bool
     unlabelled: bool
     remembers: bool
-    def __init__(self, generates: _Optional[bool] = ..., scores: _Optional[bool] = ..., fits: _Optional[bool] = ..., q: _Optional[str] = ..., approximate: _Optional[bool] = ..., sparse: _Optional[bool] = ..., reads: _Optional[str] = ..., maps: _Optional[bool] = ..., stationary: _Optional[bool] = ..., tasks: _Optional[_Iterable[str]] = ..., features: _Optional[bool] = ..., landmarks: _Optional[int] = ..., variance: _Optional[bool] = ..., batch: _Optional[int] = ..., service: _Optional[bool] = ..., own_prior: _Optional[bool] = ..., unlabelled: _Optional[bool] = ..., remembers: _Optional[bool] = ...) -> None: ...
+    asides: bool
+    def __init__(self, generates: _Optional[bool] = ..., scores: _Optional[bool] = ..., fits: _Optional[bool] = ..., q: _Optional[str] = ..., approximate: _Optional[bool] = ..., sparse: _Optional[bool] = ..., reads: _Optional[str] = ..., maps: _Optional[bool] = ..., stationary: _Optional[bool] = ..., tasks: _Optional[_Iterable[str]] = ..., features: _Optional[bool] = ..., landmarks: _Optional[int] = ..., variance: _Optional[bool] = ..., batch: _Optional[int] = ..., service: _Optional[bool] = ..., own_prior: _Optional[bool] = ..., unlabelled: _Optional[bool] = ..., remembers: _Optional[bool] = ..., asides: _Optional[bool] = ...) -> None: ...
 
 class Task(_message.Message):
     __slots__ = ("description", "labels", "prior", "pair", "seed")
@@ -211,22 +213,34 @@ class Item(_message.Message):
     def __init__(self, text: _Optional[str] = ..., text2: _Optional[str] = ...) -> None: ...
 
 class Point(_message.Message):
-    __slots__ = ("item", "vector", "key")
+    __slots__ = ("item", "vector", "key", "width")
     ITEM_FIELD_NUMBER: _ClassVar[int]
     VECTOR_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
     item: Item
     vector: bytes
     key: int
-    def __init__(self, item: _Optional[_Union[Item, _Mapping]] = ..., vector: _Optional[bytes] = ..., key: _Optional[int] = ...) -> None: ...
+    width: int
+    def __init__(self, item: _Optional[_Union[Item, _Mapping]] = ..., vector: _Optional[bytes] = ..., key: _Optional[int] = ..., width: _Optional[int] = ...) -> None: ...
+
+class Aside(_message.Message):
+    __slots__ = ("path", "bytes")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    bytes: int
+    def __init__(self, path: _Optional[str] = ..., bytes: _Optional[int] = ...) -> None: ...
 
 class FitRequest(_message.Message):
-    __slots__ = ("handle", "points")
+    __slots__ = ("handle", "points", "aside")
     HANDLE_FIELD_NUMBER: _ClassVar[int]
     POINTS_FIELD_NUMBER: _ClassVar[int]
+    ASIDE_FIELD_NUMBER: _ClassVar[int]
     handle: int
     points: _containers.RepeatedCompositeFieldContainer[Point]
-    def __init__(self, handle: _Optional[int] = ..., points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ...) -> None: ...
+    aside: Aside
+    def __init__(self, handle: _Optional[int] = ..., points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., aside: _Optional[_Union[Aside, _Mapping]] = ...) -> None: ...
 
 class FitResponse(_message.Message):
     __slots__ = ("state",)
@@ -431,22 +445,26 @@ class DensityResponse(_message.Message):
     def __init__(self, densities: _Optional[_Iterable[_Union[DensityResponse.Density, _Mapping]]] = ...) -> None: ...
 
 class GramRequest(_message.Message):
-    __slots__ = ("handle", "rows", "columns", "triangle")
+    __slots__ = ("handle", "rows", "columns", "triangle", "aside")
     HANDLE_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     TRIANGLE_FIELD_NUMBER: _ClassVar[int]
+    ASIDE_FIELD_NUMBER: _ClassVar[int]
     handle: int
     rows: _containers.RepeatedCompositeFieldContainer[Point]
     columns: _containers.RepeatedCompositeFieldContainer[Point]
     triangle: bool
-    def __init__(self, handle: _Optional[int] = ..., rows: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., columns: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., triangle: _Optional[bool] = ...) -> None: ...
+    aside: Aside
+    def __init__(self, handle: _Optional[int] = ..., rows: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., columns: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., triangle: _Optional[bool] = ..., aside: _Optional[_Union[Aside, _Mapping]] = ...) -> None: ...
 
 class GramResponse(_message.Message):
-    __slots__ = ("values",)
+    __slots__ = ("values", "aside_bytes")
     VALUES_FIELD_NUMBER: _ClassVar[int]
+    ASIDE_BYTES_FIELD_NUMBER: _ClassVar[int]
     values: bytes
-    def __init__(self, values: _Optional[bytes] = ...) -> None: ...
+    aside_bytes: int
+    def __init__(self, values: _Optional[bytes] = ..., aside_bytes: _Optional[int] = ...) -> None: ...
 
 class MapRequest(_message.Message):
     __slots__ = ("handle", "points")
@@ -481,14 +499,16 @@ class FrequenciesResponse(_message.Message):
     def __init__(self, rows: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class ExtendRequest(_message.Message):
-    __slots__ = ("handle", "keep", "values")
+    __slots__ = ("handle", "keep", "values", "aside")
     HANDLE_FIELD_NUMBER: _ClassVar[int]
     KEEP_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
+    ASIDE_FIELD_NUMBER: _ClassVar[int]
     handle: int
     keep: int
     values: bytes
-    def __init__(self, handle: _Optional[int] = ..., keep: _Optional[int] = ..., values: _Optional[bytes] = ...) -> None: ...
+    aside: Aside
+    def __init__(self, handle: _Optional[int] = ..., keep: _Optional[int] = ..., values: _Optional[bytes] = ..., aside: _Optional[_Union[Aside, _Mapping]] = ...) -> None: ...
 
 class ExtendResponse(_message.Message):
     __slots__ = ()
