@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV := .venv
 PYTHON_PB := plugins/python/src/langkern/pb
 
-.PHONY: build test lint bench generate verify cross
+.PHONY: build test lint bench generate verify cross arm
 
 build:
 	go build -o langkern .
@@ -25,10 +25,19 @@ lint: $(VENV)/checks
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-bench: build
+# Half an hour, with nothing else running. It installs the peers.
+bench: build $(VENV)/reference
 	go test -run '^$$' -bench . ./...
-	$(PYTHON) tools/bench/sweep.py ./langkern
-	$(if $(LANGKERN_DATA),$(PYTHON) tools/bench/scaling.py ./langkern)
+	$(VENV)/bin/python tools/bench/fitting.py ./langkern
+	$(VENV)/bin/python tools/bench/writing.py ./langkern
+	$(VENV)/bin/python tools/bench/sweep.py ./langkern
+ifdef LANGKERN_DATA
+	$(VENV)/bin/python tools/bench/embedding.py ./langkern
+	$(VENV)/bin/python tools/bench/whole.py ./langkern
+	$(VENV)/bin/python tools/bench/scaling.py ./langkern
+else
+	@echo "Set LANGKERN_DATA for the benchmarks on real data."
+endif
 
 # The assembly kernels and the protocol's Go and Python code. All are committed.
 generate: $(VENV)/checks
@@ -48,6 +57,11 @@ verify: $(VENV)/reference
 cross:
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null .
 	GOOS=windows GOARCH=amd64 go build -o /dev/null .
+
+# The NEON kernels, and the tiny models on them, under qemu-user.
+arm:
+	GOARCH=arm64 go test -exec qemu-aarch64 ./core/numeric
+	GOARCH=arm64 LANGKERN_TEST_MODELS= go test -exec qemu-aarch64 -run 'Transformers|Int8' ./plugins/local
 
 $(VENV)/checks $(VENV)/reference: $(VENV)/%: tools/requirements-%.txt
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)

@@ -37,7 +37,7 @@ type Point struct {
 	Item
 	Vector []float32
 	// Key, if not 0, stands for this point in all calls to one kernel, so that it need be sent only once.
-	Key uint64
+	Key uint64 `json:"-"`
 }
 
 // Fitter is an embedder or kernel that learns something from training points, such as word

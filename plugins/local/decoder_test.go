@@ -43,6 +43,23 @@ func TestATextGivesTheSameBitsAloneAndInAnyBatch(t *testing.T) {
 	}
 }
 
+func TestAReplyScoresTheSameJustAfterItIsWritten(t *testing.T) {
+	w, p := tinyWriter(t), plugin.Prompt{Start: "The film"}
+	var generations []plugin.Generation
+	for i := range 60 {
+		generations = append(generations, plugin.Generation{Prompt: p, Sampling: plugin.Sampling{Temperature: float64(i%3) / 2, TopK: 3, MaxTokens: 6}, Seed: uint64(i)})
+	}
+	var continuations []plugin.Continuation
+	for _, reply := range check.Must(w.Generate(t.Context(), generations))(t) {
+		for _, temperature := range []float64{0.5, 1} {
+			continuations = append(continuations, plugin.Continuation{Prompt: p, Text: reply.Text, Temperature: temperature})
+		}
+	}
+	if !reflect.DeepEqual(check.Must(w.Score(t.Context(), continuations))(t), check.Must(tinyWriter(t).Score(t.Context(), continuations))(t)) {
+		t.Error("what was kept from writing changed a score")
+	}
+}
+
 // draws returns how often each of n replies came.
 func draws(t *testing.T, w *writer, p plugin.Prompt, s plugin.Sampling, n int) map[plugin.Completion]float64 {
 	batch := make([]plugin.Generation, n)

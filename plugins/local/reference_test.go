@@ -45,12 +45,17 @@ type reference struct {
 // open loads a component directly, so that a test can reach its tokenizer.
 func open(t testing.TB, kind plugin.Kind, model string) any {
 	t.Helper()
+	return openIn(t, kind, model, "float32")
+}
+
+func openIn(t testing.TB, kind plugin.Kind, model, precision string) any {
+	t.Helper()
 	vars := map[string]string{}
 	for _, name := range Components()[0].Env {
 		vars[name] = os.Getenv(name)
 	}
 	instance, _, err := plugin.Plugin{Components: Components()}.Backend(nil).Open(t.Context(), plugin.OpenRequest{
-		Kind: kind, Name: "local", Options: fmt.Appendf(nil, `{"model": %q}`, model), Env: plugin.Env{Vars: vars},
+		Kind: kind, Name: "local", Options: fmt.Appendf(nil, `{"model": %q, "precision": %q}`, model, precision), Env: plugin.Env{Vars: vars},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -152,6 +157,33 @@ func TestDecodersAgreeWithTransformers(t *testing.T) {
 			for i, x := range want.Hidden[c].Vector {
 				check.Near(t, fmt.Sprint("the hidden state at depth ", want.Hidden[c].Depth), float64(got[i]), float64(x), 1e-3*max(1, math.Abs(float64(x))))
 			}
+		}
+	})
+}
+
+func TestInt8StaysNearFloat32(t *testing.T) {
+	eachModel(t, []string{"testdata/tiny-bert"}, []string{"intfloat/e5-small-v2"}, func(t *testing.T, model string, want reference) {
+		e, worst := openIn(t, plugin.KindEmbedder, model, "int8").(*embedder), 1.0
+		for _, c := range want.Embeddings {
+			numeric.Normalize(c.Vector)
+			worst = min(worst, numeric.Dot(check.Must(e.Embed(t.Context(), []plugin.Item{c.Item}))(t)[0].Vector, c.Vector))
+		}
+		if t.Logf("lowest cosine %.6f", worst); !(worst > 0.995 && worst < 1-1e-6) {
+			t.Error("the embeddings differ too much, or were not rounded")
+		}
+		if loaded := check.Must(e.Load(t.Context(), nil))(t); !strings.HasPrefix(loaded.Arithmetic, "int8/") {
+			t.Errorf("its replies would be cached as %s", loaded.Arithmetic)
+		}
+	})
+	eachModel(t, []string{"testdata/tiny-smol"}, []string{"HuggingFaceTB/SmolLM2-360M-Instruct"}, func(t *testing.T, model string, want reference) {
+		w, total, tokens := openIn(t, plugin.KindModel, model, "int8").(*writer), 0.0, 0.0
+		for _, c := range want.Continuations {
+			for i, p := range check.Must(w.Score(t.Context(), []plugin.Continuation{{Prompt: c.Prompt, Text: c.Text, Temperature: c.Temperature}}))(t)[0].LogProbs {
+				total, tokens = total+math.Abs(p-c.LogProbs[i]), tokens+1
+			}
+		}
+		if t.Logf("mean difference in log-probability %.3f", total/tokens); !(total/tokens < 0.2 && total/tokens > 1e-4) {
+			t.Error("the log-probabilities differ too much, or were not rounded")
 		}
 	})
 }

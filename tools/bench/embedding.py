@@ -16,8 +16,9 @@ import onnxruntime
 import pyarrow.parquet
 import torch
 from onnxruntime.transformers.optimizer import optimize_model
-from race import CORES, ask, race, timed
 from transformers import AutoModel, AutoTokenizer
+
+from race import CORES, ask, race, timed
 
 INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
 # The peers get whichever of these is fastest for them.

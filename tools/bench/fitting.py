@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from race import race, timed
 from sklearn.datasets import dump_svmlight_file
 from sklearn.svm import SVC
+
+from race import race, timed
 
 
 def rbf_gram(x: Any, gamma: float) -> Any:
@@ -38,7 +39,7 @@ def embeddings(rows: int, width: int) -> tuple[Any, Any]:
 
 if __name__ == "__main__":
     x, y = embeddings(2200, 1536)
-    support = {}
+    support: dict[str, int] = {}
     with tempfile.TemporaryDirectory() as scratch:
         train, test = Path(scratch) / "train", Path(scratch) / "test"
         dump_svmlight_file(x, y, str(train), zero_based=False)

@@ -20,7 +20,9 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - began, out
 
 
-def race(title: str, unit: str, ours: Mapping[str, Callable[[], float]], peers: Mapping[str, Callable[[], float]]) -> None:
+def race(
+    title: str, unit: str, ours: Mapping[str, Callable[[], float]], peers: Mapping[str, Callable[[], float]]
+) -> None:
     """Let all take turns, and print each of our median speeds as a multiple of each peer's.
 
     A function returns seconds if that is the unit, and otherwise a rate.

@@ -31,9 +31,15 @@ def resident(pid: int) -> int:
 
 def watch(*command: str | Path, cache: Path | None = None, every: float = 0.1) -> Watched:
     """Run a command, which must succeed. Its cache of replies is empty unless one is given."""
-    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as log:
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        tempfile.TemporaryFile("w+") as out,
+        tempfile.TemporaryFile("w+") as log,
+    ):
         began, memory = time.perf_counter(), []
-        with subprocess.Popen(command, stdout=out, stderr=log, env=os.environ | {"LANGKERN_CACHE": str(cache or empty)}) as run:
+        with subprocess.Popen(
+            command, stdout=out, stderr=log, env=os.environ | {"LANGKERN_CACHE": str(cache or empty)}
+        ) as run:
             while run.returncode is None:
                 memory.append(resident(run.pid))
                 with contextlib.suppress(subprocess.TimeoutExpired):

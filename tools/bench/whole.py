@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow.parquet
-from fitting import rbf_gram
-from race import ask, race
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
+
+from fitting import rbf_gram
+from race import ask, race
 from watch import watch
 
 GRID = [10.0**power for power in range(-2, 11)]
@@ -37,7 +38,8 @@ def replay(gram: Any, y: Any, seeds: int, trace: list[dict[str, Any]]) -> float:
                 fit(rows[train], c0 / len(train), block).decision_function(held_out)
         fit(rows, c, gram[np.ix_(rows, rows)])
 
-    seconds, sets, searched = 0.0, {row["chain"]: list(range(seeds)) for row in trace}, {}
+    seconds, sets = 0.0, {row["chain"]: list(range(seeds)) for row in trace}
+    searched: dict[int, int] = {}
     for i, row in enumerate(trace):
         own, began = sets[row["chain"]], time.perf_counter()
         sampled = row["step"] // REFRESH % SAMPLE == SAMPLE // 2
@@ -70,7 +72,8 @@ def beside_the_peer(title: str, folder: Path, *sets: str) -> None:
     x, y = np.array([line["vector"] for line in embedded]), np.array([row["label"] or "" for row in seeds + trace])
     gram, y = rbf_gram(x, 1 / (x.shape[1] * x[: len(seeds)].var())), y == "positive"
     race(title, "s", {"langkern": ours}, {"scikit-learn": lambda: replay(gram, y, len(seeds), trace)})
-    print(f"  {sum(row['accepted'] for row in trace)} accepted, {sum(row['alpha_parent'] is not None for row in trace)} refits")
+    accepted, refits = sum(row["accepted"] for row in trace), sum(row["alpha_parent"] is not None for row in trace)
+    print(f"  {accepted} accepted, {refits} refits")
 
 
 if __name__ == "__main__":
@@ -78,7 +81,9 @@ if __name__ == "__main__":
         folder = Path(scratch)
 
         def run(title: str, *arguments: str, every: float) -> None:
-            got = watch(sys.argv[1], "run", *arguments, "--out", tempfile.mkdtemp(dir=folder), cache=folder, every=every)
+            got = watch(
+                sys.argv[1], "run", *arguments, "--out", tempfile.mkdtemp(dir=folder), cache=folder, every=every
+            )
             peak = f", {max(got.memory) / 1e9:.2f} GB at most" if len(got.memory) > 1 else ""
             print(f"{title}: {got.seconds:.1f} s{peak}", flush=True)
 

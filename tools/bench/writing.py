@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any
 
 import torch
-from race import CORES, ask, race, timed
 from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from race import CORES, ask, race, timed
 
 NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
 PROMPTS = [
@@ -32,7 +33,9 @@ def command(verb: str, precision: str, *flags: str) -> list[str]:
 
 
 def opening(prompt: str) -> str:
-    chat = tokenizer.apply_chat_template([{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False)
+    chat = tokenizer.apply_chat_template(
+        [{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False
+    )
     return f'{chat}"'
 
 
@@ -79,13 +82,19 @@ def score(texts: list[str]) -> None:
         return seconds
 
     race(f"Score {len(texts)} continuations", "s", {p: partial(ours, p) for p in PRECISIONS}, {"transformers": peer})
-    print("  largest difference in nats:", ", ".join(f"{p} {(sums[p] - sums['peer']).abs().max():.2g}" for p in PRECISIONS))
+    print(
+        "  largest difference in nats:",
+        ", ".join(f"{p} {(sums[p] - sums['peer']).abs().max():.2g}" for p in PRECISIONS),
+    )
 
 
 if __name__ == "__main__":
     torch.set_num_threads(CORES)
     torch.manual_seed(1)
-    tokenizer, model = AutoTokenizer.from_pretrained(NAME), AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(NAME),
+        AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32),
+    )
     model.generate(**tokenizer("Hello.", return_tensors="pt"), max_new_tokens=4)
     written = generate("Generate 100 continuations of one prompt", PROMPTS[:1] * 100)
     generate("Generate for 5 different prompts", PROMPTS)
