@@ -3,6 +3,8 @@ package machine
 import (
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 )
@@ -46,11 +48,28 @@ func expand(p plugin.Problem, s plugin.Solution, examples []Example, k int) (Exp
 	return e, nil
 }
 
+// spread returns an expansion that has many of n points with a weight for each in order, and no Rows,
+// which is quicker to evaluate.
+func (e Expansion) spread(n int) Expansion {
+	if 2*len(e.Rows) < n || len(e.Divisors) > 0 {
+		return e
+	}
+	weights := make([]float64, n)
+	for i, row := range e.Rows {
+		weights[row] = e.Weights[i]
+	}
+	e.Rows, e.Weights = nil, weights
+	return e
+}
+
 // at returns f(x). Where a divisor is not positive, no example is near, and f is the bias.
 func (e Expansion) at(x sight) float64 {
 	sum := func(weights, primal []float64) (total float64) {
 		if x.features != nil {
 			return numeric.DotWide(primal, x.features)
+		}
+		if e.Rows == nil {
+			return floats.Dot(weights, x.kernel[:len(weights)])
 		}
 		for i, w := range weights {
 			total += w * x.kernel[e.Rows[i]]

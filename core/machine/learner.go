@@ -141,23 +141,26 @@ func (p posed) at(c float64) plugin.Problem {
 
 // pose returns a contest on the examples that are included.
 func (s Settings) pose(c contest, examples []Example, included func(i int) bool) (p posed) {
-	var groups []float64
-	sizes := map[float64]float64{}
+	// A group is a side of the contest, or a regression's level.
+	groups, sizes, present := make([]int, 0, len(examples)), make([]float64, max(3, s.Classes)), 0.0
+	p.Rows, p.Targets = make([]int, 0, len(examples)), make([]float64, 0, len(examples))
 	for i, e := range examples {
-		group, target := c.sign(e.Label), c.sign(e.Label)
-		if group == 0 || !included(i) {
+		group, target := 1+int(c.sign(e.Label)), c.sign(e.Label)
+		if target == 0 || !included(i) {
 			continue
 		}
 		if s.Type == plugin.Regression {
-			group, target = float64(e.Label), s.target(e)
+			group, target = e.Label, s.target(e)
 		}
 		p.Rows, p.Targets, groups = append(p.Rows, i), append(p.Targets, target), append(groups, group)
-		sizes[group]++
+		if sizes[group]++; sizes[group] == 1 {
+			present++
+		}
 	}
 	p.Bounds = slices.Repeat([]float64{1}, len(p.Rows))
 	for i, row := range p.Rows {
 		if s.Balanced {
-			p.Bounds[i] = float64(len(p.Rows)) / (float64(len(sizes)) * sizes[groups[i]])
+			p.Bounds[i] = float64(len(p.Rows)) / (present * sizes[groups[i]])
 		} else if s.ClassWeights != nil {
 			p.Bounds[i] = s.ClassWeights[examples[row].Label]
 		}

@@ -95,11 +95,19 @@ func (s *Space) teach(ctx context.Context, solver plugin.Solver, k int, examples
 			return err
 		}
 	}
+	// While the examples are in the order of their ids, as seeds are, their rows are at hand.
+	inOrder := 0
+	for inOrder < len(examples) && examples[inOrder].id == inOrder {
+		inOrder++
+	}
 	for batch := range slices.Chunk(examples[held:], gramRows) {
 		var kernels [][]float64
 		var features [][]float32
 		for i, e := range batch {
-			x := e.sight(k, examples[:held+i+1])
+			x := e.sights[k]
+			if held+i >= inOrder {
+				x = e.sight(k, examples[:held+i+1])
+			}
 			kernels, features = append(kernels, x.kernel), append(features, x.features)
 		}
 		var err error

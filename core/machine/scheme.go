@@ -95,6 +95,19 @@ func (s Scheme) verdict(decisions []float64, sigmoid Sigmoid) Verdict {
 	return v
 }
 
+// label returns the class of a verdict, without its probabilities where it can.
+func (s Scheme) label(decisions []float64) int {
+	switch {
+	case s.oneVsRest():
+		return floats.MaxIdx(decisions)
+	case s.Classes > 2:
+		return s.verdict(decisions, Sigmoid{Slope: fixedSlope}).Label
+	case decisions[0] > 0:
+		return 1
+	}
+	return 0
+}
+
 // againstTheRest takes the largest decision value, and normalises the sigmoids.
 func againstTheRest(decisions []float64, sigmoid Sigmoid) (label int, margins, logProbs []float64) {
 	label = floats.MaxIdx(decisions)

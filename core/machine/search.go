@@ -47,6 +47,9 @@ func (l *Learner) search(ctx context.Context, f *Fit) error {
 			return err
 		}
 		for i, c0 := range grid {
+			if i > 0 && slices.EqualFunc(decisions[i], decisions[i-1], slices.Equal) {
+				continue // the margin is already hard
+			}
 			if score := s.score(f.Examples, decisions[i]); f.heldOut == nil || score > f.HeldOut+1e-12 {
 				f.Kernel, f.C0, f.HeldOut, f.heldOut = k, c0, score, decisions[i]
 			}
@@ -75,19 +78,20 @@ func (l *Learner) heldOut(ctx context.Context, k int, examples []Example, fold [
 	machines := make([]Expansion, len(solutions))
 	for i := 0; i < len(solutions) && err == nil; i++ {
 		machines[i], err = expand(problems[i], solutions[i], examples, k)
+		machines[i] = machines[i].spread(len(examples))
 	}
 	if err != nil {
 		return nil, err
 	}
-	decisions := make([][][]float64, len(grid))
-	for i, e := range examples {
-		x, own := e.sight(k, examples), machines[fold[i]*len(contests)*len(grid):]
+	decisions, sight := make([][][]float64, len(grid)), sightsAmong(examples, k)
+	values := make([]float64, len(grid)*len(examples)*len(contests))
+	for i := range examples {
+		x, own := sight(i), machines[fold[i]*len(contests)*len(grid):]
 		for g := range grid {
-			values := make([]float64, len(contests))
 			for c := range contests {
 				values[c] = own[c*len(grid)+g].at(x)
 			}
-			decisions[g] = append(decisions[g], values)
+			decisions[g], values = append(decisions[g], values[:len(contests):len(contests)]), values[len(contests):]
 		}
 	}
 	return decisions, nil
@@ -106,9 +110,9 @@ func (s Settings) score(examples []Example, decisions [][]float64) float64 {
 		} else if s.ClassWeights != nil {
 			weights[i] = s.ClassWeights[e.Label]
 		}
-		if v := s.verdict(decisions[i], Sigmoid{Slope: fixedSlope}); s.Type == plugin.Regression {
-			got[i], want[i] = v.Decision, s.target(e)
-		} else if v.Label == e.Label {
+		if s.Type == plugin.Regression {
+			got[i], want[i] = decisions[i][0], s.target(e)
+		} else if s.label(decisions[i]) == e.Label {
 			got[i] = 1
 		}
 	}

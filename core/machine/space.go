@@ -29,14 +29,6 @@ func (p *Point) sight(k int, examples []Example) sight {
 	if p.sights[k].features != nil {
 		return p.sights[k]
 	}
-	// Seeds are in the order of their ids, and a row among them is at hand.
-	inOrder := 0
-	for inOrder < len(examples) && inOrder <= p.id && examples[inOrder].id == inOrder {
-		inOrder++
-	}
-	if inOrder == len(examples) {
-		return sight{kernel: p.sights[k].kernel[:inOrder:inOrder]}
-	}
 	values := make([]float64, len(examples))
 	for i, e := range examples {
 		if p.id < e.id {
@@ -46,6 +38,28 @@ func (p *Point) sight(k int, examples []Example) sight {
 		}
 	}
 	return sight{kernel: values}
+}
+
+// sightsAmong returns what gives each example's own sight, which is valid until the next is asked for.
+func sightsAmong(examples []Example, k int) func(i int) sight {
+	ids, rows, values := make([]int, len(examples)), make([][]float64, len(examples)), make([]float64, len(examples))
+	for i, e := range examples {
+		ids[i], rows[i] = e.id, e.sights[k].kernel
+	}
+	return func(i int) sight {
+		if rows[i] == nil {
+			return examples[i].sights[k]
+		}
+		own, row := ids[i], rows[i]
+		for j, id := range ids {
+			if own < id {
+				values[j] = rows[j][own]
+			} else {
+				values[j] = row[id]
+			}
+		}
+		return sight{kernel: values}
+	}
 }
 
 // Example is a labelled point.

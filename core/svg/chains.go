@@ -64,7 +64,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 		if err := r.step(ctx, step); err != nil {
 			return result, err
 		}
-		if r.report(step + 1); r.Reached != nil {
+		if r.report((step + 1) * r.Count); r.Reached != nil {
 			if err := r.Reached(r.state(step + 1)); err != nil {
 				return result, err
 			}
@@ -137,8 +137,8 @@ func (r *run) pool() []machine.Example {
 	return pool
 }
 
-// report passes on progress, when the steps before now are finished.
-func (r *run) report(now int) {
+// drawn counts the chains' steps that are finished, as those before now are, or have their proposal.
+func (r *run) drawn(now int) int {
 	done := now * r.Count
 	for step := range r.ahead {
 		for _, c := range r.chains {
@@ -147,6 +147,10 @@ func (r *run) report(now int) {
 			}
 		}
 	}
+	return done
+}
+
+func (r *run) report(done int) {
 	if done = min(done, r.Steps*r.Count-1); done > r.reported {
 		r.reported = done
 		r.Progress(done)

@@ -114,7 +114,7 @@ func (r *run) draw(ctx context.Context, now int) error {
 		if err := r.fetch(ctx, wanted); err != nil {
 			return err
 		}
-		r.report(now)
+		r.report(r.drawn(now))
 	}
 }
 

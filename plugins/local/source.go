@@ -59,7 +59,9 @@ func (s *shelf[M]) load(ctx context.Context, from source, vars map[string]string
 		return l, nil
 	}
 	// The heap is mostly weights, which are never freed: by default it could double before a collection.
-	debug.SetGCPercent(10)
+	debug.SetGCPercent(100)
+	defer debug.FreeOSMemory()
+	defer debug.SetGCPercent(5)
 
 	l := loaded[M]{pinned: from}
 	var err error

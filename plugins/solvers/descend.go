@@ -118,7 +118,9 @@ func (d *dual) block(ctx context.Context, s *store, ups, downs []int, tolerance 
 	if len(members) < len(d.w) {
 		limit = min(limit, 20*blockPoints) // the points outside will move the optimum anyway
 	}
-	iterations, _ = part.smo(ctx, s.view(part.points), tolerance/2, limit)
+	within := s.view(part.points)
+	defer within.release()
+	iterations, _ = part.smo(ctx, within, tolerance/2, limit)
 	for at, i := range members {
 		d.w[i] = part.w[at]
 	}

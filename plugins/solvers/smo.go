@@ -31,8 +31,10 @@ func (d *dual) smo(ctx context.Context, k *view, tolerance float64, limit int) (
 		}
 		// The others may come loose meanwhile, so a rough answer will do, until the gap is small.
 		part := d.part(loose)
-		done, _ = part.smo(ctx, k.store.view(part.points), max(tolerance, gap/100), min(100*round, limit-iterations))
+		within := k.view(part.points)
+		done, _ = part.smo(ctx, within, max(tolerance, gap/100), min(100*round, limit-iterations))
 		iterations += done
+		within.release()
 		for at, i := range loose {
 			if part.w[at] != d.w[i] {
 				floats.AddScaled(d.g, d.w[i]-part.w[at], k.column(i))

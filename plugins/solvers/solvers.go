@@ -68,6 +68,7 @@ func (s *solver) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin
 			return
 		}
 		before := &series{}
+		defer func() { before.view.release() }()
 		for i := first; (i == first || follows(i)) && ctx.Err() == nil; i++ {
 			if out[i], errs[i] = s.solve(ctx, &s.store, problems[i], before); errs[i] != nil {
 				return

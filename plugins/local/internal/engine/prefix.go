@@ -7,7 +7,7 @@ import (
 )
 
 // prefixBytes is the memory that prompts and replies may keep between calls.
-const prefixBytes = 192 << 20
+const prefixBytes = 160 << 20
 
 // token is one position of a sequence. Sequences that begin alike share those tokens, and so the
 // work and memory of the key-value cache.
