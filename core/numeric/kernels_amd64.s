@@ -5,17 +5,22 @@
 // func tileAVX2F32x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileAVX2F32x1(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), AX
-	MOVQ    panel+32(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    k+40(FP), BX
-	SUBQ    $0x00000004, BX
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), AX
+	MOVQ       panel+32(FP), CX
+	MOVQ       ahead+56(FP), DX
+	MOVQ       k+40(FP), BX
+	SUBQ       $0x00000004, BX
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DX)
@@ -142,19 +147,27 @@ done1:
 // func tileAVX2F32x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileAVX2F32x2(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	MOVQ    panel+32(FP), DX
-	MOVQ    ahead+56(FP), BX
-	MOVQ    k+40(FP), SI
-	SUBQ    $0x00000004, SI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	MOVQ       panel+32(FP), DX
+	MOVQ       ahead+56(FP), BX
+	MOVQ       k+40(FP), SI
+	SUBQ       $0x00000004, SI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (BX)
@@ -319,21 +332,32 @@ done1:
 // func tileAVX2F32x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileAVX2F32x3(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS (AX), Y4
-	VMOVUPS 32(AX), Y5
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	MOVQ    panel+32(FP), DX
-	MOVQ    ahead+56(FP), BX
-	MOVQ    k+40(FP), SI
-	SUBQ    $0x00000004, SI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	MOVQ       panel+32(FP), DX
+	MOVQ       ahead+56(FP), BX
+	MOVQ       k+40(FP), SI
+	SUBQ       $0x00000004, SI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (BX)
@@ -536,25 +560,39 @@ done1:
 // func tileAVX2F32x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileAVX2F32x4(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS (AX), Y4
-	VMOVUPS 32(AX), Y5
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	MOVQ    panel+32(FP), BX
-	MOVQ    ahead+56(FP), SI
-	MOVQ    k+40(FP), DI
-	SUBQ    $0x00000004, DI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VMOVUPS    (AX), Y6
+	VMOVUPS    32(AX), Y7
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -801,27 +839,44 @@ done1:
 // func tileAVX2F32x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileAVX2F32x5(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS (AX), Y4
-	VMOVUPS 32(AX), Y5
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS (AX), Y8
-	VMOVUPS 32(AX), Y9
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	MOVQ    panel+32(FP), BX
-	MOVQ    ahead+56(FP), SI
-	MOVQ    k+40(FP), DI
-	SUBQ    $0x00000004, DI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VMOVUPS    (AX), Y6
+	VMOVUPS    32(AX), Y7
+	VMOVUPS    (AX), Y8
+	VMOVUPS    32(AX), Y9
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -1106,29 +1161,49 @@ done1:
 // func tileAVX2F32x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileAVX2F32x6(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS (AX), Y4
-	VMOVUPS 32(AX), Y5
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS (AX), Y8
-	VMOVUPS 32(AX), Y9
-	VMOVUPS (AX), Y10
-	VMOVUPS 32(AX), Y11
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	MOVQ    panel+32(FP), BX
-	MOVQ    ahead+56(FP), SI
-	MOVQ    k+40(FP), DI
-	SUBQ    $0x00000004, DI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VMOVUPS    (AX), Y6
+	VMOVUPS    32(AX), Y7
+	VMOVUPS    (AX), Y8
+	VMOVUPS    32(AX), Y9
+	VMOVUPS    (AX), Y10
+	VMOVUPS    32(AX), Y11
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -1451,17 +1526,22 @@ done1:
 // func tileAVX512F32x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x1(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), AX
-	MOVQ    panel+32(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    k+40(FP), BX
-	SUBQ    $0x00000004, BX
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), AX
+	MOVQ       panel+32(FP), CX
+	MOVQ       ahead+56(FP), DX
+	MOVQ       k+40(FP), BX
+	SUBQ       $0x00000004, BX
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DX)
@@ -1529,19 +1609,27 @@ done0:
 // func tileAVX512F32x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x2(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	MOVQ    panel+32(FP), DX
-	MOVQ    ahead+56(FP), BX
-	MOVQ    k+40(FP), SI
-	SUBQ    $0x00000004, SI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	MOVQ       panel+32(FP), DX
+	MOVQ       ahead+56(FP), BX
+	MOVQ       k+40(FP), SI
+	SUBQ       $0x00000004, SI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (BX)
@@ -1627,21 +1715,32 @@ done0:
 // func tileAVX512F32x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x3(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	MOVQ    panel+32(FP), DX
-	MOVQ    ahead+56(FP), BX
-	MOVQ    k+40(FP), SI
-	SUBQ    $0x00000004, SI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	MOVQ       panel+32(FP), DX
+	MOVQ       ahead+56(FP), BX
+	MOVQ       k+40(FP), SI
+	SUBQ       $0x00000004, SI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (BX)
@@ -1745,25 +1844,39 @@ done0:
 // func tileAVX512F32x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x4(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	MOVQ    panel+32(FP), BX
-	MOVQ    ahead+56(FP), SI
-	MOVQ    k+40(FP), DI
-	SUBQ    $0x00000004, DI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -1887,27 +2000,44 @@ done0:
 // func tileAVX512F32x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x5(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	MOVQ    panel+32(FP), BX
-	MOVQ    ahead+56(FP), SI
-	MOVQ    k+40(FP), DI
-	SUBQ    $0x00000004, DI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -2049,29 +2179,49 @@ done0:
 // func tileAVX512F32x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x6(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS (AX), Z10
-	VMOVUPS 64(AX), Z11
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	MOVQ    panel+32(FP), BX
-	MOVQ    ahead+56(FP), SI
-	MOVQ    k+40(FP), DI
-	SUBQ    $0x00000004, DI
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    (AX), Z10
+	VMOVUPS    64(AX), Z11
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -2231,33 +2381,56 @@ done0:
 // func tileAVX512F32x7(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x7(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS (AX), Z10
-	VMOVUPS 64(AX), Z11
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	LEAQ    (DX)(AX*2), BX
-	ADDQ    AX, BX
-	MOVQ    panel+32(FP), SI
-	MOVQ    ahead+56(FP), DI
-	MOVQ    k+40(FP), R8
-	SUBQ    $0x00000004, R8
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    (AX), Z10
+	VMOVUPS    64(AX), Z11
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	LEAQ       (DX)(AX*2), BX
+	ADDQ       AX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -2437,35 +2610,61 @@ done0:
 // func tileAVX512F32x8(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x8(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS (AX), Z10
-	VMOVUPS 64(AX), Z11
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS (AX), Z14
-	VMOVUPS 64(AX), Z15
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	LEAQ    (DX)(AX*2), BX
-	ADDQ    AX, BX
-	MOVQ    panel+32(FP), SI
-	MOVQ    ahead+56(FP), DI
-	MOVQ    k+40(FP), R8
-	SUBQ    $0x00000004, R8
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    (AX), Z10
+	VMOVUPS    64(AX), Z11
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    (AX), Z14
+	VMOVUPS    64(AX), Z15
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	LEAQ       (DX)(AX*2), BX
+	ADDQ       AX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -2663,37 +2862,66 @@ done0:
 // func tileAVX512F32x9(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x9(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS (AX), Z10
-	VMOVUPS 64(AX), Z11
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS (AX), Z14
-	VMOVUPS 64(AX), Z15
-	VMOVUPS (AX), Z16
-	VMOVUPS 64(AX), Z17
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	LEAQ    (DX)(AX*2), BX
-	ADDQ    AX, BX
-	MOVQ    panel+32(FP), SI
-	MOVQ    ahead+56(FP), DI
-	MOVQ    k+40(FP), R8
-	SUBQ    $0x00000004, R8
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    (AX), Z10
+	VMOVUPS    64(AX), Z11
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    (AX), Z14
+	VMOVUPS    64(AX), Z15
+	VMOVUPS    (AX), Z16
+	VMOVUPS    64(AX), Z17
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	LEAQ       (DX)(AX*2), BX
+	ADDQ       AX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -2909,41 +3137,73 @@ done0:
 // func tileAVX512F32x10(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x10(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS (AX), Z10
-	VMOVUPS 64(AX), Z11
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS (AX), Z14
-	VMOVUPS 64(AX), Z15
-	VMOVUPS (AX), Z16
-	VMOVUPS 64(AX), Z17
-	VMOVUPS (AX), Z18
-	VMOVUPS 64(AX), Z19
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	LEAQ    (DX)(AX*2), BX
-	ADDQ    AX, BX
-	LEAQ    (BX)(AX*2), SI
-	ADDQ    AX, SI
-	MOVQ    panel+32(FP), DI
-	MOVQ    ahead+56(FP), R8
-	MOVQ    k+40(FP), R9
-	SUBQ    $0x00000004, R9
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    (AX), Z10
+	VMOVUPS    64(AX), Z11
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    (AX), Z14
+	VMOVUPS    64(AX), Z15
+	VMOVUPS    (AX), Z16
+	VMOVUPS    64(AX), Z17
+	VMOVUPS    (AX), Z18
+	VMOVUPS    64(AX), Z19
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	LEAQ       (DX)(AX*2), BX
+	ADDQ       AX, BX
+	LEAQ       (BX)(AX*2), SI
+	ADDQ       AX, SI
+	MOVQ       panel+32(FP), DI
+	MOVQ       ahead+56(FP), R8
+	MOVQ       k+40(FP), R9
+	SUBQ       $0x00000004, R9
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R8)
@@ -3179,43 +3439,78 @@ done0:
 // func tileAVX512F32x11(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x11(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS (AX), Z10
-	VMOVUPS 64(AX), Z11
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS (AX), Z14
-	VMOVUPS 64(AX), Z15
-	VMOVUPS (AX), Z16
-	VMOVUPS 64(AX), Z17
-	VMOVUPS (AX), Z18
-	VMOVUPS 64(AX), Z19
-	VMOVUPS (AX), Z20
-	VMOVUPS 64(AX), Z21
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	LEAQ    (DX)(AX*2), BX
-	ADDQ    AX, BX
-	LEAQ    (BX)(AX*2), SI
-	ADDQ    AX, SI
-	MOVQ    panel+32(FP), DI
-	MOVQ    ahead+56(FP), R8
-	MOVQ    k+40(FP), R9
-	SUBQ    $0x00000004, R9
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    (AX), Z10
+	VMOVUPS    64(AX), Z11
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    (AX), Z14
+	VMOVUPS    64(AX), Z15
+	VMOVUPS    (AX), Z16
+	VMOVUPS    64(AX), Z17
+	VMOVUPS    (AX), Z18
+	VMOVUPS    64(AX), Z19
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	LEAQ       (DX)(AX*2), BX
+	ADDQ       AX, BX
+	LEAQ       (BX)(AX*2), SI
+	ADDQ       AX, SI
+	MOVQ       panel+32(FP), DI
+	MOVQ       ahead+56(FP), R8
+	MOVQ       k+40(FP), R9
+	SUBQ       $0x00000004, R9
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R8)
@@ -3469,45 +3764,83 @@ done0:
 // func tileAVX512F32x12(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileAVX512F32x12(SB), NOSPLIT, $0-64
-	MOVQ    bias+48(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS (AX), Z2
-	VMOVUPS 64(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS (AX), Z6
-	VMOVUPS 64(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS (AX), Z10
-	VMOVUPS 64(AX), Z11
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS (AX), Z14
-	VMOVUPS 64(AX), Z15
-	VMOVUPS (AX), Z16
-	VMOVUPS 64(AX), Z17
-	VMOVUPS (AX), Z18
-	VMOVUPS 64(AX), Z19
-	VMOVUPS (AX), Z20
-	VMOVUPS 64(AX), Z21
-	VMOVUPS (AX), Z22
-	VMOVUPS 64(AX), Z23
-	MOVQ    xStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    x+16(FP), CX
-	LEAQ    (CX)(AX*2), DX
-	ADDQ    AX, DX
-	LEAQ    (DX)(AX*2), BX
-	ADDQ    AX, BX
-	LEAQ    (BX)(AX*2), SI
-	ADDQ    AX, SI
-	MOVQ    panel+32(FP), DI
-	MOVQ    ahead+56(FP), R8
-	MOVQ    k+40(FP), R9
-	SUBQ    $0x00000004, R9
-	JL      rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    (AX), Z2
+	VMOVUPS    64(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    (AX), Z10
+	VMOVUPS    64(AX), Z11
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    (AX), Z14
+	VMOVUPS    64(AX), Z15
+	VMOVUPS    (AX), Z16
+	VMOVUPS    64(AX), Z17
+	VMOVUPS    (AX), Z18
+	VMOVUPS    64(AX), Z19
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
+	VMOVUPS    (AX), Z22
+	VMOVUPS    64(AX), Z23
+	MOVQ       xStride+24(FP), AX
+	SHLQ       $0x02, AX
+	MOVQ       x+16(FP), CX
+	LEAQ       (CX)(AX*2), DX
+	ADDQ       AX, DX
+	LEAQ       (DX)(AX*2), BX
+	ADDQ       AX, BX
+	LEAQ       (BX)(AX*2), SI
+	ADDQ       AX, SI
+	MOVQ       panel+32(FP), DI
+	MOVQ       ahead+56(FP), R8
+	MOVQ       k+40(FP), R9
+	SUBQ       $0x00000004, R9
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R8)
@@ -3779,6 +4112,11 @@ done0:
 // func tileAVX2BF16x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2BF16x1(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Y0
 	VMOVUPS      64(AX), Y1
@@ -3931,6 +4269,14 @@ done1:
 // func tileAVX2BF16x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2BF16x2(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Y0
 	VMOVUPS      64(AX), Y1
@@ -4123,6 +4469,17 @@ done1:
 // func tileAVX2BF16x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2BF16x3(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Y0
 	VMOVUPS      64(AX), Y1
@@ -4355,6 +4712,20 @@ done1:
 // func tileAVX2BF16x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2BF16x4(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Y0
 	VMOVUPS      64(AX), Y1
@@ -4635,6 +5006,23 @@ done1:
 // func tileAVX2BF16x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2BF16x5(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Y0
 	VMOVUPS      64(AX), Y1
@@ -4955,6 +5343,26 @@ done1:
 // func tileAVX2BF16x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2BF16x6(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Y0
 	VMOVUPS      64(AX), Y1
@@ -5315,6 +5723,11 @@ done1:
 // func tileAVX512BF16x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x1(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -5395,6 +5808,14 @@ done0:
 // func tileAVX512BF16x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x2(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -5495,6 +5916,17 @@ done0:
 // func tileAVX512BF16x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x3(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -5615,6 +6047,20 @@ done0:
 // func tileAVX512BF16x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x4(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -5759,6 +6205,23 @@ done0:
 // func tileAVX512BF16x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x5(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -5923,6 +6386,26 @@ done0:
 // func tileAVX512BF16x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x6(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -6107,6 +6590,29 @@ done0:
 // func tileAVX512BF16x7(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x7(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -6315,6 +6821,32 @@ done0:
 // func tileAVX512BF16x8(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x8(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -6543,6 +7075,35 @@ done0:
 // func tileAVX512BF16x9(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x9(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -6791,6 +7352,38 @@ done0:
 // func tileAVX512BF16x10(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x10(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -7063,6 +7656,41 @@ done0:
 // func tileAVX512BF16x11(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x11(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -7355,6 +7983,44 @@ done0:
 // func tileAVX512BF16x12(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512BF16x12(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstStride+8(FP), CX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	LEAQ         (AX)(CX*4), AX
 	MOVQ         bias+48(FP), AX
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
@@ -7667,17 +8333,22 @@ done0:
 // func tileAVX2Int8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2Int8x1(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), CX
-	MOVQ   panel+32(FP), DX
-	MOVQ   ahead+56(FP), BX
-	MOVQ   k+40(FP), SI
-	SUBQ   $0x00000004, SI
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), CX
+	MOVQ       panel+32(FP), DX
+	MOVQ       ahead+56(FP), BX
+	MOVQ       k+40(FP), SI
+	SUBQ       $0x00000004, SI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (BX)
@@ -7843,19 +8514,27 @@ done1:
 // func tileAVX2Int8x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2Int8x2(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	MOVQ   panel+32(FP), BX
-	MOVQ   ahead+56(FP), SI
-	MOVQ   k+40(FP), DI
-	SUBQ   $0x00000004, DI
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -8099,21 +8778,32 @@ done1:
 // func tileAVX2Int8x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2Int8x3(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	MOVQ   panel+32(FP), BX
-	MOVQ   ahead+56(FP), SI
-	MOVQ   k+40(FP), DI
-	SUBQ   $0x00000004, DI
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -8435,25 +9125,39 @@ done1:
 // func tileAVX2Int8x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2Int8x4(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	MOVQ   panel+32(FP), SI
-	MOVQ   ahead+56(FP), DI
-	MOVQ   k+40(FP), R8
-	SUBQ   $0x00000004, R8
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -8859,27 +9563,44 @@ done1:
 // func tileAVX2Int8x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2Int8x5(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	MOVQ   panel+32(FP), SI
-	MOVQ   ahead+56(FP), DI
-	MOVQ   k+40(FP), R8
-	SUBQ   $0x00000004, R8
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -9363,29 +10084,49 @@ done1:
 // func tileAVX2Int8x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2Int8x6(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	MOVQ   panel+32(FP), SI
-	MOVQ   ahead+56(FP), DI
-	MOVQ   k+40(FP), R8
-	SUBQ   $0x00000004, R8
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -9947,17 +10688,22 @@ done1:
 // func tileAVX512Int8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x1(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), CX
-	MOVQ   panel+32(FP), DX
-	MOVQ   ahead+56(FP), BX
-	MOVQ   k+40(FP), SI
-	SUBQ   $0x00000004, SI
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), CX
+	MOVQ       panel+32(FP), DX
+	MOVQ       ahead+56(FP), BX
+	MOVQ       k+40(FP), SI
+	SUBQ       $0x00000004, SI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (BX)
@@ -10039,19 +10785,27 @@ done0:
 // func tileAVX512Int8x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x2(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	MOVQ   panel+32(FP), BX
-	MOVQ   ahead+56(FP), SI
-	MOVQ   k+40(FP), DI
-	SUBQ   $0x00000004, DI
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -10171,21 +10925,32 @@ done0:
 // func tileAVX512Int8x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x3(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	MOVQ   panel+32(FP), BX
-	MOVQ   ahead+56(FP), SI
-	MOVQ   k+40(FP), DI
-	SUBQ   $0x00000004, DI
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	MOVQ       panel+32(FP), BX
+	MOVQ       ahead+56(FP), SI
+	MOVQ       k+40(FP), DI
+	SUBQ       $0x00000004, DI
+	JL         rest0
 
 many0:
 	PREFETCHT1   (SI)
@@ -10343,25 +11108,39 @@ done0:
 // func tileAVX512Int8x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x4(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	MOVQ   panel+32(FP), SI
-	MOVQ   ahead+56(FP), DI
-	MOVQ   k+40(FP), R8
-	SUBQ   $0x00000004, R8
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -10559,27 +11338,44 @@ done0:
 // func tileAVX512Int8x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x5(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	MOVQ   panel+32(FP), SI
-	MOVQ   ahead+56(FP), DI
-	MOVQ   k+40(FP), R8
-	SUBQ   $0x00000004, R8
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -10815,29 +11611,49 @@ done0:
 // func tileAVX512Int8x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x6(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	MOVQ   panel+32(FP), SI
-	MOVQ   ahead+56(FP), DI
-	MOVQ   k+40(FP), R8
-	SUBQ   $0x00000004, R8
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	MOVQ       panel+32(FP), SI
+	MOVQ       ahead+56(FP), DI
+	MOVQ       k+40(FP), R8
+	SUBQ       $0x00000004, R8
+	JL         rest0
 
 many0:
 	PREFETCHT1   (DI)
@@ -11111,33 +11927,56 @@ done0:
 // func tileAVX512Int8x7(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x7(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	LEAQ   (BX)(CX*2), SI
-	ADDQ   CX, SI
-	MOVQ   panel+32(FP), DI
-	MOVQ   ahead+56(FP), R8
-	MOVQ   k+40(FP), R9
-	SUBQ   $0x00000004, R9
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	LEAQ       (BX)(CX*2), SI
+	ADDQ       CX, SI
+	MOVQ       panel+32(FP), DI
+	MOVQ       ahead+56(FP), R8
+	MOVQ       k+40(FP), R9
+	SUBQ       $0x00000004, R9
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R8)
@@ -11451,35 +12290,61 @@ done0:
 // func tileAVX512Int8x8(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x8(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	LEAQ   (BX)(CX*2), SI
-	ADDQ   CX, SI
-	MOVQ   panel+32(FP), DI
-	MOVQ   ahead+56(FP), R8
-	MOVQ   k+40(FP), R9
-	SUBQ   $0x00000004, R9
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	LEAQ       (BX)(CX*2), SI
+	ADDQ       CX, SI
+	MOVQ       panel+32(FP), DI
+	MOVQ       ahead+56(FP), R8
+	MOVQ       k+40(FP), R9
+	SUBQ       $0x00000004, R9
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R8)
@@ -11831,37 +12696,66 @@ done0:
 // func tileAVX512Int8x9(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x9(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	LEAQ   (BX)(CX*2), SI
-	ADDQ   CX, SI
-	MOVQ   panel+32(FP), DI
-	MOVQ   ahead+56(FP), R8
-	MOVQ   k+40(FP), R9
-	SUBQ   $0x00000004, R9
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	LEAQ       (BX)(CX*2), SI
+	ADDQ       CX, SI
+	MOVQ       panel+32(FP), DI
+	MOVQ       ahead+56(FP), R8
+	MOVQ       k+40(FP), R9
+	SUBQ       $0x00000004, R9
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R8)
@@ -12251,41 +13145,73 @@ done0:
 // func tileAVX512Int8x10(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x10(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	LEAQ   (BX)(CX*2), SI
-	ADDQ   CX, SI
-	LEAQ   (SI)(CX*2), DI
-	ADDQ   CX, DI
-	MOVQ   panel+32(FP), R8
-	MOVQ   ahead+56(FP), R9
-	MOVQ   k+40(FP), R10
-	SUBQ   $0x00000004, R10
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	LEAQ       (BX)(CX*2), SI
+	ADDQ       CX, SI
+	LEAQ       (SI)(CX*2), DI
+	ADDQ       CX, DI
+	MOVQ       panel+32(FP), R8
+	MOVQ       ahead+56(FP), R9
+	MOVQ       k+40(FP), R10
+	SUBQ       $0x00000004, R10
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R9)
@@ -12715,43 +13641,78 @@ done0:
 // func tileAVX512Int8x11(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x11(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	LEAQ   (BX)(CX*2), SI
-	ADDQ   CX, SI
-	LEAQ   (SI)(CX*2), DI
-	ADDQ   CX, DI
-	MOVQ   panel+32(FP), R8
-	MOVQ   ahead+56(FP), R9
-	MOVQ   k+40(FP), R10
-	SUBQ   $0x00000004, R10
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	LEAQ       (BX)(CX*2), SI
+	ADDQ       CX, SI
+	LEAQ       (SI)(CX*2), DI
+	ADDQ       CX, DI
+	MOVQ       panel+32(FP), R8
+	MOVQ       ahead+56(FP), R9
+	MOVQ       k+40(FP), R10
+	SUBQ       $0x00000004, R10
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R9)
@@ -13219,45 +14180,83 @@ done0:
 // func tileAVX512Int8x12(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512Int8x12(SB), NOSPLIT, $0-64
-	MOVQ   bias+48(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
-	MOVQ   xStride+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+16(FP), DX
-	LEAQ   (DX)(CX*2), BX
-	ADDQ   CX, BX
-	LEAQ   (BX)(CX*2), SI
-	ADDQ   CX, SI
-	LEAQ   (SI)(CX*2), DI
-	ADDQ   CX, DI
-	MOVQ   panel+32(FP), R8
-	MOVQ   ahead+56(FP), R9
-	MOVQ   k+40(FP), R10
-	SUBQ   $0x00000004, R10
-	JL     rest0
+	MOVQ       dst+0(FP), AX
+	MOVQ       dstStride+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       bias+48(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	MOVQ       xStride+24(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x+16(FP), DX
+	LEAQ       (DX)(CX*2), BX
+	ADDQ       CX, BX
+	LEAQ       (BX)(CX*2), SI
+	ADDQ       CX, SI
+	LEAQ       (SI)(CX*2), DI
+	ADDQ       CX, DI
+	MOVQ       panel+32(FP), R8
+	MOVQ       ahead+56(FP), R9
+	MOVQ       k+40(FP), R10
+	SUBQ       $0x00000004, R10
+	JL         rest0
 
 many0:
 	PREFETCHT1   (R9)
@@ -13842,41 +14841,55 @@ TEXT ·dotsRows(SB), NOSPLIT, $0-48
 	MOVQ count+32(FP), SI
 	MOVQ offset+40(FP), DI
 
-row:
-	MOVQ   (BX), R8
-	LEAQ   (R8)(DI*4), R8
-	XORQ   R9, R9
+rows:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
+	MOVQ   (BX), R9
+	LEAQ   (R9)(DI*4), R9
+	MOVQ   8(BX), R10
+	LEAQ   (R10)(DI*4), R10
+	MOVQ   16(BX), R11
+	LEAQ   (R11)(DI*4), R11
+	MOVQ   24(BX), R12
+	LEAQ   (R12)(DI*4), R12
+	XORQ   R8, R8
 
-column:
-	VMOVUPS      (CX)(R9*4), Y4
-	VFMADD231PS  (R8)(R9*4), Y4, Y0
-	VMOVUPS      32(CX)(R9*4), Y4
-	VFMADD231PS  32(R8)(R9*4), Y4, Y1
-	VMOVUPS      64(CX)(R9*4), Y4
-	VFMADD231PS  64(R8)(R9*4), Y4, Y2
-	VMOVUPS      96(CX)(R9*4), Y4
-	VFMADD231PS  96(R8)(R9*4), Y4, Y3
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, DX
-	JL           column
-	VADDPS       Y1, Y0, Y0
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y2, Y0, Y0
+columns:
+	VMOVUPS      (CX)(R8*4), Y4
+	VFMADD231PS  (R9)(R8*4), Y4, Y0
+	VFMADD231PS  (R10)(R8*4), Y4, Y1
+	VFMADD231PS  (R11)(R8*4), Y4, Y2
+	VFMADD231PS  (R12)(R8*4), Y4, Y3
+	VMOVUPS      32(CX)(R8*4), Y4
+	VFMADD231PS  32(R9)(R8*4), Y4, Y0
+	VFMADD231PS  32(R10)(R8*4), Y4, Y1
+	VFMADD231PS  32(R11)(R8*4), Y4, Y2
+	VFMADD231PS  32(R12)(R8*4), Y4, Y3
+	VMOVUPS      64(CX)(R8*4), Y4
+	VFMADD231PS  64(R9)(R8*4), Y4, Y0
+	VFMADD231PS  64(R10)(R8*4), Y4, Y1
+	VFMADD231PS  64(R11)(R8*4), Y4, Y2
+	VFMADD231PS  64(R12)(R8*4), Y4, Y3
+	VMOVUPS      96(CX)(R8*4), Y4
+	VFMADD231PS  96(R9)(R8*4), Y4, Y0
+	VFMADD231PS  96(R10)(R8*4), Y4, Y1
+	VFMADD231PS  96(R11)(R8*4), Y4, Y2
+	VFMADD231PS  96(R12)(R8*4), Y4, Y3
+	ADDQ         $0x00000020, R8
+	CMPQ         R8, DX
+	JL           columns
+	VHADDPS      Y1, Y0, Y0
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y2, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X0, X1, X1
-	VMOVHLPS     X1, X1, X0
-	VADDPS       X0, X1, X1
-	VMOVSHDUP    X1, X0
-	VADDPS       X0, X1, X1
-	VMOVSS       X1, (AX)
-	ADDQ         $0x00000004, AX
-	ADDQ         $0x00000008, BX
-	DECQ         SI
-	JNZ          row
+	VMOVUPS      X1, (AX)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x00000004, SI
+	JNZ          rows
 	VZEROUPPER
 	RET
 

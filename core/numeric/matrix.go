@@ -20,7 +20,7 @@ func (m *Matrix) Resize(rows, cols int) {
 	// The extra cache line keeps rows whose length is a power of two out of the same cache sets.
 	m.rows, m.cols, m.stride = rows, cols, panelsFor(cols)*panelWidth+16
 	if size := rows * m.stride; size > len(m.data) {
-		m.data = large[float32](size)
+		m.data = large[float32](size + size/4)
 	}
 }
 

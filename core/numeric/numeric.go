@@ -11,8 +11,9 @@ type kernels struct {
 	// tileRows is the most rows that tile takes at once.
 	tileRows int
 	tile     func(t *tileArgs)
-	dots     func(dst, q []float32, rows Rows, offset int)
-	mix      func(dst, weights []float32, rows Rows, offset int)
+	// dots takes a multiple of 4 rows.
+	dots func(dst, q []float32, rows Rows, offset int)
+	mix  func(dst, weights []float32, rows Rows, offset int)
 
 	add, multiply, affine, exp, gelu, gate, pair lanewise[float32]
 	sum, squares, largest                        func(a []float32) float32

@@ -121,7 +121,9 @@ func TestDotsAndMixMatchTheDefinition(t *testing.T) {
 				vectors[i] = fill(rng, make([]float32, offset+n))
 			}
 			q, dots, mixed := fill(rng, make([]float32, n)), make([]float32, len(vectors)), fill(rng, make([]float32, n))
-			k.dots(dots, q, NewRows(vectors), offset)
+			padded := make([]float32, (len(dots)+3)&^3)
+			k.dots(padded, q, NewRows(vectors), offset)
+			copy(dots, padded)
 			k.mix(mixed, dots, NewRows(vectors), offset)
 			want := make([]float64, n)
 			for i, v := range vectors {

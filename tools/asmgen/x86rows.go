@@ -15,35 +15,42 @@ func zeroed(count int) []reg.VecVirtual {
 	return sums
 }
 
-// dots emits dst[i] = q · rows[i][offset:] for count ≥ 1 rows and n a positive multiple of 32.
+// dots emits dst[i] = q · rows[i][offset:], for count a positive multiple of 4 and n one of 32.
 func dots() {
 	begin("dotsRows", dotsSignature)
 	dst, q, n := Load(Param("dst"), GP64()), Load(Param("q"), GP64()), Load(Param("n"), GP64())
 	rows, count, offset := Load(Param("rows"), GP64()), Load(Param("count"), GP64()), Load(Param("offset"), GP64())
 
-	Label("row")
-	row, j := GP64(), GP64()
-	MOVQ(Mem{Base: rows}, row)
-	LEAQ(Mem{Base: row, Index: offset, Scale: 4}, row)
+	Label("rows")
+	sums, j := zeroed(4), GP64()
+	var starts [4]reg.GPVirtual
+	for r := range starts {
+		starts[r] = GP64()
+		MOVQ(Mem{Base: rows, Disp: 8 * r}, starts[r])
+		LEAQ(Mem{Base: starts[r], Index: offset, Scale: 4}, starts[r])
+	}
 	XORQ(j, j)
-	sums := zeroed(4)
-	Label("column")
-	for i, sum := range sums {
-		v := YMM()
-		VMOVUPS(Mem{Base: q, Index: j, Scale: 4, Disp: 32 * i}, v)
-		VFMADD231PS(Mem{Base: row, Index: j, Scale: 4, Disp: 32 * i}, v, sum)
+	Label("columns")
+	for i := range 4 {
+		v := inRegister(Mem{Base: q, Index: j, Scale: 4, Disp: 32 * i})
+		for r, sum := range sums {
+			VFMADD231PS(Mem{Base: starts[r], Index: j, Scale: 4, Disp: 32 * i}, v, sum)
+		}
 	}
 	ADDQ(U32(32), j)
 	CMPQ(j, n)
-	JL(LabelRef("column"))
-	VADDPS(sums[1], sums[0], sums[0])
-	VADDPS(sums[3], sums[2], sums[2])
-	VADDPS(sums[2], sums[0], sums[0])
-	VMOVSS(across(sums[0], VADDPS), Mem{Base: dst})
-	ADDQ(U32(4), dst)
-	ADDQ(U32(8), rows)
-	DECQ(count)
-	JNZ(LabelRef("row"))
+	JL(LabelRef("columns"))
+	VHADDPS(sums[1], sums[0], sums[0])
+	VHADDPS(sums[3], sums[2], sums[2])
+	VHADDPS(sums[2], sums[0], sums[0])
+	total := XMM()
+	VEXTRACTF128(U8(1), sums[0], total)
+	VADDPS(sums[0].AsX(), total, total)
+	VMOVUPS(total, Mem{Base: dst})
+	ADDQ(U32(16), dst)
+	ADDQ(U32(32), rows)
+	SUBQ(U32(4), count)
+	JNZ(LabelRef("rows"))
 	VZEROUPPER()
 	RET()
 }

@@ -32,6 +32,14 @@ func tile(set isa, f format, rows int) {
 	begin(fmt.Sprintf("tile%s%sx%d", set.name, f, rows), tileSignature)
 	step := f.step()
 
+	// Otherwise the stores at the end would wait for memory, with nothing to do meanwhile.
+	out, outStride := Load(Param("dst"), GP64()), Load(Param("dstStride"), GP64())
+	for range rows {
+		PREFETCHT0(Mem{Base: out})
+		PREFETCHT0(Mem{Base: out, Disp: 64})
+		LEAQ(Mem{Base: out, Index: outStride, Scale: 4}, out)
+	}
+
 	for half := range 64 / set.bytes {
 		// places has the byte offsets of the outputs in a row's two registers.
 		places := [2]int{2 * half * set.bytes, (2*half + 1) * set.bytes}

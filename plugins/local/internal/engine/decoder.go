@@ -162,7 +162,12 @@ func (d *Decoder) forward(tokens []*token, layers int) {
 			rotate(row[:queries+d.layerFloats()/2], d.angles.Row(r)[:half], d.angles.Row(r)[half:])
 			copy(tokens[r].cache[offset:], row[queries:])
 		})
-		d.team.Each(n, func(r int) { d.heads.attend(d.mixed.Row(r), d.qkv.Row(r), contexts[r], offset) })
+		d.team.Each(n, func(r int) {
+			scratch := contexts[r].Scratch()
+			for head := range d.heads.count {
+				d.heads.attend(head, d.mixed.Row(r), d.qkv.Row(r), contexts[r], offset, scratch)
+			}
+		})
 		l.out.Apply(d.team, &d.step, &d.mixed)
 		addStep(l.beforeMLP)
 

@@ -197,27 +197,26 @@ func (e *Encoder) forward(team *numeric.Team, a *activations, texts []Sequence) 
 	a.x.Resize(tokens, h)
 	a.mixed.Resize(tokens, h)
 	a.qkv.Resize(tokens, 3*h)
-	contexts := make([]numeric.Rows, 0, tokens)
+	contexts, firsts := make([]numeric.Rows, len(texts)), make([]int, len(texts)+1)
 	position, segment := make([]float32, h), make([]float32, h)
 	segments, _ := e.segments.Dims()
-	for _, text := range texts {
+	for t, text := range texts {
 		e.segments.Row(segment, 0)
 		rows := make([][]float32, len(text.IDs))
 		for i := range rows {
-			rows[i] = a.qkv.Row(len(contexts) + i)
+			rows[i] = a.qkv.Row(firsts[t] + i)
 		}
-		context := numeric.NewRows(rows)
+		contexts[t], firsts[t+1] = numeric.NewRows(rows), firsts[t]+len(rows)
 		for i, id := range text.IDs {
 			if i > 0 && i == text.Split {
 				e.segments.Row(segment, min(1, segments-1))
 			}
-			x := a.x.Row(len(contexts))
+			x := a.x.Row(firsts[t] + i)
 			e.words.Row(x, int(id))
 			e.positions.Row(position, i)
 			numeric.Add(x, segment)
 			numeric.Add(x, position)
 			numeric.LayerNorm(x, e.norm.gain, e.norm.bias, e.eps)
-			contexts = append(contexts, context)
 		}
 	}
 
@@ -229,7 +228,14 @@ func (e *Encoder) forward(team *numeric.Team, a *activations, texts []Sequence) 
 	}
 	for _, l := range e.layers {
 		l.qkv.Apply(team, &a.qkv, &a.x)
-		team.Each(tokens, func(r int) { e.heads.attend(a.mixed.Row(r), a.qkv.Row(r), contexts[r], h) })
+		// One head's keys and values for one text stay in the nearest cache.
+		team.Each(len(texts)*e.heads.count, func(i int) {
+			text, head := i/e.heads.count, i%e.heads.count
+			scratch := contexts[text].Scratch()
+			for r := firsts[text]; r < firsts[text+1]; r++ {
+				e.heads.attend(head, a.mixed.Row(r), a.qkv.Row(r), contexts[text], h, scratch)
+			}
+		})
 		l.out.Apply(team, &a.step, &a.mixed)
 		addStep(l.afterAttention)
 		l.up.Apply(team, &a.inner, &a.x)
