@@ -151,8 +151,9 @@ func TestInt8KeepsWeightsWithinHalfAStepAndCannotOverflow(t *testing.T) {
 			raw, _ := binary.Append(nil, binary.LittleEndian, row)
 			w.SetRow(o, raw)
 			w.Row(got, o)
+			step := max(slices.Max(row), -slices.Min(row)) / 127
 			for i, v := range row {
-				if step := max(slices.Max(row), -slices.Min(row)) / 127; !(max(got[i]-v, v-got[i]) <= step*0.5001) {
+				if !(max(got[i]-v, v-got[i]) <= step*0.5001) {
 					t.Fatalf("%v became %v", v, got[i])
 				}
 			}

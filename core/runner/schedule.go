@@ -67,6 +67,9 @@ type schedule struct {
 // Run carries out the runs that the folder does not yet hold, and writes the summary and the report.
 // A run that fails is no error here: its status says so. With a [*BudgetError] there is a summary too.
 func (s *Sweep) Run(ctx context.Context, o Options) (*result.Summary, error) {
+	if err := s.checkEarlier(o.Folder); err != nil {
+		return nil, err
+	}
 	release, err := o.Folder.Claim()
 	if err != nil {
 		return nil, err

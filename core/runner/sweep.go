@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/spec"
 )
@@ -21,6 +22,8 @@ type Sweep struct {
 	inputs     *inputs
 	// jobs has an entry for each of the summary's runs.
 	jobs []job
+	// scoredOn has each variant's evaluation data, or nil.
+	scoredOn []*dataset.Data
 }
 
 // job is a repeat of a variant.
@@ -30,7 +33,7 @@ type job struct{ variant, repeat int }
 func (r *Runner) Sweep(ctx context.Context, e *spec.Experiment) (*Sweep, error) {
 	s := &Sweep{runner: r, experiment: e, inputs: newInputs()}
 	s.Summary = result.Summary{Format: result.Format, Name: e.Name, Keys: append([]string{}, e.Keys...), Gates: []result.Gate{}}
-	seen, scored := map[string]bool{}, make([]bool, len(e.Variants))
+	seen := map[string]bool{}
 	for i, variant := range e.Variants {
 		if len(e.Variants) > fewRuns {
 			r.Progress(Progress{Stage: "checking the variants", Done: int64(i + 1), Total: int64(len(e.Variants))})
@@ -49,13 +52,13 @@ func (r *Runner) Sweep(ctx context.Context, e *spec.Experiment) (*Sweep, error) 
 				seen[id], s.jobs = true, append(s.jobs, job{i, repeat})
 			}
 		}
-		s.Summary.Variants, scored[i] = append(s.Summary.Variants, v), p.Data[spec.EvalKey] != nil
+		s.Summary.Variants, s.scoredOn = append(s.Summary.Variants, v), append(s.scoredOn, p.Data[spec.EvalKey])
 		s.Unpriced = slices.Compact(slices.Sorted(slices.Values(append(s.Unpriced, p.unpriced...))))
 	}
 	s.Summary.Runs = s.Summary.Planned()
 	s.name()
 	s.pair()
-	return s, s.gate(scored)
+	return s, s.gate()
 }
 
 // Plan returns a variant's. Plans are not kept, so that a large sweep stays small in memory.

@@ -30,6 +30,8 @@ type Experiment struct {
 	Variants []*Variant
 	// Keys are the swept ones, in the order they were declared.
 	Keys []string
+	// Pinned says that an override has fixed one of them.
+	Pinned bool
 	// Baseline singles out the variants that others are compared with, or is nil.
 	Baseline   Params
 	Budget     Budget

@@ -61,7 +61,14 @@ func (p Params) Name(keys []string) string {
 // does into a swept kernel.
 func (p Params) Match(wanted Params) bool {
 	for key, want := range wanted {
-		if got, found := reach(map[string]any(p), key); !found || !holds(got, want) {
+		got, found := reach(map[string]any(p), key)
+		if nested, _ := want.(map[string]any); !found && len(nested) > 0 {
+			for name, value := range nested {
+				if !p.Match(Params{key + "." + name: value}) {
+					return false
+				}
+			}
+		} else if !found || !holds(got, want) {
 			return false
 		}
 	}

@@ -131,7 +131,15 @@ func (s *sweep) read(w written) error {
 	case "zip":
 		return update(&s.zip, w, written.leaves)
 	case "cases":
-		return update(&s.cases, w, written.members)
+		return update(&s.cases, w, func(w written) ([]written, error) {
+			cases, err := w.members()
+			for i, c := range cases {
+				if c.value == nil && !slices.ContainsFunc(s.cases, func(known written) bool { return known.name == c.name }) {
+					cases[i].value = map[string]any{} // a bare name, with nothing to remove, changes no key
+				}
+			}
+			return cases, err
+		})
 	case "include":
 		s.include = w
 	case "exclude":
@@ -223,7 +231,7 @@ func checkKeys(axes [][]point) error {
 	owner := map[string]int{}
 	for i, axis := range axes {
 		for _, p := range axis {
-			for _, w := range p.sets {
+			for _, w := range withLeaves(p.sets) {
 				path := strings.Split(w.name, ".")
 				switch other, taken := owner[w.name]; {
 				case slices.Contains(path, "") || len(path) > maxDepth:
@@ -240,6 +248,19 @@ func checkKeys(axes [][]point) error {
 	return nil
 }
 
+// withLeaves adds the keys within any mappings, so that chain: {steps: 3} meets chain.steps.
+func withLeaves(sets []written) []written {
+	all := slices.Clone(sets)
+	for _, w := range sets {
+		leaves, _ := w.leaves()
+		for _, leaf := range leaves {
+			leaf.name = w.name + "." + leaf.name
+			all = append(all, leaf)
+		}
+	}
+	return all
+}
+
 // filter returns a mapping as values to match.
 func (w written) filter() (Params, error) {
 	members, err := w.members()
@@ -254,9 +275,20 @@ func (w written) filter() (Params, error) {
 }
 
 // Unmatched says that a filter matches no variant.
-func Unmatched(keys []string) string {
-	if len(keys) == 0 {
+func (e *Experiment) Unmatched() string {
+	if len(e.Keys) == 0 {
 		return "matches nothing, since nothing is swept"
 	}
-	return fmt.Sprintf("matches no variant; the swept keys are %s", strings.Join(keys, ", "))
+	const most = 12
+	var keys []string
+	for _, key := range e.Keys {
+		var values []string
+		for _, v := range e.Variants {
+			if value, set := v.Params[key]; set && len(values) < most && !slices.Contains(values, Text(value)) {
+				values = append(values, Text(value))
+			}
+		}
+		keys = append(keys, fmt.Sprintf("%s (%s)", key, strings.Join(values, ", ")))
+	}
+	return "matches no variant; the swept keys are " + strings.Join(keys, ", ")
 }

@@ -113,7 +113,7 @@ func TestFaultsInASweepNameTheLine(t *testing.T) {
 		{"budget: {time: 30}", `budget.time: "30" is not a time`},
 		{"budget: {dolars: 3}", "did you mean dollars?"},
 		{"thresholds: [accuracy > 85]", "t.yaml:5: thresholds.0: scores are fractions; write 85% or 0.85"},
-		{"thresholds: [acuracy > 0.5]", "did you mean accuracy?"},
+		{"thresholds: [accurcy > 0.5]", "did you mean accuracy?"},
 		{"thresholds: [accuracy = 0.5]", "is not a check"},
 		{"thresholds: [accuracy > baseline 0.5]", "is not a check"},
 		{"thresholds: [tokens < seeds_only]", "tokens cannot be compared"},

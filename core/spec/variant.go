@@ -58,7 +58,7 @@ func (e *Experiment) expand(layers []*layer) error {
 			return err
 		}
 		if !e.has(wanted) {
-			return entry.errorf("%s", Unmatched(e.Keys))
+			return entry.errorf("%s", e.Unmatched())
 		}
 	}
 	for _, entry := range s.exclude.items() {
@@ -80,7 +80,7 @@ func (e *Experiment) expand(layers []*layer) error {
 	}
 	if s.baseline.value != nil {
 		if e.Baseline, err = s.baseline.filter(); err == nil && !e.has(e.Baseline) {
-			err = s.baseline.errorf("%s", Unmatched(e.Keys))
+			err = s.baseline.errorf("%s", e.Unmatched())
 		}
 	}
 	e.pin()
@@ -109,9 +109,11 @@ func (e *Experiment) pin() {
 	seen := map[string]bool{}
 	e.Variants = slices.DeleteFunc(e.Variants, func(v *Variant) bool {
 		for _, l := range e.sets {
-			if _, swept := v.Params[l.key]; swept && l.key != "use" {
-				v.Params[l.key] = l.value
-				v.sets = slices.DeleteFunc(v.sets, func(w written) bool { return w.name == l.key })
+			for key := range v.Params {
+				if value, set := reach(map[string]any{l.key: l.value}, key); set && key != "use" {
+					v.Params[key], e.Pinned = value, true
+					v.sets = slices.DeleteFunc(v.sets, func(w written) bool { return w.name == key })
+				}
 			}
 		}
 		name := Text(map[string]any(v.Params))

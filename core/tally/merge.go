@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/langkern/langkern/core/result"
@@ -30,6 +31,8 @@ func Merge(shards []result.Folder, out result.Folder) (*result.Summary, error) {
 			whole = s
 		case !slices.EqualFunc(s.Variants, whole.Variants, func(a, b result.Variant) bool { return slices.Equal(a.Runs, b.Runs) }):
 			return nil, &result.FolderError{Err: fmt.Errorf("%s is of another sweep than the folders before it: its spec or data differ. To set two results side by side, use compare", f.Dir)}
+		case !reflect.DeepEqual(terms(s), terms(whole)):
+			return nil, &result.FolderError{Err: fmt.Errorf("%s has other thresholds or baselines than the folders before it; run each shard again with one spec, which repeats no finished run", f.Dir)}
 		}
 		for _, r := range s.Runs {
 			if r.Status != result.Done {
@@ -56,6 +59,17 @@ func Merge(shards []result.Folder, out result.Folder) (*result.Summary, error) {
 		}
 	}
 	return whole, nil
+}
+
+// terms lists what a summary's runs are to be judged by.
+func terms(s *result.Summary) (out []any) {
+	for _, v := range s.Variants {
+		out = append(out, v.Baseline)
+	}
+	for _, g := range s.Gates {
+		out = append(out, g.Variant, g.Condition, g.Earlier)
+	}
+	return out
 }
 
 // fetch copies a run from the first folder that has it whole.

@@ -25,8 +25,8 @@ func TestAPluginThatCrashesIsRestartedAndTheTraceIsTheSame(t *testing.T) {
 		}
 		clean, rough := with("work"), with("stumble")
 		log := string(check.Must(os.ReadFile(filepath.Join(rough.dir, result.LogFile)))(t))
-		if !reflect.DeepEqual(rough.proposals(t), clean.proposals(t)) || strings.Count(log, "being restarted") != 2 {
-			t.Errorf("%s: the trace differs, or the log lacks two restarts:\n%s", sets, log)
+		if same := reflect.DeepEqual(rough.proposals(t), clean.proposals(t)); !same || strings.Count(log, "being restarted") != 2 {
+			t.Errorf("%s: the same trace: %t; the log should have two restarts:\n%s", sets, same, log)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/langkern/langkern/core/numeric"
@@ -25,10 +26,10 @@ type probe struct {
 	rows [][]float64
 }
 
-var calls int
+var calls atomic.Int64
 
 func (p *probe) misbehave() {
-	switch calls++; p.Act {
+	switch call := calls.Add(1); p.Act {
 	case "crash":
 		fmt.Fprintln(os.Stderr, "my last words")
 		os.Exit(3)
@@ -36,7 +37,7 @@ func (p *probe) misbehave() {
 		fmt.Fprintln(os.Stderr, "hanging")
 		time.Sleep(time.Hour)
 	case "stumble":
-		if marks, _ := os.ReadDir(p.Marks); calls == 4 && len(marks) < 2 {
+		if marks, _ := os.ReadDir(p.Marks); call == 4 && len(marks) < 2 {
 			_, _ = os.MkdirTemp(p.Marks, "")
 			os.Exit(3)
 		}
