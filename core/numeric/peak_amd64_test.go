@@ -1,13 +1,16 @@
 package numeric
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"testing"
+	"time"
 )
 
-// BenchmarkPeak is the rate in float32 that no kernel can pass on this machine.
-func BenchmarkPeak(b *testing.B) {
-	const rounds = 1 << 20
+// BenchmarkShareOfPeak takes turns between a layer and multiply-adds on registers alone, which no kernel
+// in float32 can pass. Taking turns keeps a busy machine from favouring either.
+func BenchmarkShareOfPeak(b *testing.B) {
+	const rounds, rows, outputs, inputs = 1 << 19, 192, 2560, 960
 	spin, width := peakAVX2, 8
 	switch active.name {
 	case "avx512":
@@ -15,9 +18,22 @@ func BenchmarkPeak(b *testing.B) {
 	case "go":
 		b.Skip("needs AVX2")
 	}
-	cores := runtime.GOMAXPROCS(0)
-	for b.Loop() {
-		Parallel(cores, func(int) { spin(rounds) })
+	for format, name := range []string{"float32", "bfloat16"} {
+		b.Run(name, func(b *testing.B) {
+			rng := rand.New(rand.NewPCG(1, 2))
+			w, _ := randomLayer(rng, outputs, inputs, Format(format))
+			x, y, cores, team := randomMatrix(rng, rows, inputs), &Matrix{}, runtime.GOMAXPROCS(0), NewTeam()
+			defer team.Close()
+			var spinning time.Duration
+			for b.Loop() {
+				began := time.Now()
+				team.Each(cores, func(int) { spin(rounds) })
+				spinning += time.Since(began)
+				w.Apply(team, y, x)
+			}
+			peak := 2 * float64(b.N) * float64(cores*rounds*12*width) / float64(spinning)
+			b.ReportMetric(peak, "peak-GFLOP/s")
+			b.ReportMetric(100*2*float64(b.N)*rows*outputs*inputs/float64(b.Elapsed()-spinning)/peak, "%")
+		})
 	}
-	b.ReportMetric(2e-9*float64(b.N*cores*rounds*12*width)/b.Elapsed().Seconds(), "GFLOP/s")
 }

@@ -202,7 +202,9 @@ func (r *run) runChains(ctx context.Context, w *workbench, from svg.State, reach
 		config.Proposer = r.used["proposer"]
 		config.Progress(from.Steps * options.Count)
 	}
+	began := time.Now()
 	chains, err := svg.Run(ctx, config)
+	r.log.Info().Float64("seconds", time.Since(began).Seconds()).Msg("chains ended")
 	for _, row := range r.rows {
 		if row.Accepted {
 			r.Accepted++

@@ -62,11 +62,15 @@ def beside_the_peer(title: str, folder: Path, *sets: str) -> None:
         out = Path(tempfile.mkdtemp(dir=folder))
         watch(sys.argv[1], "run", *PAPER_SIZE, *sets, "--set=task.eval=null", "--out", out, cache=folder, every=60)
         runs[:] = (out / "runs").iterdir()
-        return float(json.loads((runs[0] / "result.json").read_text())["seconds"])
+        return float(logged("chains ended")[0]["seconds"])
+
+    def logged(message: str) -> list[Any]:
+        lines = (runs[0] / "log.jsonl").read_text().splitlines()
+        return [row for row in map(json.loads, lines) if row["message"] == message]
 
     runs: list[Path] = []
     ours()
-    seeds = [row for row in map(json.loads, (runs[0] / "log.jsonl").open()) if row["message"] == "seed"]
+    seeds = logged("seed")
     trace = pyarrow.parquet.read_table(runs[0] / "trace.parquet").to_pylist()
     _, embedded = ask([sys.argv[1], "embed"], [row["text"] or "" for row in seeds + trace])
     x, y = np.array([line["vector"] for line in embedded]), np.array([row["label"] or "" for row in seeds + trace])
