@@ -25,7 +25,7 @@ lint: $(VENV)/checks
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-# Half an hour, with nothing else running. It installs the peers.
+# About 35 minutes, with nothing else running. It installs the peers.
 bench: build $(VENV)/reference
 	go test -run '^$$' -bench . ./...
 	$(VENV)/bin/python tools/bench/fitting.py ./langkern
