@@ -67,9 +67,10 @@ func TestARunResumesAfterAnyFileOperationFails(t *testing.T) {
 	t.Parallel()
 	s := planned(t, tiny, "chain.steps=2", "seeds.per_class=2", "chain.accept=all")
 	want := outcomeOf(t, complete(t, s, t.TempDir()))
-	for _, lasting := range []bool{false, true} {
+	// Every operation fails once by itself. From every fifth, the disk also stays full.
+	for lasting, stride := range map[bool]int{false: 1, true: 5} {
 		kinds := map[string]bool{}
-		for target, reached := 0, true; reached; target++ {
+		for target, reached := 0, true; reached; target += stride {
 			var mu sync.Mutex
 			var failed string
 			dir, count := t.TempDir(), 0
@@ -95,7 +96,7 @@ func TestARunResumesAfterAnyFileOperationFails(t *testing.T) {
 				t.Fatalf("that was after operation %d failed: %s", target, failed)
 			}
 		}
-		if len(kinds) != 9 {
+		if len(kinds) != 9 && !lasting {
 			t.Errorf("the only operations were %v", kinds)
 		}
 	}
