@@ -40,9 +40,6 @@ func sum(x []float32) (total float64) {
 	return total
 }
 
-// Largest returns the largest of x.
-func Largest(x []float32) float32 { return active.largest(x) }
-
 // Add adds x to dst.
 func Add(dst, x []float32) { active.add(dst, dst, x, 0, 0) }
 

@@ -55,9 +55,8 @@ func checkLengths(points []plugin.Point) error {
 // prepared returns a block of k, given what its columns and then its rows were turned into.
 func prepared[T any](b plugin.Block, all []T, k func(a, b T) float64) [][]float64 {
 	rows := all[len(b.Columns):]
-	out := make([][]float64, len(rows))
+	out := b.Zeros()
 	numeric.Parallel(len(rows), func(i int) {
-		out[i] = make([]float64, b.Width(i))
 		for j := range out[i] {
 			out[i][j] = k(rows[i], all[j])
 		}

@@ -93,8 +93,7 @@ func strided(p *program, body func(copies int, at reg.Register)) {
 
 func lanes() {
 	for _, p := range programs() {
-		TEXT(p.name+"Lanes", NOSPLIT, "func"+p.signature())
-		Pragma("noescape")
+		begin(p.name+"Lanes", p.signature())
 		if p.join != 0 {
 			fold(p)
 		} else {
