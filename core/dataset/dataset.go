@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/random"
 )
 
 // maxFileBytes bounds a file, which is read whole.
@@ -35,6 +36,8 @@ type Source struct {
 	// Skip drops the first rows, and Limit keeps only the first of the rest.
 	Skip  int `json:"skip,omitempty" jsonschema:"minimum=0"`
 	Limit int `json:"limit,omitempty" jsonschema:"minimum=0"`
+	// Sample keeps so many of those that are left, drawn at random: the same ones in every run.
+	Sample int `json:"sample,omitempty" jsonschema:"minimum=0"`
 }
 
 // Check reports what is wrong with a source before it is read, and under which key.
@@ -134,7 +137,7 @@ func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, erro
 	if rows = rows[min(len(rows), s.Skip):]; s.Limit > 0 {
 		rows = rows[:min(len(rows), s.Limit)]
 	}
-	if len(rows) == 0 {
+	if rows = sample(rows, s.Sample); len(rows) == 0 {
 		return nil, fmt.Errorf("%s has no rows", name)
 	}
 	for _, row := range rows {
@@ -150,6 +153,17 @@ func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, erro
 		}
 	}
 	return data, nil
+}
+
+// sample returns n of the rows, in their order. A larger sample holds a smaller.
+func sample[Row any](rows []Row, n int) (out []Row) {
+	if n == 0 || n >= len(rows) {
+		return rows
+	}
+	for _, i := range slices.Sorted(slices.Values(random.New(0, "sample").Perm(len(rows))[:n])) {
+		out = append(out, rows[i])
+	}
+	return out
 }
 
 // layout says where a file has its texts and its label.

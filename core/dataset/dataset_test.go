@@ -166,3 +166,25 @@ func TestVectorsAreReadDense(t *testing.T) {
 		check.Fails(t, err, "line 2", want)
 	}
 }
+
+func TestASampleIsFixedKeepsItsOrderAndGrowsByAdding(t *testing.T) {
+	content := "text,label\n"
+	for i := range 100 {
+		content += fmt.Sprintf("row %02d,%d\n", i, i%2)
+	}
+	file := check.File(t, t.TempDir(), "rows.csv", content)
+	texts := func(n int) (out []string) {
+		for _, item := range check.Must(read(t, Source{File: file, Skip: 50, Sample: n}))(t).Items {
+			out = append(out, item.Text)
+		}
+		return out
+	}
+	// Published scores are on such samples, so these rows must never change.
+	if got, want := texts(3), []string{"row 73", "row 78", "row 99"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, not %q", got, want)
+	}
+	larger := texts(20)
+	if len(larger) != 20 || !slices.IsSorted(larger) || slices.ContainsFunc(texts(3), func(text string) bool { return !slices.Contains(larger, text) }) || len(texts(500)) != 50 {
+		t.Errorf("got %q", larger)
+	}
+}

@@ -103,7 +103,7 @@ func readAside(a *pb.Aside, size int64, inline []byte) ([]byte, error) {
 func (r *Remote) setAside(points []*pb.Point, reply int) *pb.Aside {
 	vectors, size := make([][]float32, len(points)), reply
 	for i, p := range points {
-		vectors[i], size = unpackVector(p.GetVector()), size+len(p.GetVector())
+		vectors[i], size = unpack[float32](p.GetVector()), size+len(p.GetVector())
 	}
 	a := lend(r, size, vectors)
 	for i := 0; i < len(points) && a != nil; i++ {

@@ -235,20 +235,20 @@ func (r *Remote) Gram(ctx context.Context, b Block) ([][]float64, error) {
 // Map implements [Mapper].
 func (r *Remote) Map(ctx context.Context, points []Point) ([][]float32, error) {
 	reply, err := r.client.rpc.Map(ctx, &pb.MapRequest{Handle: r.handle, Points: convert(points, Point.wire)})
-	out := convert(reply.GetRows(), unpackVector)
+	out := convert(reply.GetRows(), unpack[float32])
 	return replies(ctx, r, err, len(points), out, func(i int) string { return vectorFault(out[i], len(out[0])) })
 }
 
 // Frequencies implements [Stationary].
 func (r *Remote) Frequencies(ctx context.Context, count, width int, seed uint64) ([][]float32, error) {
 	reply, err := r.client.rpc.Frequencies(ctx, &pb.FrequenciesRequest{Handle: r.handle, Count: int64(count), Width: int64(width), Seed: seed})
-	out := convert(reply.GetRows(), unpackVector)
+	out := convert(reply.GetRows(), unpack[float32])
 	return replies(ctx, r, err, count, out, func(i int) string { return vectorFault(out[i], width) })
 }
 
 // ExtendFeatures implements [FeatureSolver].
 func (r *Remote) ExtendFeatures(ctx context.Context, keep int, rows [][]float32) error {
-	_, err := r.client.rpc.ExtendFeatures(ctx, &pb.ExtendFeaturesRequest{Handle: r.handle, Keep: int64(keep), Rows: convert(rows, packVector)})
+	_, err := r.client.rpc.ExtendFeatures(ctx, &pb.ExtendFeaturesRequest{Handle: r.handle, Keep: int64(keep), Rows: convert(rows, pack[float32])})
 	return r.client.failure(ctx, r.who, err)
 }
 

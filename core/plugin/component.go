@@ -53,6 +53,8 @@ type Traits struct {
 	// Unlabelled that it takes no notice of a move's label.
 	Q                    Q
 	OwnPrior, Unlabelled bool
+	// Shows is how many support vectors of each label a proposer wants in [Move.Support].
+	Shows int
 
 	// Reads says what an embedder takes.
 	Reads Reads

@@ -38,10 +38,6 @@ func ordered(data []byte, size int) []byte {
 	return data
 }
 
-func packVector(v []float32) []byte { return pack(v) }
-
-func unpackVector(data []byte) []float32 { return unpack[float32](data) }
-
 // unpackRows cuts data into rows of the given widths, and refuses values that are not finite.
 func unpackRows(data []byte, width func(row int) int) (rows [][]float64, _ error) {
 	values := unpack[float64](data)

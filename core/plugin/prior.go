@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/langkern/langkern/internal/edit"
 	"github.com/langkern/langkern/internal/random"
 )
 
@@ -38,6 +39,32 @@ type Prior struct {
 
 	FirstPrompts []Prompt
 	FirstTexts   []string
+
+	// Edit, for each label, says how its texts are changed once they are written. It may be empty.
+	Edit []Edit
+}
+
+// Edit is one small change to a text, or to a pair's second. With no Moves the text stays as it is.
+type Edit = edit.Rules
+
+// Edits reports whether any label's texts are changed, which leaves p₀ unknown.
+func (p Prior) Edits() bool {
+	return slices.ContainsFunc(p.Edit, func(e Edit) bool { return len(e.Moves) > 0 })
+}
+
+// Edited returns a text that was written for a move as its label's [Edit] leaves it.
+func (p Prior) Edited(c Candidate, m Move) Candidate {
+	if c.Fault != "" || m.Label >= len(p.Edit) || len(p.Edit[m.Label].Moves) == 0 {
+		return c
+	}
+	text, ok := &c.Text, false
+	if p.pairs() {
+		text = &c.Text2
+	}
+	if *text, ok = p.Edit[m.Label].Draw(*text, m.Seed); !ok {
+		c.Fault = FaultDeclined
+	}
+	return c
 }
 
 func (p Prior) pairs() bool { return len(p.FirstPrompts)+len(p.FirstTexts) > 0 }
@@ -66,8 +93,27 @@ func (p Prior) Propose(ctx context.Context, writer Generator, moves []Move) ([]C
 	if err := p.check(); err != nil {
 		return nil, err
 	}
+	out, err := p.Write(ctx, writer, moves, func(m Move, first string) Prompt {
+		prompt := pick(p.Prompts[m.Label], m.Seed)
+		if p.pairs() {
+			return prompt.after(first)
+		}
+		return prompt
+	})
+	for i := range out {
+		out[i] = p.Edited(out[i], moves[i])
+	}
+	return out, err
+}
+
+// Write draws one candidate for each move from a prompt of the caller's, with the prior's sampling.
+// For pairs it draws the first texts, and the prompt writes the second.
+func (p Prior) Write(ctx context.Context, writer Generator, moves []Move, prompt func(m Move, first string) Prompt) ([]Candidate, error) {
+	request := func(m Move, first string) Generation {
+		return Generation{Prompt: prompt(m, first), Sampling: p.Sampling, Seed: m.Seed}
+	}
 	if !p.pairs() {
-		replies, err := writer.Generate(ctx, convert(moves, func(m Move) Generation { return p.Generation(m.Label, m.Seed) }))
+		replies, err := writer.Generate(ctx, convert(moves, func(m Move) Generation { return request(m, "") }))
 		return convert(replies, Completion.Candidate), err
 	}
 	out, err := p.firsts(ctx, writer, convert(moves, func(m Move) uint64 { return random.Seed(m.Seed, "first") }))
@@ -78,9 +124,7 @@ func (p Prior) Propose(ctx context.Context, writer Generator, moves []Move) ([]C
 	var usable []*Candidate
 	for i, m := range moves {
 		if out[i].Fault == "" && out[i].Text != "" {
-			g := p.Generation(m.Label, m.Seed)
-			g.Prompt = g.Prompt.after(out[i].Text)
-			batch, usable = append(batch, g), append(usable, &out[i])
+			batch, usable = append(batch, request(m, out[i].Text)), append(usable, &out[i])
 		}
 	}
 	replies, err := writer.Generate(ctx, batch)
@@ -106,6 +150,9 @@ func (p Prior) firsts(ctx context.Context, writer Generator, seeds []uint64) ([]
 func (p Prior) Density(ctx context.Context, writer Scorer, transitions []Transition) ([]Density, error) {
 	if err := p.check(); err != nil {
 		return nil, err
+	}
+	if p.Edits() {
+		return nil, errors.New("p₀ of an edited text is not known")
 	}
 	out := make([]Density, len(transitions))
 	for i, t := range transitions {

@@ -38,6 +38,15 @@ type Move struct {
 	// Edits counts the edits between the parent and the text that it descends from.
 	Edits int
 	Seed  uint64
+	// Support has up to [Traits.Shows] support vectors of each label, drawn in proportion to α from those
+	// that the chain got right when its reference was last renewed. The labels take turns.
+	Support []Example
+}
+
+// Example is an item with its label, which indexes [Task.Labels].
+type Example struct {
+	Item
+	Label int
 }
 
 // Fault says why a candidate cannot be used. The chain records it and draws again.

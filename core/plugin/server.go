@@ -242,7 +242,7 @@ func (s *server) Extend(ctx context.Context, r *pb.ExtendRequest) (*pb.ExtendRes
 }
 
 func (s *server) Map(ctx context.Context, r *pb.MapRequest) (*pb.MapResponse, error) {
-	out, err := batch(ctx, s, r.GetHandle(), r.GetPoints(), readPoint, Mapper.Map, packVector)
+	out, err := batch(ctx, s, r.GetHandle(), r.GetPoints(), readPoint, Mapper.Map, pack[float32])
 	return &pb.MapResponse{Rows: out}, err
 }
 
@@ -252,7 +252,7 @@ func (s *server) Frequencies(ctx context.Context, r *pb.FrequenciesRequest) (*pb
 		return nil, err
 	}
 	rows, err := kernel.Frequencies(ctx, int(r.GetCount()), int(r.GetWidth()), r.GetSeed())
-	return &pb.FrequenciesResponse{Rows: convert(rows, packVector)}, err
+	return &pb.FrequenciesResponse{Rows: convert(rows, pack[float32])}, err
 }
 
 func (s *server) ExtendFeatures(ctx context.Context, r *pb.ExtendFeaturesRequest) (*pb.ExtendFeaturesResponse, error) {
@@ -260,7 +260,7 @@ func (s *server) ExtendFeatures(ctx context.Context, r *pb.ExtendFeaturesRequest
 	if err != nil {
 		return nil, err
 	}
-	return &pb.ExtendFeaturesResponse{}, solver.ExtendFeatures(ctx, int(r.GetKeep()), convert(r.GetRows(), unpackVector))
+	return &pb.ExtendFeaturesResponse{}, solver.ExtendFeatures(ctx, int(r.GetKeep()), convert(r.GetRows(), unpack[float32]))
 }
 
 func (s *server) Variance(ctx context.Context, r *pb.VarianceRequest) (*pb.VarianceResponse, error) {

@@ -30,7 +30,7 @@ func readDescription(d *pb.Description) Description {
 func (t Traits) wire() *pb.Traits {
 	return &pb.Traits{
 		Generates: t.Generates, Scores: t.Scores, Fits: t.Fits, Q: string(t.Q), Approximate: t.Approximate,
-		Batch: int64(t.Batch), Service: t.Service, OwnPrior: t.OwnPrior, Unlabelled: t.Unlabelled,
+		Batch: int64(t.Batch), Service: t.Service, OwnPrior: t.OwnPrior, Unlabelled: t.Unlabelled, Shows: int64(t.Shows),
 		Reads: string(t.Reads), Maps: t.Maps, Stationary: t.Stationary,
 		Tasks:  convert(t.Tasks, func(task TaskType) string { return string(task) }),
 		Sparse: t.Sparse, Features: t.Features, Variance: t.Variance, Landmarks: int64(t.Landmarks),
@@ -40,7 +40,7 @@ func (t Traits) wire() *pb.Traits {
 func readTraits(t *pb.Traits) Traits {
 	out := Traits{
 		Generates: t.GetGenerates(), Scores: t.GetScores(), Fits: t.GetFits(), Q: Q(t.GetQ()), Approximate: t.GetApproximate(),
-		Batch: int(t.GetBatch()), Service: t.GetService(), OwnPrior: t.GetOwnPrior(), Unlabelled: t.GetUnlabelled(),
+		Batch: int(t.GetBatch()), Service: t.GetService(), OwnPrior: t.GetOwnPrior(), Unlabelled: t.GetUnlabelled(), Shows: int(t.GetShows()),
 		Reads: Reads(t.GetReads()), Maps: t.GetMaps(), Stationary: t.GetStationary(),
 		Sparse: t.GetSparse(), Features: t.GetFeatures(), Variance: t.GetVariance(), Landmarks: int(t.GetLandmarks()),
 	}
@@ -79,7 +79,7 @@ func (t Task) wire() *pb.Task {
 	prompts := convert(t.Prior.Prompts, func(p []Prompt) *pb.Prior_Prompts { return &pb.Prior_Prompts{Prompts: convert(p, Prompt.wire)} })
 	return &pb.Task{Description: t.Description, Labels: t.Labels, Pair: t.Pair, Seed: t.Seed, Prior: &pb.Prior{
 		Model: t.Prior.Model, Scorer: t.Prior.Scorer, Prompts: prompts, Sampling: t.Prior.Sampling.wire(),
-		FirstPrompts: convert(t.Prior.FirstPrompts, Prompt.wire), FirstTexts: convert(t.Prior.FirstTexts, valid),
+		FirstPrompts: convert(t.Prior.FirstPrompts, Prompt.wire), FirstTexts: convert(t.Prior.FirstTexts, valid), Edit: convert(t.Prior.Edit, wireEdit),
 	}}
 }
 
@@ -88,18 +88,26 @@ func readTask(t *pb.Task) Task {
 	prompts := convert(p.GetPrompts(), func(p *pb.Prior_Prompts) []Prompt { return convert(p.GetPrompts(), readPrompt) })
 	return Task{Description: t.GetDescription(), Labels: t.GetLabels(), Pair: t.GetPair(), Seed: t.GetSeed(), Prior: Prior{
 		Model: p.GetModel(), Scorer: p.GetScorer(), Prompts: prompts, Sampling: readSampling(p.GetSampling()),
-		FirstPrompts: convert(p.GetFirstPrompts(), readPrompt), FirstTexts: p.GetFirstTexts(),
+		FirstPrompts: convert(p.GetFirstPrompts(), readPrompt), FirstTexts: p.GetFirstTexts(), Edit: convert(p.GetEdit(), readEdit),
 	}}
+}
+
+func wireEdit(e Edit) *pb.Prior_Edit {
+	return &pb.Prior_Edit{Moves: e.Moves, Fillers: e.Fillers, Synonyms: convert(e.Synonyms, func(words []string) *pb.Prior_Edit_Words { return &pb.Prior_Edit_Words{Words: words} })}
+}
+
+func readEdit(e *pb.Prior_Edit) Edit {
+	return Edit{Moves: e.GetMoves(), Fillers: e.GetFillers(), Synonyms: convert(e.GetSynonyms(), (*pb.Prior_Edit_Words).GetWords)}
 }
 
 func (i Item) wire() *pb.Item { return &pb.Item{Text: valid(i.Text), Text2: valid(i.Text2)} }
 
 func readItem(i *pb.Item) Item { return Item{Text: i.GetText(), Text2: i.GetText2()} }
 
-func (p Point) wire() *pb.Point { return &pb.Point{Item: p.Item.wire(), Vector: packVector(p.Vector)} }
+func (p Point) wire() *pb.Point { return &pb.Point{Item: p.Item.wire(), Vector: pack(p.Vector)} }
 
 func readPoint(p *pb.Point) Point {
-	return Point{Item: readItem(p.GetItem()), Vector: unpackVector(p.GetVector())}
+	return Point{Item: readItem(p.GetItem()), Vector: unpack[float32](p.GetVector())}
 }
 
 func (p Prompt) wire() *pb.Prompt {
@@ -151,19 +159,23 @@ func readScore(s *pb.ScoreResponse_Score) Score {
 }
 
 func (e Embedding) wire() *pb.EmbedResponse_Embedding {
-	return &pb.EmbedResponse_Embedding{Vector: packVector(e.Vector), Tokens: int64(e.Tokens), Truncated: e.Truncated}
+	return &pb.EmbedResponse_Embedding{Vector: pack(e.Vector), Tokens: int64(e.Tokens), Truncated: e.Truncated}
 }
 
 func readEmbedding(e *pb.EmbedResponse_Embedding) Embedding {
-	return Embedding{Vector: unpackVector(e.GetVector()), Tokens: int(e.GetTokens()), Truncated: e.GetTruncated()}
+	return Embedding{Vector: unpack[float32](e.GetVector()), Tokens: int(e.GetTokens()), Truncated: e.GetTruncated()}
 }
 
 func (m Move) wire() *pb.ProposeRequest_Move {
-	return &pb.ProposeRequest_Move{Parent: m.Parent.wire(), Label: int64(m.Label), Edits: int64(m.Edits), Seed: m.Seed}
+	support := convert(m.Support, func(e Example) *pb.ProposeRequest_Example {
+		return &pb.ProposeRequest_Example{Item: e.wire(), Label: int64(e.Label)}
+	})
+	return &pb.ProposeRequest_Move{Parent: m.Parent.wire(), Label: int64(m.Label), Edits: int64(m.Edits), Seed: m.Seed, Support: support}
 }
 
 func readMove(m *pb.ProposeRequest_Move) Move {
-	return Move{Parent: readItem(m.GetParent()), Label: int(m.GetLabel()), Edits: int(m.GetEdits()), Seed: m.GetSeed()}
+	support := convert(m.GetSupport(), func(e *pb.ProposeRequest_Example) Example { return Example{readItem(e.GetItem()), int(e.GetLabel())} })
+	return Move{Parent: readItem(m.GetParent()), Label: int(m.GetLabel()), Edits: int(m.GetEdits()), Seed: m.GetSeed(), Support: support}
 }
 
 func (c Candidate) wire() *pb.ProposeResponse_Candidate {

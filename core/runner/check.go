@@ -64,10 +64,13 @@ func (p *Plan) checkChain(traits map[string]plugin.Traits) error {
 	if s.Seeds.PerClass > 0 && !writer.Generates {
 		return p.document.Errorf("seeds.model", "%s cannot generate text", s.Seeds.Model)
 	}
+	density, prior := s.Chain.Needs(proposer.Q)
+	if p.task.Prior.Edits() && !proposer.OwnPrior && (prior || (density && proposer.Q == plugin.QPrior)) {
+		return p.document.Errorf("seeds.edit", "mh needs p₀ here, which is not known for edited texts; use the fresh proposer with chain.prior true, or set chain.accept to alpha")
+	}
 	if err := s.Chain.Check(proposer, scorer.Scores); err != nil {
 		return p.document.Errorf("chain.accept", "%v", err)
 	}
-	density, prior := s.Chain.Needs(proposer.Q)
 	priorApproximate := s.Seeds.Truncated() || scorer.Approximate || s.Seeds.ScoredBy() != s.Seeds.Model
 	p.scores, p.approximate = density || prior, (density && proposer.Approximate) || (prior && !proposer.OwnPrior && priorApproximate)
 	if s.Chain.Runs() && proposer.Unlabelled && s.Chain.Label != svg.LabelPredicted && s.Task.Type != plugin.OneClass {

@@ -130,6 +130,9 @@ func (r *rehearsal) step(ctx context.Context, proposer *host.Component, parent p
 		if q != plugin.QPrior {
 			m.Parent = parent
 		}
+		for i := range proposer.Traits().Shows * len(r.task.Labels) {
+			m.Support = append(m.Support, plugin.Example{Item: parent, Label: i % len(r.task.Labels)})
+		}
 		candidates, err := proposer.Propose(ctx, []plugin.Move{m})
 		if err != nil || candidates[0].Fault != "" {
 			return err

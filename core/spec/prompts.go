@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -112,7 +113,30 @@ func (d *Document) PluginTask() (plugin.Task, error) {
 			return plugin.Task{}, d.Errorf(fmt.Sprint("seeds.first.prompts.", i), "%v", err)
 		}
 	}
-	return plugin.Task{Description: t.Description, Labels: t.Names(), Pair: t.Pair, Prior: prior}, nil
+	var err error
+	prior.Edit, err = d.edits()
+	return plugin.Task{Description: t.Description, Labels: t.Names(), Pair: t.Pair, Prior: prior}, err
+}
+
+// edits returns seeds.edit in the order of the labels.
+func (d *Document) edits() ([]plugin.Edit, error) {
+	byLabel, names := d.Spec.Seeds.Edit, d.Spec.Task.Names()
+	out := make([]plugin.Edit, len(names))
+	for _, name := range slices.Sorted(maps.Keys(byLabel)) {
+		e, key, label := byLabel[name], "seeds.edit."+name, slices.Index(names, name)
+		switch {
+		case label < 0:
+			return nil, d.Errorf(key, "unknown label; %s", Choices(name, names))
+		case len(e.Moves) == 0:
+			return nil, d.Errorf(key, "needs moves, the kinds of edit")
+		case slices.Contains(e.Moves, "insert") && len(e.Fillers) == 0:
+			return nil, d.Errorf(key, "insert needs fillers, the words to add")
+		case slices.Contains(e.Moves, "synonym") && len(e.Synonyms) == 0:
+			return nil, d.Errorf(key, "synonym needs synonyms, the groups of words that stand for each other")
+		}
+		out[label] = e
+	}
+	return out, nil
 }
 
 // CheckPrior reports whether every label has prompts of its own to draw texts from.
@@ -124,7 +148,7 @@ func (d *Document) CheckPrior(task plugin.Task) error {
 		if len(prompts) == 0 {
 			return d.Errorf("seeds.prompts", "there is no prompt for the label %s; those that hold {text} serve tasks of pairs, and the others single texts", task.Labels[i])
 		}
-		if i > 0 && slices.Equal(prompts, task.Prior.Prompts[0]) {
+		if i > 0 && slices.Equal(prompts, task.Prior.Prompts[0]) && reflect.DeepEqual(task.Prior.Edit[i], task.Prior.Edit[0]) {
 			return d.Errorf("seeds.prompts", "%s and %s have the same prompts; put {label} or {label_description} in them", task.Labels[0], task.Labels[i])
 		}
 	}

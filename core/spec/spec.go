@@ -141,6 +141,8 @@ type Seeds struct {
 	Texts   map[string][]Given `json:"texts,omitempty"`
 	FewShot int                `json:"few_shot" jsonschema:"minimum=0"`
 	First   First              `json:"first,omitzero"`
+	// Edit changes each generated text of some labels.
+	Edit map[string]plugin.Edit `json:"edit,omitempty"`
 }
 
 // ScoredBy names the model that gives p₀.

@@ -22,6 +22,7 @@ type Result struct {
 type run struct {
 	Config
 	q      plugin.Q
+	shows  int
 	chains []*chain
 	drawer
 	reported int
@@ -47,7 +48,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	if !config.Runs() {
 		return result, nil
 	}
-	r := &run{Config: config, q: config.Proposer.Traits().Q}
+	r := &run{Config: config, q: config.Proposer.Traits().Q, shows: config.Proposer.Traits().Shows}
 	r.plan()
 	if err := r.start(ctx); err != nil {
 		return result, err

@@ -2,9 +2,11 @@ package svg
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -253,6 +255,39 @@ func TestARunGoesOnFromAnyOfItsStates(t *testing.T) {
 			if got, _ := y.run(t); len(got) != len(rest) || (len(got) > 0 && !reflect.DeepEqual(got, rest)) {
 				t.Errorf("%s: going on after %d steps gives another trace", q, s.Steps)
 			}
+		}
+	}
+}
+
+func TestAProposerIsShownTheSupportVectorsOfTheLastMeeting(t *testing.T) {
+	var first []Row
+	for _, batch := range []int{1, 64} {
+		y := newToy(plugin.QPrior, 30)
+		y.Count, y.Batch, y.Accept, y.Label, y.proposer.shows = 2, batch, AcceptAll, LabelInherited, 3
+		y.proposer.write = func(m plugin.Move) plugin.Candidate {
+			var shown []string
+			for _, e := range m.Support {
+				shown = append(shown, e.Text)
+			}
+			return plugin.Candidate{Item: plugin.Item{Text: fmt.Sprint("2 ", m.Seed), Text2: strings.Join(shown, ",")}}
+		}
+		rows, _ := y.run(t)
+		if first != nil && !reflect.DeepEqual(rows, first) {
+			t.Errorf("a batch of %d gives another trace", batch)
+		}
+		first = rows
+	}
+	// The toy machine gets only the label 1 right.
+	for _, r := range first {
+		meeting, allowed := r.Step-r.Step%10, []string{"1 seed"}
+		for _, earlier := range first {
+			if earlier.Chain == r.Chain && earlier.Step < meeting && earlier.Label == 1 {
+				allowed = append(allowed, earlier.Item.Text)
+			}
+		}
+		shown := slices.Compact(slices.Sorted(strings.SplitSeq(r.Item.Text2, ",")))
+		if len(shown) != min(3, len(allowed)) || slices.ContainsFunc(shown, func(text string) bool { return !slices.Contains(allowed, text) }) {
+			t.Fatalf("chain %d was shown %q at step %d, and had %q", r.Chain, shown, r.Step, allowed)
 		}
 	}
 }

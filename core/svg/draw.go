@@ -16,15 +16,23 @@ const (
 	retryIndex = 1 << 30
 )
 
+// Move is a [plugin.Move] but for its support vectors, which follow from the chain and the step.
+type Move struct {
+	Parent plugin.Item
+	Label  int
+	Edits  int
+	Seed   uint64
+}
+
 // drawer holds proposals that were drawn ahead of their step.
 //
 // A candidate is a function of its move, and a move of its position and the chain's state. So
 // drawing early changes nothing: if the state has moved on, the move differs and is drawn afresh.
 type drawer struct {
 	// fresh has, for each step and chain, the first move of a proposer that ignores the state.
-	fresh [][]plugin.Move
+	fresh [][]Move
 	// ahead has the draws for each step.
-	ahead map[int]map[plugin.Move]*draw
+	ahead map[int]map[Move]*draw
 }
 
 // draw is a candidate, placed in the machine's space unless it was screened out when drawn.
@@ -38,17 +46,17 @@ type draw struct {
 // plan numbers each label's fresh texts in order, from where the seeds left off. Runs that differ
 // only in their rule, or in their number of seeds, therefore share texts.
 func (r *run) plan() {
-	r.ahead = map[int]map[plugin.Move]*draw{}
+	r.ahead = map[int]map[Move]*draw{}
 	if r.q != plugin.QPrior {
 		return
 	}
 	next := make([]int, r.Classes)
 	copy(next, r.Drawn)
-	r.fresh = make([][]plugin.Move, r.Steps)
+	r.fresh = make([][]Move, r.Steps)
 	for step := range r.fresh {
 		for chain := range r.Count {
 			label := r.freshLabel(chain, step, 0)
-			r.fresh[step] = append(r.fresh[step], plugin.Move{Label: label, Seed: textSeed(r.Seed, label, next[label])})
+			r.fresh[step] = append(r.fresh[step], Move{Label: label, Seed: textSeed(r.Seed, label, next[label])})
 			next[label]++
 		}
 	}
@@ -66,20 +74,20 @@ func (r *run) parent(c *chain, step, attempt int) int {
 	return c.current[step%len(c.current)]
 }
 
-func (r *run) move(c *chain, step, attempt int) plugin.Move {
+func (r *run) move(c *chain, step, attempt int) Move {
 	switch {
 	case r.q != plugin.QPrior:
 		parent := c.examples[r.parent(c, step, attempt)]
-		return plugin.Move{Parent: parent.Item, Label: parent.Label, Edits: parent.Edits, Seed: random.Seed(r.Seed, "move", c.index, step, attempt)}
+		return Move{Parent: parent.Item, Label: parent.Label, Edits: parent.Edits, Seed: random.Seed(r.Seed, "move", c.index, step, attempt)}
 	case attempt == 0:
 		return r.fresh[step][c.index]
 	}
 	label := r.freshLabel(c.index, step, attempt)
-	return plugin.Move{Label: label, Seed: textSeed(r.Seed, label, retryIndex+(step*r.Count+c.index)*Attempts+attempt)}
+	return Move{Label: label, Seed: textSeed(r.Seed, label, retryIndex+(step*r.Count+c.index)*Attempts+attempt)}
 }
 
 // missing returns the move that a step would next need drawn if the chain stayed as it is.
-func (r *run) missing(c *chain, step int) (plugin.Move, bool) {
+func (r *run) missing(c *chain, step int) (Move, bool) {
 	for attempt := range Attempts {
 		move := r.move(c, step, attempt)
 		d, ok := r.ahead[step][move]
@@ -90,16 +98,20 @@ func (r *run) missing(c *chain, step int) (plugin.Move, bool) {
 			break
 		}
 	}
-	return plugin.Move{}, false
+	return Move{}, false
 }
 
 // draw makes sure that every chain's proposals for a step are there. When it has to call the
 // proposer it fills the batch from later steps: for a proposer that follows the chain, only as many
 // as the chain has now gone without a change, which bounds the draws wasted by those used.
 func (r *run) draw(ctx context.Context, now int) error {
+	end := min(r.Steps, now+r.Batch)
+	if r.shows > 0 {
+		end = min(end, now-now%r.Refresh+r.Refresh) // the support vectors after that are not known yet
+	}
 	for {
 		var wanted []request
-		for step := now; step < min(r.Steps, now+r.Batch) && (step == now || len(wanted) > 0); step++ {
+		for step := now; step < end && (step == now || len(wanted) > 0); step++ {
 			for _, c := range r.chains {
 				if len(wanted) < r.Batch && (r.q == plugin.QPrior || step-now <= c.calm) {
 					if move, ok := r.missing(c, step); ok {
@@ -121,13 +133,16 @@ func (r *run) draw(ctx context.Context, now int) error {
 type request struct {
 	chain *chain
 	step  int
-	move  plugin.Move
+	move  Move
 }
 
 func (r *run) fetch(ctx context.Context, wanted []request) error {
-	moves := make([]plugin.Move, len(wanted))
+	moves, support := make([]plugin.Move, len(wanted)), map[*chain][]plugin.Example{}
 	for i, w := range wanted {
-		moves[i] = w.move
+		if _, known := support[w.chain]; !known && r.shows > 0 {
+			support[w.chain] = r.support(w.chain, w.step)
+		}
+		moves[i] = plugin.Move{Parent: w.move.Parent, Label: w.move.Label, Edits: w.move.Edits, Seed: w.move.Seed, Support: support[w.chain]}
 	}
 	began := time.Now()
 	candidates, err := r.Proposer.Propose(ctx, moves)
@@ -153,9 +168,33 @@ func (r *run) fetch(ctx context.Context, wanted []request) error {
 	return err
 }
 
-func (r *run) hold(step int, move plugin.Move, d *draw) {
+// support draws the support vectors that a chain shows its proposer until the chains next meet. They
+// stay the same so that proposals can be drawn in bulk, and share their prompt.
+func (r *run) support(c *chain, step int) (out []plugin.Example) {
+	fit := r.chains[(c.index+1)%len(r.chains)].frozen // its own, as it was when they met
+	examples, alphas := c.examples[:fit.Stats().Examples], make([][]float64, r.Classes)
+	for label := range alphas {
+		alphas[label] = make([]float64, len(examples))
+	}
+	for i, e := range examples {
+		if r.Unclassified || fit.Judge(e.Point).Label == e.Label {
+			alphas[e.Label][i] = fit.Alpha(i)
+		}
+	}
+	rng := random.New(r.Seed, "support", c.index, step/r.Refresh)
+	for range r.shows {
+		for label := range alphas {
+			if i := random.Choose(alphas[label], rng.Float64()); i >= 0 {
+				out, alphas[label][i] = append(out, plugin.Example{Item: examples[i].Item, Label: label}), 0
+			}
+		}
+	}
+	return out
+}
+
+func (r *run) hold(step int, move Move, d *draw) {
 	if r.ahead[step] == nil {
-		r.ahead[step] = map[plugin.Move]*draw{}
+		r.ahead[step] = map[Move]*draw{}
 	}
 	r.ahead[step][move] = d
 }

@@ -152,7 +152,11 @@ func (w Writer) Write(ctx context.Context, moves []plugin.Move) (out [][]plugin.
 	replies, err := w.Model.Generate(ctx, batch)
 	for i, reply := range replies {
 		reply.Text = batch[i].Prompt.Start + reply.Text
-		out = append(out, listed(reply))
+		texts := listed(reply)
+		for j, c := range texts {
+			texts[j] = w.Prior.Edited(c, plugin.Move{Label: moves[i].Label, Seed: random.Seed(moves[i].Seed, "item", j)})
+		}
+		out = append(out, texts)
 	}
 	return out, err
 }

@@ -28,7 +28,7 @@ type ChainState struct {
 // Draw is a proposal that was drawn for a later step. Point is nil if it was screened out.
 type Draw struct {
 	Step      int
-	Move      plugin.Move
+	Move      Move
 	Candidate plugin.Candidate
 	Point     *machine.Point
 }

@@ -90,10 +90,13 @@ type toyProposer struct {
 	// write, if set, replaces the candidates.
 	write         func(plugin.Move) plugin.Candidate
 	calls, scored int
+	shows         int
 	err           error
 }
 
-func (p *toyProposer) Traits() plugin.Traits { return plugin.Traits{Q: p.q, Scores: true} }
+func (p *toyProposer) Traits() plugin.Traits {
+	return plugin.Traits{Q: p.q, Scores: true, Shows: p.shows}
+}
 
 func (p *toyProposer) row(from plugin.Item) []float64 {
 	if p.q == plugin.QPrior {

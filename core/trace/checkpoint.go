@@ -13,6 +13,7 @@ import (
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/svg"
 )
 
 // CheckpointFormat is the version of the checkpoints that this build writes.
@@ -69,7 +70,7 @@ type SavedChain struct {
 // SavedDraw is a proposal that was drawn for a later step.
 type SavedDraw struct {
 	Step      int              `json:"step"`
-	Move      plugin.Move      `json:"move"`
+	Move      svg.Move         `json:"move"`
 	Candidate plugin.Candidate `json:"candidate"`
 	Point     *int             `json:"point"`
 }

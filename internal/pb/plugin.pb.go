@@ -482,7 +482,9 @@ type Traits struct {
 	// A kernel keeps the points of a GramRequest that have keys, until the next request that has any.
 	Remembers bool `protobuf:"varint,18,opt,name=remembers,proto3" json:"remembers,omitempty"`
 	// The component takes an Aside wherever a request may have one.
-	Asides        bool `protobuf:"varint,19,opt,name=asides,proto3" json:"asides,omitempty"`
+	Asides bool `protobuf:"varint,19,opt,name=asides,proto3" json:"asides,omitempty"`
+	// How many support vectors of each label a proposer wants with a move.
+	Shows         int64 `protobuf:"varint,20,opt,name=shows,proto3" json:"shows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -650,6 +652,13 @@ func (x *Traits) GetAsides() bool {
 	return false
 }
 
+func (x *Traits) GetShows() int64 {
+	if x != nil {
+		return x.Shows
+	}
+	return 0
+}
+
 type Task struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Description   string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
@@ -733,9 +742,11 @@ type Prior struct {
 	Prompts  []*Prior_Prompts `protobuf:"bytes,2,rep,name=prompts,proto3" json:"prompts,omitempty"`
 	Sampling *Sampling        `protobuf:"bytes,3,opt,name=sampling,proto3" json:"sampling,omitempty"`
 	// Where the first text of a pair comes from.
-	FirstPrompts  []*Prompt `protobuf:"bytes,4,rep,name=first_prompts,json=firstPrompts,proto3" json:"first_prompts,omitempty"`
-	FirstTexts    []string  `protobuf:"bytes,5,rep,name=first_texts,json=firstTexts,proto3" json:"first_texts,omitempty"`
-	Scorer        string    `protobuf:"bytes,6,opt,name=scorer,proto3" json:"scorer,omitempty"`
+	FirstPrompts []*Prompt `protobuf:"bytes,4,rep,name=first_prompts,json=firstPrompts,proto3" json:"first_prompts,omitempty"`
+	FirstTexts   []string  `protobuf:"bytes,5,rep,name=first_texts,json=firstTexts,proto3" json:"first_texts,omitempty"`
+	Scorer       string    `protobuf:"bytes,6,opt,name=scorer,proto3" json:"scorer,omitempty"`
+	// None, or one for each label.
+	Edit          []*Prior_Edit `protobuf:"bytes,7,rep,name=edit,proto3" json:"edit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -810,6 +821,13 @@ func (x *Prior) GetScorer() string {
 		return x.Scorer
 	}
 	return ""
+}
+
+func (x *Prior) GetEdit() []*Prior_Edit {
+	if x != nil {
+		return x.Edit
+	}
+	return nil
 }
 
 type LoadRequest struct {
@@ -2834,6 +2852,111 @@ func (x *Prior_Prompts) GetPrompts() []*Prompt {
 	return nil
 }
 
+// One small change to each text, once it is written.
+type Prior_Edit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Moves         []string               `protobuf:"bytes,1,rep,name=moves,proto3" json:"moves,omitempty"`
+	Synonyms      []*Prior_Edit_Words    `protobuf:"bytes,2,rep,name=synonyms,proto3" json:"synonyms,omitempty"`
+	Fillers       []string               `protobuf:"bytes,3,rep,name=fillers,proto3" json:"fillers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Prior_Edit) Reset() {
+	*x = Prior_Edit{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Prior_Edit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Prior_Edit) ProtoMessage() {}
+
+func (x *Prior_Edit) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Prior_Edit.ProtoReflect.Descriptor instead.
+func (*Prior_Edit) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{9, 1}
+}
+
+func (x *Prior_Edit) GetMoves() []string {
+	if x != nil {
+		return x.Moves
+	}
+	return nil
+}
+
+func (x *Prior_Edit) GetSynonyms() []*Prior_Edit_Words {
+	if x != nil {
+		return x.Synonyms
+	}
+	return nil
+}
+
+func (x *Prior_Edit) GetFillers() []string {
+	if x != nil {
+		return x.Fillers
+	}
+	return nil
+}
+
+type Prior_Edit_Words struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Words         []string               `protobuf:"bytes,1,rep,name=words,proto3" json:"words,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Prior_Edit_Words) Reset() {
+	*x = Prior_Edit_Words{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Prior_Edit_Words) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Prior_Edit_Words) ProtoMessage() {}
+
+func (x *Prior_Edit_Words) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Prior_Edit_Words.ProtoReflect.Descriptor instead.
+func (*Prior_Edit_Words) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{9, 1, 0}
+}
+
+func (x *Prior_Edit_Words) GetWords() []string {
+	if x != nil {
+		return x.Words
+	}
+	return nil
+}
+
 type GenerateRequest_Generation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Prompt        *Prompt                `protobuf:"bytes,1,opt,name=prompt,proto3" json:"prompt,omitempty"`
@@ -2845,7 +2968,7 @@ type GenerateRequest_Generation struct {
 
 func (x *GenerateRequest_Generation) Reset() {
 	*x = GenerateRequest_Generation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2857,7 +2980,7 @@ func (x *GenerateRequest_Generation) String() string {
 func (*GenerateRequest_Generation) ProtoMessage() {}
 
 func (x *GenerateRequest_Generation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2907,7 +3030,7 @@ type GenerateResponse_Completion struct {
 
 func (x *GenerateResponse_Completion) Reset() {
 	*x = GenerateResponse_Completion{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2919,7 +3042,7 @@ func (x *GenerateResponse_Completion) String() string {
 func (*GenerateResponse_Completion) ProtoMessage() {}
 
 func (x *GenerateResponse_Completion) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2976,7 +3099,7 @@ type ScoreRequest_Continuation struct {
 
 func (x *ScoreRequest_Continuation) Reset() {
 	*x = ScoreRequest_Continuation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2988,7 +3111,7 @@ func (x *ScoreRequest_Continuation) String() string {
 func (*ScoreRequest_Continuation) ProtoMessage() {}
 
 func (x *ScoreRequest_Continuation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3049,7 +3172,7 @@ type ScoreResponse_Score struct {
 
 func (x *ScoreResponse_Score) Reset() {
 	*x = ScoreResponse_Score{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3061,7 +3184,7 @@ func (x *ScoreResponse_Score) String() string {
 func (*ScoreResponse_Score) ProtoMessage() {}
 
 func (x *ScoreResponse_Score) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3103,7 +3226,7 @@ type EmbedResponse_Embedding struct {
 
 func (x *EmbedResponse_Embedding) Reset() {
 	*x = EmbedResponse_Embedding{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3115,7 +3238,7 @@ func (x *EmbedResponse_Embedding) String() string {
 func (*EmbedResponse_Embedding) ProtoMessage() {}
 
 func (x *EmbedResponse_Embedding) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3152,19 +3275,72 @@ func (x *EmbedResponse_Embedding) GetTruncated() bool {
 	return false
 }
 
-type ProposeRequest_Move struct {
+type ProposeRequest_Example struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Parent        *Item                  `protobuf:"bytes,1,opt,name=parent,proto3" json:"parent,omitempty"`
+	Item          *Item                  `protobuf:"bytes,1,opt,name=item,proto3" json:"item,omitempty"`
 	Label         int64                  `protobuf:"varint,2,opt,name=label,proto3" json:"label,omitempty"`
-	Edits         int64                  `protobuf:"varint,3,opt,name=edits,proto3" json:"edits,omitempty"`
-	Seed          uint64                 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProposeRequest_Example) Reset() {
+	*x = ProposeRequest_Example{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProposeRequest_Example) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProposeRequest_Example) ProtoMessage() {}
+
+func (x *ProposeRequest_Example) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProposeRequest_Example.ProtoReflect.Descriptor instead.
+func (*ProposeRequest_Example) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28, 0}
+}
+
+func (x *ProposeRequest_Example) GetItem() *Item {
+	if x != nil {
+		return x.Item
+	}
+	return nil
+}
+
+func (x *ProposeRequest_Example) GetLabel() int64 {
+	if x != nil {
+		return x.Label
+	}
+	return 0
+}
+
+type ProposeRequest_Move struct {
+	state         protoimpl.MessageState    `protogen:"open.v1"`
+	Parent        *Item                     `protobuf:"bytes,1,opt,name=parent,proto3" json:"parent,omitempty"`
+	Label         int64                     `protobuf:"varint,2,opt,name=label,proto3" json:"label,omitempty"`
+	Edits         int64                     `protobuf:"varint,3,opt,name=edits,proto3" json:"edits,omitempty"`
+	Seed          uint64                    `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	Support       []*ProposeRequest_Example `protobuf:"bytes,5,rep,name=support,proto3" json:"support,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ProposeRequest_Move) Reset() {
 	*x = ProposeRequest_Move{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3176,7 +3352,7 @@ func (x *ProposeRequest_Move) String() string {
 func (*ProposeRequest_Move) ProtoMessage() {}
 
 func (x *ProposeRequest_Move) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3189,7 +3365,7 @@ func (x *ProposeRequest_Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeRequest_Move.ProtoReflect.Descriptor instead.
 func (*ProposeRequest_Move) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{28, 1}
 }
 
 func (x *ProposeRequest_Move) GetParent() *Item {
@@ -3220,6 +3396,13 @@ func (x *ProposeRequest_Move) GetSeed() uint64 {
 	return 0
 }
 
+func (x *ProposeRequest_Move) GetSupport() []*ProposeRequest_Example {
+	if x != nil {
+		return x.Support
+	}
+	return nil
+}
+
 type ProposeResponse_Candidate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Item  *Item                  `protobuf:"bytes,1,opt,name=item,proto3" json:"item,omitempty"`
@@ -3234,7 +3417,7 @@ type ProposeResponse_Candidate struct {
 
 func (x *ProposeResponse_Candidate) Reset() {
 	*x = ProposeResponse_Candidate{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3246,7 +3429,7 @@ func (x *ProposeResponse_Candidate) String() string {
 func (*ProposeResponse_Candidate) ProtoMessage() {}
 
 func (x *ProposeResponse_Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3311,7 +3494,7 @@ type DensityRequest_Transition struct {
 
 func (x *DensityRequest_Transition) Reset() {
 	*x = DensityRequest_Transition{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3323,7 +3506,7 @@ func (x *DensityRequest_Transition) String() string {
 func (*DensityRequest_Transition) ProtoMessage() {}
 
 func (x *DensityRequest_Transition) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3384,7 +3567,7 @@ type DensityResponse_Density struct {
 
 func (x *DensityResponse_Density) Reset() {
 	*x = DensityResponse_Density{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3396,7 +3579,7 @@ func (x *DensityResponse_Density) String() string {
 func (*DensityResponse_Density) ProtoMessage() {}
 
 func (x *DensityResponse_Density) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3439,7 +3622,7 @@ type SolveRequest_Problem struct {
 
 func (x *SolveRequest_Problem) Reset() {
 	*x = SolveRequest_Problem{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3451,7 +3634,7 @@ func (x *SolveRequest_Problem) String() string {
 func (*SolveRequest_Problem) ProtoMessage() {}
 
 func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3519,7 +3702,7 @@ type SolveResponse_Solution struct {
 
 func (x *SolveResponse_Solution) Reset() {
 	*x = SolveResponse_Solution{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3531,7 +3714,7 @@ func (x *SolveResponse_Solution) String() string {
 func (*SolveResponse_Solution) ProtoMessage() {}
 
 func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3612,7 +3795,7 @@ type VarianceRequest_Query struct {
 
 func (x *VarianceRequest_Query) Reset() {
 	*x = VarianceRequest_Query{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3624,7 +3807,7 @@ func (x *VarianceRequest_Query) String() string {
 func (*VarianceRequest_Query) ProtoMessage() {}
 
 func (x *VarianceRequest_Query) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3684,7 +3867,7 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fOpenResponse\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x18\n" +
 	"\aoptions\x18\x02 \x01(\fR\aoptions\x122\n" +
-	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xf3\x03\n" +
+	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\x89\x04\n" +
 	"\x06Traits\x12\x1c\n" +
 	"\tgenerates\x18\x01 \x01(\bR\tgenerates\x12\x16\n" +
 	"\x06scores\x18\x02 \x01(\bR\x06scores\x12\x12\n" +
@@ -3709,13 +3892,14 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"unlabelled\x18\x11 \x01(\bR\n" +
 	"unlabelled\x12\x1c\n" +
 	"\tremembers\x18\x12 \x01(\bR\tremembers\x12\x16\n" +
-	"\x06asides\x18\x13 \x01(\bR\x06asides\"\x99\x01\n" +
+	"\x06asides\x18\x13 \x01(\bR\x06asides\x12\x14\n" +
+	"\x05shows\x18\x14 \x01(\x03R\x05shows\"\x99\x01\n" +
 	"\x04Task\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x16\n" +
 	"\x06labels\x18\x02 \x03(\tR\x06labels\x12/\n" +
 	"\x05prior\x18\x03 \x01(\v2\x19.langkern.plugin.v1.PriorR\x05prior\x12\x12\n" +
 	"\x04pair\x18\x04 \x01(\bR\x04pair\x12\x12\n" +
-	"\x04seed\x18\x05 \x01(\x04R\x04seed\"\xcf\x02\n" +
+	"\x04seed\x18\x05 \x01(\x04R\x04seed\"\x9d\x04\n" +
 	"\x05Prior\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12;\n" +
 	"\aprompts\x18\x02 \x03(\v2!.langkern.plugin.v1.Prior.PromptsR\aprompts\x128\n" +
@@ -3723,9 +3907,16 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rfirst_prompts\x18\x04 \x03(\v2\x1a.langkern.plugin.v1.PromptR\ffirstPrompts\x12\x1f\n" +
 	"\vfirst_texts\x18\x05 \x03(\tR\n" +
 	"firstTexts\x12\x16\n" +
-	"\x06scorer\x18\x06 \x01(\tR\x06scorer\x1a?\n" +
+	"\x06scorer\x18\x06 \x01(\tR\x06scorer\x122\n" +
+	"\x04edit\x18\a \x03(\v2\x1e.langkern.plugin.v1.Prior.EditR\x04edit\x1a?\n" +
 	"\aPrompts\x124\n" +
-	"\aprompts\x18\x01 \x03(\v2\x1a.langkern.plugin.v1.PromptR\aprompts\"%\n" +
+	"\aprompts\x18\x01 \x03(\v2\x1a.langkern.plugin.v1.PromptR\aprompts\x1a\x97\x01\n" +
+	"\x04Edit\x12\x14\n" +
+	"\x05moves\x18\x01 \x03(\tR\x05moves\x12@\n" +
+	"\bsynonyms\x18\x02 \x03(\v2$.langkern.plugin.v1.Prior.Edit.WordsR\bsynonyms\x12\x18\n" +
+	"\afillers\x18\x03 \x03(\tR\afillers\x1a\x1d\n" +
+	"\x05Words\x12\x14\n" +
+	"\x05words\x18\x01 \x03(\tR\x05words\"%\n" +
 	"\vLoadRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\"\x86\x01\n" +
 	"\fLoadResponse\x12\x12\n" +
@@ -3814,15 +4005,19 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\tEmbedding\x12\x16\n" +
 	"\x06vector\x18\x01 \x01(\fR\x06vector\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\x03R\x06tokens\x12\x1c\n" +
-	"\ttruncated\x18\x03 \x01(\bR\ttruncated\"\xe1\x01\n" +
+	"\ttruncated\x18\x03 \x01(\bR\ttruncated\"\xf7\x02\n" +
 	"\x0eProposeRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12=\n" +
-	"\x05moves\x18\x02 \x03(\v2'.langkern.plugin.v1.ProposeRequest.MoveR\x05moves\x1ax\n" +
+	"\x05moves\x18\x02 \x03(\v2'.langkern.plugin.v1.ProposeRequest.MoveR\x05moves\x1aM\n" +
+	"\aExample\x12,\n" +
+	"\x04item\x18\x01 \x01(\v2\x18.langkern.plugin.v1.ItemR\x04item\x12\x14\n" +
+	"\x05label\x18\x02 \x01(\x03R\x05label\x1a\xbe\x01\n" +
 	"\x04Move\x120\n" +
 	"\x06parent\x18\x01 \x01(\v2\x18.langkern.plugin.v1.ItemR\x06parent\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\x03R\x05label\x12\x14\n" +
 	"\x05edits\x18\x03 \x01(\x03R\x05edits\x12\x12\n" +
-	"\x04seed\x18\x04 \x01(\x04R\x04seed\"\xf2\x01\n" +
+	"\x04seed\x18\x04 \x01(\x04R\x04seed\x12D\n" +
+	"\asupport\x18\x05 \x03(\v2*.langkern.plugin.v1.ProposeRequest.ExampleR\asupport\"\xf2\x01\n" +
 	"\x0fProposeResponse\x12M\n" +
 	"\n" +
 	"candidates\x18\x01 \x03(\v2-.langkern.plugin.v1.ProposeResponse.CandidateR\n" +
@@ -3949,7 +4144,7 @@ func file_langkern_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 	return file_langkern_plugin_v1_plugin_proto_rawDescData
 }
 
-var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 61)
+var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 64)
 var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*OptionError)(nil),                 // 0: langkern.plugin.v1.OptionError
 	(*Transient)(nil),                   // 1: langkern.plugin.v1.Transient
@@ -4000,18 +4195,21 @@ var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*VarianceResponse)(nil),            // 46: langkern.plugin.v1.VarianceResponse
 	nil,                                 // 47: langkern.plugin.v1.OpenRequest.EnvEntry
 	(*Prior_Prompts)(nil),               // 48: langkern.plugin.v1.Prior.Prompts
-	(*GenerateRequest_Generation)(nil),  // 49: langkern.plugin.v1.GenerateRequest.Generation
-	(*GenerateResponse_Completion)(nil), // 50: langkern.plugin.v1.GenerateResponse.Completion
-	(*ScoreRequest_Continuation)(nil),   // 51: langkern.plugin.v1.ScoreRequest.Continuation
-	(*ScoreResponse_Score)(nil),         // 52: langkern.plugin.v1.ScoreResponse.Score
-	(*EmbedResponse_Embedding)(nil),     // 53: langkern.plugin.v1.EmbedResponse.Embedding
-	(*ProposeRequest_Move)(nil),         // 54: langkern.plugin.v1.ProposeRequest.Move
-	(*ProposeResponse_Candidate)(nil),   // 55: langkern.plugin.v1.ProposeResponse.Candidate
-	(*DensityRequest_Transition)(nil),   // 56: langkern.plugin.v1.DensityRequest.Transition
-	(*DensityResponse_Density)(nil),     // 57: langkern.plugin.v1.DensityResponse.Density
-	(*SolveRequest_Problem)(nil),        // 58: langkern.plugin.v1.SolveRequest.Problem
-	(*SolveResponse_Solution)(nil),      // 59: langkern.plugin.v1.SolveResponse.Solution
-	(*VarianceRequest_Query)(nil),       // 60: langkern.plugin.v1.VarianceRequest.Query
+	(*Prior_Edit)(nil),                  // 49: langkern.plugin.v1.Prior.Edit
+	(*Prior_Edit_Words)(nil),            // 50: langkern.plugin.v1.Prior.Edit.Words
+	(*GenerateRequest_Generation)(nil),  // 51: langkern.plugin.v1.GenerateRequest.Generation
+	(*GenerateResponse_Completion)(nil), // 52: langkern.plugin.v1.GenerateResponse.Completion
+	(*ScoreRequest_Continuation)(nil),   // 53: langkern.plugin.v1.ScoreRequest.Continuation
+	(*ScoreResponse_Score)(nil),         // 54: langkern.plugin.v1.ScoreResponse.Score
+	(*EmbedResponse_Embedding)(nil),     // 55: langkern.plugin.v1.EmbedResponse.Embedding
+	(*ProposeRequest_Example)(nil),      // 56: langkern.plugin.v1.ProposeRequest.Example
+	(*ProposeRequest_Move)(nil),         // 57: langkern.plugin.v1.ProposeRequest.Move
+	(*ProposeResponse_Candidate)(nil),   // 58: langkern.plugin.v1.ProposeResponse.Candidate
+	(*DensityRequest_Transition)(nil),   // 59: langkern.plugin.v1.DensityRequest.Transition
+	(*DensityResponse_Density)(nil),     // 60: langkern.plugin.v1.DensityResponse.Density
+	(*SolveRequest_Problem)(nil),        // 61: langkern.plugin.v1.SolveRequest.Problem
+	(*SolveResponse_Solution)(nil),      // 62: langkern.plugin.v1.SolveResponse.Solution
+	(*VarianceRequest_Query)(nil),       // 63: langkern.plugin.v1.VarianceRequest.Query
 }
 var file_langkern_plugin_v1_plugin_proto_depIdxs = []int32{
 	4,  // 0: langkern.plugin.v1.DescribeResponse.components:type_name -> langkern.plugin.v1.Description
@@ -4022,78 +4220,82 @@ var file_langkern_plugin_v1_plugin_proto_depIdxs = []int32{
 	48, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
 	21, // 6: langkern.plugin.v1.Prior.sampling:type_name -> langkern.plugin.v1.Sampling
 	20, // 7: langkern.plugin.v1.Prior.first_prompts:type_name -> langkern.plugin.v1.Prompt
-	12, // 8: langkern.plugin.v1.LoadResponse.revision:type_name -> langkern.plugin.v1.Revision
-	15, // 9: langkern.plugin.v1.Point.item:type_name -> langkern.plugin.v1.Item
-	16, // 10: langkern.plugin.v1.FitRequest.points:type_name -> langkern.plugin.v1.Point
-	17, // 11: langkern.plugin.v1.FitRequest.aside:type_name -> langkern.plugin.v1.Aside
-	49, // 12: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
-	50, // 13: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
-	51, // 14: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
-	52, // 15: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
-	15, // 16: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
-	53, // 17: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
-	54, // 18: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
-	55, // 19: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
-	56, // 20: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
-	57, // 21: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
-	16, // 22: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
-	16, // 23: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
-	17, // 24: langkern.plugin.v1.GramRequest.aside:type_name -> langkern.plugin.v1.Aside
-	16, // 25: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
-	17, // 26: langkern.plugin.v1.ExtendRequest.aside:type_name -> langkern.plugin.v1.Aside
-	58, // 27: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	59, // 28: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
-	58, // 29: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	60, // 30: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
-	20, // 31: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
-	20, // 32: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
-	21, // 33: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
-	20, // 34: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
-	15, // 35: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
-	15, // 36: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
-	15, // 37: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
-	15, // 38: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
-	31, // 39: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
-	31, // 40: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
-	2,  // 41: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
-	5,  // 42: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
-	10, // 43: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
-	13, // 44: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
-	18, // 45: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
-	22, // 46: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
-	24, // 47: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
-	26, // 48: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
-	28, // 49: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
-	30, // 50: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
-	33, // 51: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
-	35, // 52: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
-	37, // 53: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
-	39, // 54: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
-	41, // 55: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
-	43, // 56: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
-	45, // 57: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
-	3,  // 58: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
-	6,  // 59: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
-	11, // 60: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
-	14, // 61: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
-	19, // 62: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
-	23, // 63: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
-	25, // 64: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
-	27, // 65: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
-	29, // 66: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
-	32, // 67: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
-	34, // 68: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
-	36, // 69: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
-	38, // 70: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
-	40, // 71: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
-	42, // 72: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
-	44, // 73: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
-	46, // 74: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
-	58, // [58:75] is the sub-list for method output_type
-	41, // [41:58] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	49, // 8: langkern.plugin.v1.Prior.edit:type_name -> langkern.plugin.v1.Prior.Edit
+	12, // 9: langkern.plugin.v1.LoadResponse.revision:type_name -> langkern.plugin.v1.Revision
+	15, // 10: langkern.plugin.v1.Point.item:type_name -> langkern.plugin.v1.Item
+	16, // 11: langkern.plugin.v1.FitRequest.points:type_name -> langkern.plugin.v1.Point
+	17, // 12: langkern.plugin.v1.FitRequest.aside:type_name -> langkern.plugin.v1.Aside
+	51, // 13: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
+	52, // 14: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
+	53, // 15: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
+	54, // 16: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
+	15, // 17: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
+	55, // 18: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
+	57, // 19: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
+	58, // 20: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
+	59, // 21: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
+	60, // 22: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
+	16, // 23: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
+	16, // 24: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
+	17, // 25: langkern.plugin.v1.GramRequest.aside:type_name -> langkern.plugin.v1.Aside
+	16, // 26: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
+	17, // 27: langkern.plugin.v1.ExtendRequest.aside:type_name -> langkern.plugin.v1.Aside
+	61, // 28: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	62, // 29: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
+	61, // 30: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	63, // 31: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
+	20, // 32: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
+	50, // 33: langkern.plugin.v1.Prior.Edit.synonyms:type_name -> langkern.plugin.v1.Prior.Edit.Words
+	20, // 34: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
+	21, // 35: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
+	20, // 36: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
+	15, // 37: langkern.plugin.v1.ProposeRequest.Example.item:type_name -> langkern.plugin.v1.Item
+	15, // 38: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
+	56, // 39: langkern.plugin.v1.ProposeRequest.Move.support:type_name -> langkern.plugin.v1.ProposeRequest.Example
+	15, // 40: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
+	15, // 41: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
+	15, // 42: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
+	31, // 43: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
+	31, // 44: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
+	2,  // 45: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
+	5,  // 46: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
+	10, // 47: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
+	13, // 48: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
+	18, // 49: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
+	22, // 50: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
+	24, // 51: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
+	26, // 52: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
+	28, // 53: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
+	30, // 54: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
+	33, // 55: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
+	35, // 56: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
+	37, // 57: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
+	39, // 58: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
+	41, // 59: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
+	43, // 60: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
+	45, // 61: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
+	3,  // 62: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
+	6,  // 63: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
+	11, // 64: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
+	14, // 65: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
+	19, // 66: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
+	23, // 67: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
+	25, // 68: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
+	27, // 69: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
+	29, // 70: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
+	32, // 71: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
+	34, // 72: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
+	36, // 73: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
+	38, // 74: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
+	40, // 75: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
+	42, // 76: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
+	44, // 77: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
+	46, // 78: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
+	62, // [62:79] is the sub-list for method output_type
+	45, // [45:62] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_langkern_plugin_v1_plugin_proto_init() }
@@ -4107,7 +4309,7 @@ func file_langkern_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_langkern_plugin_v1_plugin_proto_rawDesc), len(file_langkern_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   61,
+			NumMessages:   64,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

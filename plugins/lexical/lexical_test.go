@@ -2,6 +2,7 @@ package lexical
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/langkern/langkern/core/numeric"
@@ -52,5 +53,13 @@ func TestOverlapMeasuresCoverageAndNegation(t *testing.T) {
 func TestConformance(t *testing.T) {
 	for _, c := range Components() {
 		plugintest.New(t, Components()...).Check(plugin.KindEmbedder, c.Name, "{}", plugin.Env{})
+	}
+}
+
+func TestCoverageMayCountOnlyTheStemsOfLongWordsAndNumbers(t *testing.T) {
+	e := plugintest.New(t, Components()...).Open(plugin.KindEmbedder, "overlap", `{"measures": ["coverage", "reverse-coverage"], "shortest": 4, "stem": 5}`, plugin.Env{})
+	got := check.Must(e.Embed(t.Context(), []plugin.Item{{Text: "Who élected the mayor?", Text2: "An élection in 98 was won by him."}}))(t)[0].Vector
+	if !slices.Equal(got, []float32{0.5, 0.5}) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -1,10 +1,12 @@
 package lexical
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"regexp"
 	"slices"
+	"unicode"
 
 	"github.com/langkern/langkern/core/plugin"
 )
@@ -13,6 +15,8 @@ import (
 type overlap struct {
 	Measures  []string `json:"measures" jsonschema:"minItems=1,uniqueItems=true,enum=coverage,enum=reverse-coverage,enum=bigrams,enum=negation,enum=length"`
 	Negations []string `json:"negations" jsonschema_description:"The words that negate; n't counts as not"`
+	Shortest  int      `json:"shortest" jsonschema:"minimum=0" jsonschema_description:"Coverage leaves out words of fewer letters, but not numbers"`
+	Stem      int      `json:"stem" jsonschema:"minimum=0" jsonschema_description:"Coverage compares only so many letters of each word; 0 means all"`
 }
 
 func openOverlap(_ context.Context, _ plugin.Env, o overlap) (plugin.Embedder, error) { return o, nil }
@@ -36,9 +40,9 @@ func (o overlap) Embed(_ context.Context, items []plugin.Item) ([]plugin.Embeddi
 func (o overlap) measure(name string, first, second []string) float64 {
 	switch name {
 	case "coverage":
-		return coverage(second, first)
+		return coverage(o.stems(second, o.Shortest), o.stems(first, 0))
 	case "reverse-coverage":
-		return coverage(first, second)
+		return coverage(o.stems(first, o.Shortest), o.stems(second, 0))
 	case "bigrams":
 		return coverage(bigrams(second), bigrams(first))
 	case "length":
@@ -49,6 +53,16 @@ func (o overlap) measure(name string, first, second []string) float64 {
 		return 1
 	}
 	return 0
+}
+
+// stems returns the beginnings of the words that are numbers or have enough letters.
+func (o overlap) stems(words []string, shortest int) (out []string) {
+	for _, word := range words {
+		if letters := []rune(word); len(letters) >= shortest || unicode.IsDigit(letters[0]) {
+			out = append(out, string(letters[:min(len(letters), cmp.Or(o.Stem, len(letters)))]))
+		}
+	}
+	return out
 }
 
 // coverage is the share of the terms that are among the others.

@@ -19,7 +19,7 @@ func openFresh(ctx context.Context, env plugin.Env, o writerOptions) (plugin.Pro
 
 func (f fresh) Traits() plugin.Traits {
 	t := f.traits(f.prior.Sampling)
-	t.Q = plugin.QPrior
+	t.Q, t.Scores = plugin.QPrior, t.Scores && !f.prior.Edits()
 	return t
 }
 

@@ -45,7 +45,7 @@ func (m mixture) Traits() plugin.Traits {
 	out, symmetric := plugin.Traits{Q: plugin.QExact, Scores: true}, true
 	for _, part := range m.parts {
 		t := part.Traits()
-		out.Scores = out.Scores && (t.Scores || t.Q == plugin.QSymmetric)
+		out.Scores, out.Shows = out.Scores && (t.Scores || t.Q == plugin.QSymmetric), max(out.Shows, t.Shows)
 		out.Approximate, out.Unlabelled, symmetric = out.Approximate || t.Approximate, out.Unlabelled || t.Unlabelled, symmetric && t.Q == plugin.QSymmetric
 	}
 	if symmetric {

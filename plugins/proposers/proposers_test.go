@@ -209,3 +209,27 @@ func TestMixtureFollowsItsWeightsAndGivesTheChosenProposersDensity(t *testing.T)
 	check.Near(t, "the row's log q", d.Forward.Sum, math.Log(0.5), 1e-12)
 	check.Near(t, "the way back", d.Backward.Sum, 0, 0)
 }
+
+func TestFreshEditsOnlyTheLabelsThatAskForIt(t *testing.T) {
+	p := open(t, "fresh", "{}", func(prior *plugin.Prior) {
+		prior.Prompts = [][]plugin.Prompt{{{User: "a b c"}}, {{User: "a b c"}}}
+		prior.Edit = []plugin.Edit{{Moves: []string{"swap-words"}}, {}}
+	})
+	edited := shares(t, p, plugin.Move{Label: 0}, 2000)
+	check.Near(t, "one swap's share", edited[plugin.Item{Text: "b a c"}], 0.5, 0.04)
+	check.Near(t, "both swaps' share", edited[plugin.Item{Text: "b a c"}]+edited[plugin.Item{Text: "a c b"}], 1, 1e-9)
+	check.Near(t, "the other label's text", shares(t, p, plugin.Move{Label: 1}, 10)[plugin.Item{Text: "a b c"}], 1, 1e-9)
+	if p.Traits().Scores {
+		t.Error("it claims to know p₀ of an edited text")
+	}
+}
+
+func TestHarderShowsTheSupportVectorsAsText(t *testing.T) {
+	move := plugin.Move{Label: 1, Support: []plugin.Example{
+		{Item: plugin.Item{Text: "dull {line}"}}, {Item: plugin.Item{Text: "fine"}, Label: 1}, {Item: plugin.Item{Text: "one too many"}},
+	}}
+	got := check.Must(open(t, "harder", `{"show": 1, "start": "{support}\n{line}"}`).Propose(t.Context(), []plugin.Move{move}))(t)[0]
+	if want := "no: \"dull {line}\"\nyes: \"fine\"\nyes: \""; got.Text != want {
+		t.Errorf("the prompt was %q, not %q", got.Text, want)
+	}
+}

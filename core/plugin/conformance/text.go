@@ -69,6 +69,9 @@ func (s subject) moves() (out []plugin.Move) {
 		if out = append(out, plugin.Move{Label: i % 2, Seed: uint64(i)}); s.Traits().Q != plugin.QPrior {
 			out[i].Parent.Text = text
 		}
+		for j := range min(2*s.Traits().Shows, len(texts)) {
+			out[i].Support = append(out[i].Support, plugin.Example{Item: plugin.Item{Text: texts[j]}, Label: j % 2})
+		}
 	}
 	return out
 }

@@ -101,6 +101,7 @@ class Move:
     label: int
     edits: int
     seed: int
+    support: Sequence[tuple[Item, int]] = ()
 
 
 @dataclass(frozen=True)

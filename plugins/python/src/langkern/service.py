@@ -110,9 +110,11 @@ class Service:
         return pb.EmbedResponse(embeddings=[vars(x) | {"vector": np.asarray(x.vector, "<f4").tobytes()} for x in got])
 
     def Propose(self, r: pb.ProposeRequest) -> pb.ProposeResponse:
-        got = self.find(r.handle, c.Proposer).propose(
-            [m.Move(item(x.parent), x.label, x.edits, x.seed) for x in r.moves]
-        )
+        moves = [
+            m.Move(item(x.parent), x.label, x.edits, x.seed, [(item(e.item), e.label) for e in x.support])
+            for x in r.moves
+        ]
+        got = self.find(r.handle, c.Proposer).propose(moves)
         return pb.ProposeResponse(candidates=[vars(x) | {"item": vars(x.item)} for x in got])
 
     def Density(self, r: pb.DensityRequest) -> pb.DensityResponse:

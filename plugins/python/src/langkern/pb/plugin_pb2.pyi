@@ -84,7 +84,7 @@ class OpenResponse(_message.Message):
     def __init__(self, handle: _Optional[int] = ..., options: _Optional[bytes] = ..., traits: _Optional[_Union[Traits, _Mapping]] = ...) -> None: ...
 
 class Traits(_message.Message):
-    __slots__ = ("generates", "scores", "fits", "q", "approximate", "sparse", "reads", "maps", "stationary", "tasks", "features", "landmarks", "variance", "batch", "service", "own_prior", "unlabelled", "remembers", "asides")
+    __slots__ = ("generates", "scores", "fits", "q", "approximate", "sparse", "reads", "maps", "stationary", "tasks", "features", "landmarks", "variance", "batch", "service", "own_prior", "unlabelled", "remembers", "asides", "shows")
     GENERATES_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     FITS_FIELD_NUMBER: _ClassVar[int]
@@ -104,6 +104,7 @@ class Traits(_message.Message):
     UNLABELLED_FIELD_NUMBER: _ClassVar[int]
     REMEMBERS_FIELD_NUMBER: _ClassVar[int]
     ASIDES_FIELD_NUMBER: _ClassVar[int]
+    SHOWS_FIELD_NUMBER: _ClassVar[int]
     generates: bool
     scores: bool
     fits: bool
@@ -123,7 +124,8 @@ class Traits(_message.Message):
     unlabelled: bool
     remembers: bool
     asides: bool
-    def __init__(self, generates: _Optional[bool] = ..., scores: _Optional[bool] = ..., fits: _Optional[bool] = ..., q: _Optional[str] = ..., approximate: _Optional[bool] = ..., sparse: _Optional[bool] = ..., reads: _Optional[str] = ..., maps: _Optional[bool] = ..., stationary: _Optional[bool] = ..., tasks: _Optional[_Iterable[str]] = ..., features: _Optional[bool] = ..., landmarks: _Optional[int] = ..., variance: _Optional[bool] = ..., batch: _Optional[int] = ..., service: _Optional[bool] = ..., own_prior: _Optional[bool] = ..., unlabelled: _Optional[bool] = ..., remembers: _Optional[bool] = ..., asides: _Optional[bool] = ...) -> None: ...
+    shows: int
+    def __init__(self, generates: _Optional[bool] = ..., scores: _Optional[bool] = ..., fits: _Optional[bool] = ..., q: _Optional[str] = ..., approximate: _Optional[bool] = ..., sparse: _Optional[bool] = ..., reads: _Optional[str] = ..., maps: _Optional[bool] = ..., stationary: _Optional[bool] = ..., tasks: _Optional[_Iterable[str]] = ..., features: _Optional[bool] = ..., landmarks: _Optional[int] = ..., variance: _Optional[bool] = ..., batch: _Optional[int] = ..., service: _Optional[bool] = ..., own_prior: _Optional[bool] = ..., unlabelled: _Optional[bool] = ..., remembers: _Optional[bool] = ..., asides: _Optional[bool] = ..., shows: _Optional[int] = ...) -> None: ...
 
 class Task(_message.Message):
     __slots__ = ("description", "labels", "prior", "pair", "seed")
@@ -140,25 +142,41 @@ class Task(_message.Message):
     def __init__(self, description: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., prior: _Optional[_Union[Prior, _Mapping]] = ..., pair: _Optional[bool] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class Prior(_message.Message):
-    __slots__ = ("model", "prompts", "sampling", "first_prompts", "first_texts", "scorer")
+    __slots__ = ("model", "prompts", "sampling", "first_prompts", "first_texts", "scorer", "edit")
     class Prompts(_message.Message):
         __slots__ = ("prompts",)
         PROMPTS_FIELD_NUMBER: _ClassVar[int]
         prompts: _containers.RepeatedCompositeFieldContainer[Prompt]
         def __init__(self, prompts: _Optional[_Iterable[_Union[Prompt, _Mapping]]] = ...) -> None: ...
+    class Edit(_message.Message):
+        __slots__ = ("moves", "synonyms", "fillers")
+        class Words(_message.Message):
+            __slots__ = ("words",)
+            WORDS_FIELD_NUMBER: _ClassVar[int]
+            words: _containers.RepeatedScalarFieldContainer[str]
+            def __init__(self, words: _Optional[_Iterable[str]] = ...) -> None: ...
+        MOVES_FIELD_NUMBER: _ClassVar[int]
+        SYNONYMS_FIELD_NUMBER: _ClassVar[int]
+        FILLERS_FIELD_NUMBER: _ClassVar[int]
+        moves: _containers.RepeatedScalarFieldContainer[str]
+        synonyms: _containers.RepeatedCompositeFieldContainer[Prior.Edit.Words]
+        fillers: _containers.RepeatedScalarFieldContainer[str]
+        def __init__(self, moves: _Optional[_Iterable[str]] = ..., synonyms: _Optional[_Iterable[_Union[Prior.Edit.Words, _Mapping]]] = ..., fillers: _Optional[_Iterable[str]] = ...) -> None: ...
     MODEL_FIELD_NUMBER: _ClassVar[int]
     PROMPTS_FIELD_NUMBER: _ClassVar[int]
     SAMPLING_FIELD_NUMBER: _ClassVar[int]
     FIRST_PROMPTS_FIELD_NUMBER: _ClassVar[int]
     FIRST_TEXTS_FIELD_NUMBER: _ClassVar[int]
     SCORER_FIELD_NUMBER: _ClassVar[int]
+    EDIT_FIELD_NUMBER: _ClassVar[int]
     model: str
     prompts: _containers.RepeatedCompositeFieldContainer[Prior.Prompts]
     sampling: Sampling
     first_prompts: _containers.RepeatedCompositeFieldContainer[Prompt]
     first_texts: _containers.RepeatedScalarFieldContainer[str]
     scorer: str
-    def __init__(self, model: _Optional[str] = ..., prompts: _Optional[_Iterable[_Union[Prior.Prompts, _Mapping]]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., first_prompts: _Optional[_Iterable[_Union[Prompt, _Mapping]]] = ..., first_texts: _Optional[_Iterable[str]] = ..., scorer: _Optional[str] = ...) -> None: ...
+    edit: _containers.RepeatedCompositeFieldContainer[Prior.Edit]
+    def __init__(self, model: _Optional[str] = ..., prompts: _Optional[_Iterable[_Union[Prior.Prompts, _Mapping]]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., first_prompts: _Optional[_Iterable[_Union[Prompt, _Mapping]]] = ..., first_texts: _Optional[_Iterable[str]] = ..., scorer: _Optional[str] = ..., edit: _Optional[_Iterable[_Union[Prior.Edit, _Mapping]]] = ...) -> None: ...
 
 class LoadRequest(_message.Message):
     __slots__ = ("handle",)
@@ -365,17 +383,26 @@ class EmbedResponse(_message.Message):
 
 class ProposeRequest(_message.Message):
     __slots__ = ("handle", "moves")
+    class Example(_message.Message):
+        __slots__ = ("item", "label")
+        ITEM_FIELD_NUMBER: _ClassVar[int]
+        LABEL_FIELD_NUMBER: _ClassVar[int]
+        item: Item
+        label: int
+        def __init__(self, item: _Optional[_Union[Item, _Mapping]] = ..., label: _Optional[int] = ...) -> None: ...
     class Move(_message.Message):
-        __slots__ = ("parent", "label", "edits", "seed")
+        __slots__ = ("parent", "label", "edits", "seed", "support")
         PARENT_FIELD_NUMBER: _ClassVar[int]
         LABEL_FIELD_NUMBER: _ClassVar[int]
         EDITS_FIELD_NUMBER: _ClassVar[int]
         SEED_FIELD_NUMBER: _ClassVar[int]
+        SUPPORT_FIELD_NUMBER: _ClassVar[int]
         parent: Item
         label: int
         edits: int
         seed: int
-        def __init__(self, parent: _Optional[_Union[Item, _Mapping]] = ..., label: _Optional[int] = ..., edits: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
+        support: _containers.RepeatedCompositeFieldContainer[ProposeRequest.Example]
+        def __init__(self, parent: _Optional[_Union[Item, _Mapping]] = ..., label: _Optional[int] = ..., edits: _Optional[int] = ..., seed: _Optional[int] = ..., support: _Optional[_Iterable[_Union[ProposeRequest.Example, _Mapping]]] = ...) -> None: ...
     HANDLE_FIELD_NUMBER: _ClassVar[int]
     MOVES_FIELD_NUMBER: _ClassVar[int]
     handle: int

@@ -1,4 +1,5 @@
-package proposers
+// Package edit makes small changes to texts at random, and knows the chance of each.
+package edit
 
 import (
 	"regexp"
@@ -6,13 +7,41 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/langkern/langkern/internal/random"
 )
 
-const (
-	swapLetters = "swap-letters"
-	swapWords   = "swap-words"
-	slip        = "slip"
-)
+// Rules say which edits there are. A kind is drawn uniformly from those that a text allows, and
+// then one edit of that kind.
+type Rules struct {
+	Moves    []string   `json:"moves" jsonschema:"minItems=1,uniqueItems=true,enum=swap-letters,enum=swap-words,enum=slip,enum=synonym,enum=insert,enum=delete" jsonschema_description:"The kinds of edit"`
+	Synonyms [][]string `json:"synonyms,omitempty" jsonschema_description:"Groups of words that may stand for each other"`
+	Fillers  []string   `json:"fillers,omitempty" jsonschema_description:"The words that insert adds"`
+}
+
+// Draw returns the text with one edit, or false if it allows none.
+func (r Rules) Draw(text string, seed uint64) (string, bool) {
+	kinds := r.edits(text)
+	if len(kinds) == 0 {
+		return "", false
+	}
+	rng := random.New(seed, "edit")
+	edits := kinds[rng.IntN(len(kinds))]
+	return edits[rng.IntN(len(edits))].apply(text), true
+}
+
+// Chance counts the edits that lead from one text to the other.
+func (r Rules) Chance(from, to string) (q float64) {
+	kinds := r.edits(from)
+	for _, edits := range kinds {
+		for _, e := range edits {
+			if e.leads(from, to) {
+				q += 1 / float64(len(kinds)*len(edits))
+			}
+		}
+	}
+	return q
+}
 
 // edit replaces the bytes of a text from at to end.
 type edit struct {
@@ -29,15 +58,15 @@ func (e edit) leads(from, to string) bool {
 }
 
 // edits returns the possible edits, grouped by kind. No group is empty.
-func (a attack) edits(text string) [][]edit {
-	finders := map[string]func(string) []edit{swapLetters: letterSwaps, swapWords: wordSwaps, slip: slips, "synonym": a.synonymSwaps, "insert": a.insertions, "delete": deletions}
+func (r Rules) edits(text string) [][]edit {
+	finders := map[string]func(string) []edit{"swap-letters": letterSwaps, "swap-words": wordSwaps, "slip": slips, "synonym": r.synonymSwaps, "insert": r.insertions, "delete": deletions}
 	var kinds [][]edit
-	for _, kind := range a.Moves {
-		if edits := finders[kind](text); len(edits) > 0 {
-			kinds = append(kinds, edits)
+	for _, kind := range r.Moves {
+		if find, known := finders[kind]; known {
+			kinds = append(kinds, find(text))
 		}
 	}
-	return kinds
+	return slices.DeleteFunc(kinds, func(edits []edit) bool { return len(edits) == 0 })
 }
 
 func letterSwaps(text string) (out []edit) {
@@ -80,22 +109,12 @@ func slips(text string) (out []edit) {
 	return out
 }
 
-var (
-	synonyms = [][]string{
-		{"film", "movie"}, {"big", "large"}, {"small", "little"}, {"quick", "fast"}, {"good", "fine", "decent"}, {"great", "excellent", "superb"},
-		{"bad", "poor"}, {"terrible", "awful", "dreadful"}, {"dull", "boring"}, {"funny", "amusing"}, {"story", "tale"}, {"begin", "start"},
-		{"buy", "purchase"}, {"help", "assist"}, {"hard", "difficult"}, {"easy", "simple"}, {"very", "really"}, {"often", "frequently"},
-		{"maybe", "perhaps"}, {"almost", "nearly"}, {"happy", "glad"}, {"wrong", "incorrect"}, {"whole", "entire"}, {"strange", "odd"},
-	}
-	fillers = []string{"just", "really", "quite", "actually", "still"}
-
-	letters = regexp.MustCompile(`\pL+`)
-)
+var letters = regexp.MustCompile(`\pL+`)
 
 // synonymSwaps replaces a word by another of its group, so there is always a way back.
-func (a attack) synonymSwaps(text string) (out []edit) {
+func (r Rules) synonymSwaps(text string) (out []edit) {
 	for _, at := range letters.FindAllStringIndex(text, -1) {
-		for _, group := range a.Synonyms {
+		for _, group := range r.Synonyms {
 			for _, other := range group {
 				if own := text[at[0]:at[1]]; other != own && slices.Contains(group, own) {
 					out = append(out, edit{at[0], at[1], other})
@@ -107,9 +126,9 @@ func (a attack) synonymSwaps(text string) (out []edit) {
 }
 
 // insertions puts a filler before a word.
-func (a attack) insertions(text string) (out []edit) {
+func (r Rules) insertions(text string) (out []edit) {
 	for _, at := range word.FindAllStringIndex(text, -1) {
-		for _, filler := range a.Fillers {
+		for _, filler := range r.Fillers {
 			out = append(out, edit{at[0], at[0], filler + " "})
 		}
 	}
