@@ -1,7 +1,7 @@
-# The seven GLUE tasks of the paper. Those named under tasks/ take the default stack's prompts.
+# The seven GLUE tasks of the paper, on their whole validation sets.
 name: glue/all
 repeats: 3
 
 sweep:
   grid:
-    use: [glue/sst2, tasks/cola, tasks/qqp, glue/mrpc, tasks/rte, tasks/qnli, glue/mnli]
+    use: [glue/sst2, glue/cola, glue/qqp, glue/mrpc, glue/rte, glue/qnli, glue/mnli]

@@ -1,7 +1,19 @@
-# The prompt was chosen on sentences of the training split.
 name: glue/sst2
-use: [stacks/local, tasks/sst2]
-repeats: 3
+use: [stacks/glue, tasks/sst2]
+
+features:
+  - embedder: {plugin: local, precision: int8}
+    standardize: true
+  # The writer's state where it is about to give a verdict.
+  - embedder:
+      plugin: hidden-state
+      precision: int8
+      depth: 0.6875
+      start: |-
+        Review: "a dull , lifeless mess ." Overall, the critic thought the film was bad.
+        Review: "warm and often very funny ." Overall, the critic thought the film was good.
+        Review: "{text}" Overall, the critic thought the film was
+    standardize: true
 
 seeds:
   prompts:
@@ -9,3 +21,6 @@ seeds:
       start: '"'
       vars:
         aspect: [the film as a whole, the acting, the script, the pacing, the direction, the humour, the story, the characters]
+
+kernel: {plugin: linear}
+search: {c0: [2]}

@@ -20,7 +20,7 @@ from race import ask, race
 from watch import watch
 
 GRID = [10.0**power for power in range(-2, 11)]
-PAPER_SIZE = ["glue/sst2", "--set=repeats=1", "--set=seeds.per_class=100", "--set=chain.steps=400"]
+PAPER_SIZE = ["glue/sst2-small", "--set=seeds.per_class=100", "--set=chain.steps=400"]
 # The peer does the work of one round in this many, and its time is multiplied by that.
 SAMPLE, REFRESH = 5, 10
 

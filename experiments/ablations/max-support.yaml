@@ -1,0 +1,9 @@
+# How few sentences will do? A run has at most 280, so the last value is no limit.
+name: ablations/max-support
+
+sweep:
+  grid:
+    use: [ablations/sst2, ablations/mrpc]
+    chain.accept: [all, mh]
+    chain.max_support: [8, 16, 32, 64, 128, 280]
+  baseline: {chain.accept: all, chain.max_support: 280}

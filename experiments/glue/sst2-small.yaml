@@ -1,0 +1,10 @@
+# SST-2 on the default stack, with a prompt that was chosen on training rows.
+name: glue/sst2-small
+use: [stacks/local, tasks/sst2]
+
+seeds:
+  prompts:
+    - user: Write one short sentence from a film critic's very {label} review, about {aspect}.
+      start: '"'
+      vars:
+        aspect: [the film as a whole, the acting, the script, the pacing, the direction, the humour, the story, the characters]
