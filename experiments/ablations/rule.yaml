@@ -11,9 +11,11 @@ sweep:
     fresh margin: {chain.accept: margin}
     fresh mh: {chain.accept: mh}
     fresh mh agreed: {chain.accept: mh, chain.label: agreed}
-    harder all: {proposer.plugin: harder, chain.accept: all}
-    harder mh: {proposer.plugin: harder, chain.accept: mh}
-    # These follow the chain, so they cannot be drawn in bulk or shared, and run once.
+    fresh all large C: {chain.accept: all, search.c0: [200]}
+    fresh mh large C: {chain.accept: mh, search.c0: [200]}
+    # The rest follow the chain, so their texts cannot be shared, and they run once.
+    harder all: {repeats: 1, proposer.plugin: harder, chain.accept: all}
+    harder mh: {repeats: 1, proposer.plugin: harder, chain.accept: mh}
     completion all: {repeats: 1, proposer.plugin: completion, chain.parent: alpha, chain.accept: all}
     completion alpha: {repeats: 1, proposer.plugin: completion, chain.parent: alpha, chain.accept: alpha}
     completion mh: {repeats: 1, proposer.plugin: completion, chain.parent: alpha, chain.prior: false}
