@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/langkern/langkern/core/cache"
+	"github.com/langkern/langkern/core/classify"
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
@@ -63,6 +64,10 @@ func Main(builtins Builtins) int {
 		plugin.Serve(plugin.Plugin{Version: version(), Components: builtins[os.Args[2]]()})
 		return exitDone
 	}
+	if len(os.Args) == 2 && os.Args[1] == host.ServeCommand {
+		fmt.Println(strings.Join(slices.Sorted(maps.Keys(builtins)), "\n"))
+		return exitDone
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -86,7 +91,7 @@ func Main(builtins Builtins) int {
 // exitCode is that of the gravest of the errors.
 func exitCode(err error) int {
 	switch {
-	case errors.As(err, new(*spec.Error)) || errors.As(err, new(*result.FolderError)) || errors.As(err, new(inputError)):
+	case errors.As(err, new(*spec.Error)) || errors.As(err, new(*result.FolderError)) || errors.As(err, new(inputError)) || errors.As(err, new(*classify.ModelError)):
 		return exitBadInput
 	case errors.As(err, new(runsError)):
 		return exitFailed
@@ -110,7 +115,8 @@ func (a *app) root() *cobra.Command {
 		Use:   "langkern",
 		Short: "Build explainable text classifiers with no labelled data and no GPU",
 		Long: `langkern does Support Vector Generation: a language model writes examples, and a kernel
-machine keeps those near the boundary. Begin with: langkern run quickstart`,
+machine keeps those near the boundary. Begin with: langkern run quickstart
+For a task of your own: langkern init`,
 		Version:          version(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
@@ -118,7 +124,8 @@ machine keeps those near the boundary. Begin with: langkern run quickstart`,
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.AddCommand(a.runCommand(), a.validateCommand(), a.reportCommand(), a.compareCommand(), a.mergeCommand(), a.schemaCommand(),
+	root.AddCommand(a.initCommand(), a.predictCommand(), a.supportCommand(), a.refitCommand(), a.serveCommand(),
+		a.runCommand(), a.validateCommand(), a.reportCommand(), a.compareCommand(), a.mergeCommand(), a.schemaCommand(),
 		a.fitCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), a.cacheCommand(), a.pluginsCommand(), &cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			RunE: func(*cobra.Command, []string) error {

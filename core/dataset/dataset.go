@@ -1,7 +1,8 @@
-// Package dataset reads labelled texts from users' files and from known data sets.
+// Package dataset reads texts from users' files, whole or a row at a time, and from known data sets.
 package dataset
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -19,14 +20,18 @@ import (
 	"github.com/langkern/langkern/internal/random"
 )
 
-// maxFileBytes bounds a file, which is read whole.
+// maxFileBytes bounds a file that is read whole, before and after it is unpacked.
 const maxFileBytes = 1 << 30
+
+var errLargeFile = fmt.Errorf("it holds more than the limit of %d MB", maxFileBytes>>20)
 
 // Source is a spec's task.eval or task.train: a file, or a split of a known data set.
 type Source struct {
 	File  string   `json:"file,omitempty" jsonschema_extras:"$comment=file"`
 	Text  []string `json:"text,omitempty" jsonschema:"maxItems=2"`
 	Label string   `json:"label,omitempty"`
+	// Sheet chooses among a workbook's.
+	Sheet string `json:"sheet,omitempty"`
 	// Pair makes the columns text and text2, if Text names none.
 	Pair bool `json:"pair,omitempty"`
 	// Format names the known data set whose layout the file has.
@@ -49,6 +54,8 @@ func (s Source) Check() (key string, err error) {
 		return "", errors.New("needs either file or dataset")
 	case s.File != "" && s.Split != "":
 		return "split", errors.New("goes with dataset, not with file")
+	case s.Dataset != "" && s.Sheet != "":
+		return "sheet", errors.New("goes with file, not with dataset")
 	case s.Dataset != "" && s.Format != "":
 		return "format", errors.New("goes with file, not with dataset")
 	case name == "":
@@ -96,6 +103,8 @@ type Data struct {
 	Values []float64
 	// Name is the file that was read, and SHA256 its checksum.
 	Name, SHA256 string
+	// Columns held the texts, and Notes say what was assumed about the file.
+	Columns, Notes []string
 }
 
 // Reader has what reading needs from outside.
@@ -125,34 +134,61 @@ func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, erro
 		return nil, fmt.Errorf("%s is not the published file: its SHA-256 is %s, not %s", name, data.SHA256, published)
 	}
 
-	l := s.layout(name)
-	texts := len(l.columns) - 1
-	if labels == nil {
-		l.columns = l.columns[:texts]
+	table := s.Table(name, labels != nil)
+	table.most = maxFileBytes
+	// A fault counts only in a row that is used.
+	type entry struct {
+		plugin.Item
+		label int
+		value float64
+		err   error
 	}
-	rows, err := readTable(name, content, l)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+	var entries []entry
+	skip := s.Skip
+	for row, err := range table.Rows(bytes.NewReader(content)) {
+		if err != nil {
+			return nil, err
+		} else if skip--; skip >= 0 {
+			continue
+		}
+		var e entry
+		if e.Item, e.err = table.Item(row); e.err == nil && labels != nil {
+			spelling := row.Text(len(row.Wanted) - 1)
+			e.label, e.value, e.err = labels.Read(spelling, set.names[spelling])
+		}
+		if e.err != nil {
+			e.err = fmt.Errorf("%s: %s: %w", name, row.Place, e.err)
+		}
+		if entries = append(entries, e); len(entries) == s.Limit {
+			break
+		}
 	}
-	if rows = rows[min(len(rows), s.Skip):]; s.Limit > 0 {
-		rows = rows[:min(len(rows), s.Limit)]
-	}
-	if rows = sample(rows, s.Sample); len(rows) == 0 {
+	if entries = sample(entries, s.Sample); len(entries) == 0 {
 		return nil, fmt.Errorf("%s has no rows", name)
 	}
-	for _, row := range rows {
-		item, err := l.item(row.cells[:texts])
-		if data.Items = append(data.Items, item); err == nil && labels != nil {
-			var label int
-			var value float64
-			label, value, err = labels.Read(row.cells[texts], set.names[row.cells[texts]])
-			data.Labels, data.Values = append(data.Labels, label), append(data.Values, value)
+	for _, e := range entries {
+		if e.err != nil {
+			return nil, e.err
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %s: %w", name, row.place, err)
+		if data.Items = append(data.Items, e.Item); labels != nil {
+			data.Labels, data.Values = append(data.Labels, e.label), append(data.Values, e.value)
 		}
 	}
+	if l := s.layout(name); l.header == nil {
+		data.Columns = l.columns[:len(l.columns)-1]
+	}
+	data.Notes = table.Notes
 	return data, nil
+}
+
+// Table returns how to read a file that is laid out as the source is. With labelled, the label's is the
+// last of the columns that are asked for.
+func (s Source) Table(name string, labelled bool) *Table {
+	l := s.layout(name)
+	if l.labelled = labelled; !labelled {
+		l.columns = l.columns[:len(l.columns)-1]
+	}
+	return &Table{Name: name, Sheet: s.Sheet, Columns: [][]string{l.columns}, layout: l}
 }
 
 // sample returns n of the rows, in their order. A larger sample holds a smaller.
@@ -176,16 +212,22 @@ type layout struct {
 	header []string
 	// plain is GLUE's TSV, in which a quotation mark is just a character.
 	plain bool
+	// labelled says that the label is asked for.
+	labelled bool
 }
 
-func (l layout) item(cells []string) (plugin.Item, error) {
+// Item returns a row's text or texts, of which none may be empty.
+func (t *Table) Item(r Row) (plugin.Item, error) {
 	var texts [2]string
-	for i, cell := range cells {
-		if texts[i] = strings.TrimSpace(cell); texts[i] == "" {
-			return plugin.Item{}, fmt.Errorf("the column %s is empty", l.columns[i])
+	for i, at := range r.Wanted {
+		if t.layout.labelled && i == len(r.Wanted)-1 {
+			break
+		}
+		if texts[i] = r.Text(i); texts[i] == "" {
+			return plugin.Item{}, fmt.Errorf("the column %s is empty", strings.TrimSpace(r.Names[at]))
 		}
 	}
-	if l.joined {
+	if t.layout.joined {
 		return plugin.Item{Text: texts[0] + " " + texts[1]}, nil
 	}
 	return plugin.Item{Text: texts[0], Text2: texts[1]}, nil
@@ -197,7 +239,7 @@ func (r Reader) readAll(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	tooLarge := fmt.Errorf("%s is larger than the limit of %d MB", name, maxFileBytes>>20)
+	tooLarge := fmt.Errorf("%s: %w", name, errLargeFile)
 	if info, err := f.Stat(); err == nil && info.Size() > maxFileBytes {
 		return nil, tooLarge
 	}

@@ -12,92 +12,147 @@ import (
 // headerLines is how far down the header may be, under a title or notes.
 const headerLines = 20
 
-// record is a line's cells, or those of several lines where a quoted cell spans them.
-type record struct {
-	line  int
-	cells []string
+func newCSV(r io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(r)
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	return reader
 }
 
-func newCSV(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = separator, -1, separator != '\t'
-	return r
+// headerIn splits a line at the first usual separator that yields the columns. Failing that, it returns
+// the split with the most cells.
+func (t *Table) headerIn(line string) (header []string, separator rune, at []int, err error) {
+	separators := ",\t;|"
+	if t.Format == TSV {
+		separators = "\t,;|"
+	}
+	for _, separator := range separators {
+		cells, _ := newCSV(strings.NewReader(line), separator).Read()
+		if at, err := t.find(cells); err == nil {
+			return cells, separator, at, nil
+		} else if len(cells) > len(header) {
+			header = cells
+		}
+	}
+	_, err = t.find(header)
+	return header, 0, nil, err
 }
 
-// readDelimited takes as the header the first line that has the columns, under any usual separator.
-func readDelimited(text string, l layout) ([]row, error) {
-	columns := l.columns
-	if l.header != nil {
-		at, err := positions(l.header, columns)
+// readDelimited takes as the header the first line that has the columns.
+func (t *Table) readDelimited(text *text) error {
+	if t.Header = t.layout.header; t.Header != nil {
+		at, err := t.find(t.Header)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return readBody(text, map[bool]rune{true: '\t', false: ','}[l.plain], l.plain, 0, l.header, at)
+		return t.readBody(text, map[bool]rune{true: '\t', false: ','}[t.layout.plain], at)
 	}
-	var widest []string
-	rest := text
-	for number := 1; number <= headerLines && rest != ""; number++ {
-		var line string
-		line, rest, _ = strings.Cut(rest, "\n")
-		for _, separator := range ",\t;|" {
-			header, _ := newCSV(line, separator).Read()
-			if at, err := positions(header, columns); err == nil {
-				return readBody(rest, separator, l.plain, number, header, at)
-			}
-			if len(header) > len(widest) && (len(widest) < 2 || number == 1) {
-				widest = header
-			}
+	widest, fault := 0, errors.New("the file is empty")
+	for line, err := range text.lines() {
+		if err != nil {
+			return err
+		}
+		header, separator, at, err := t.headerIn(line)
+		if err == nil {
+			t.Header = header
+			return t.readBody(text, separator, at)
+		}
+		if len(header) > widest && widest < 2 {
+			widest, fault = len(header), err
+		}
+		if text.number == headerLines {
+			break
 		}
 	}
-	if widest == nil {
-		return nil, errors.New("the file is empty")
-	}
-	_, err := positions(widest, columns)
-	return nil, err
+	return fault
 }
 
-func readBody(text string, separator rune, plain bool, above int, header []string, at []int) ([]row, error) {
-	records, err := quoted(text, separator)
-	if (err != nil || plain) && separator == '\t' {
-		records, err = unquoted(text), nil // a quotation mark is then just a character
-	}
-	if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-		return nil, fmt.Errorf("%s: %w; a cell that holds a quotation mark must be quoted, with the mark doubled", atLine(above+fault.StartLine), fault.Err)
-	}
-	filled := func(cell string) bool { return strings.TrimSpace(cell) != "" }
-	var rows []row
-	for _, r := range records {
-		if !slices.ContainsFunc(r.cells, filled) {
-			continue
+func (t *Table) readBody(text *text, separator rune, at []int) error {
+	r := &records{text: text, separator: separator, width: len(t.Header), plain: t.layout.plain}
+	r.csv = newCSV(r, separator)
+	for {
+		place := atLine(text.number + 1)
+		cells, err := r.next()
+		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+			return fmt.Errorf("%s: %w; a cell that holds a quotation mark must be quoted, with the mark doubled", place, fault.Err)
 		}
-		out := row{place: atLine(above + r.line)}
-		if len(r.cells) <= slices.Max(at) || slices.ContainsFunc(r.cells[min(len(header), len(r.cells)):], filled) {
-			return nil, fmt.Errorf("%s has %d cells, and the header has %d; a cell that holds %q must be quoted", out.place, len(r.cells), len(header), separator)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case slices.ContainsFunc(cells, filled) && (len(cells) <= slices.Max(at) || slices.ContainsFunc(cells[min(r.width, len(cells)):], filled)):
+			return fmt.Errorf("%s has %d cells, and the header has %d; a cell that holds %q must be quoted", place, len(cells), r.width, separator)
 		}
-		for _, i := range at {
-			out.cells = append(out.cells, r.cells[i])
+		if err := t.emitCells(place, cells, at); err != nil {
+			return err
 		}
-		rows = append(rows, out)
-	}
-	return rows, err
-}
-
-func quoted(text string, separator rune) (records []record, _ error) {
-	for r := newCSV(text, separator); ; {
-		cells, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return records, nil
-		} else if err != nil {
-			return nil, err
-		}
-		line, _ := r.FieldPos(0)
-		records = append(records, record{line, cells})
 	}
 }
 
-func unquoted(text string) (records []record) {
-	for line := range strings.SplitSeq(text, "\n") {
-		records = append(records, record{len(records) + 1, strings.Split(line, "\t")})
+// records splits text into cells. It feeds the CSV reader a line at a time, and so knows which lines a
+// record took, and can read them again in another way.
+type records struct {
+	text      *text
+	csv       *csv.Reader
+	separator rune
+	width     int
+	// plain says that a quotation mark is just a character.
+	plain bool
+
+	taken []string
+	size  int
+	rest  string
+}
+
+func (r *records) Read(p []byte) (int, error) {
+	if r.rest == "" {
+		line, err := r.text.line()
+		if err != nil {
+			return 0, err
+		}
+		if r.taken, r.size, r.rest = append(r.taken, line), r.size+len(line)+1, line+"\n"; r.size > maxRowBytes+1 {
+			r.rest = ""
+			return 0, fmt.Errorf("the row that begins on %s %w; a quotation mark may be left open", atLine(r.text.number-len(r.taken)+1), errLongRow)
+		}
 	}
-	return records
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
+
+// parse reads a record that begins with some lines that were read before.
+func (r *records) parse(again []string, lazy bool) ([]string, error) {
+	r.text.unread(again)
+	r.taken, r.size, r.csv.LazyQuotes = nil, 0, lazy
+	return r.csv.Read()
+}
+
+func (r *records) next() ([]string, error) {
+	line, err := r.text.line()
+	if err != nil || !filled(line) {
+		return nil, err
+	}
+	split := func(line string) []string { return strings.Split(line, string(r.separator)) }
+	if r.plain {
+		return split(line), nil
+	}
+	cells, err := r.parse([]string{line}, false)
+	_, malformed := errors.AsType[*csv.ParseError](err)
+	switch lines := len(r.taken); {
+	case r.width == 1 && !strings.HasPrefix(strings.TrimSpace(line), `"`) && (len(cells) != 2 || filled(cells[1])):
+		// With one column, a program need not quote anything.
+		r.text.unread(r.taken[1:])
+		return []string{line}, nil
+	case r.separator == '\t' && (malformed || errors.Is(err, errLongRow) ||
+		lines > 1 && r.width > 1 && !slices.ContainsFunc(r.taken, func(line string) bool { return len(split(line)) != r.width })):
+		// Many programs never quote in TSV.
+		r.text.unread(r.taken[1:])
+		return split(line), nil
+	case errors.Is(err, csv.ErrBareQuote):
+		// A mark in the middle of a cell, as in 5" disk, can mean only itself.
+		if cells, lazy := r.parse(r.taken, true); lazy == nil && len(r.taken) == lines {
+			return cells, nil
+		}
+	}
+	return cells, err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 )
 
-// fold is the form in which headers and labels are compared.
-func fold(text string) string {
+// Fold returns the form in which headers and labels are compared.
+func Fold(text string) string {
 	return cases.Fold().String(norm.NFC.String(strings.Join(strings.Fields(text), " ")))
 }
 
@@ -30,7 +30,7 @@ type Labels struct {
 
 // labelKey also makes 1.0 equal to 1.
 func labelKey(spelling string) string {
-	key := fold(spelling)
+	key := Fold(spelling)
 	if whole, zeros, ok := strings.Cut(key, "."); ok && strings.Trim(zeros, "0") == "" {
 		if _, err := strconv.Atoi(whole); err == nil {
 			return whole

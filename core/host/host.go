@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"google.golang.org/grpc"
@@ -20,7 +22,8 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 )
 
-// ServeCommand is the hidden command that makes the langkern executable serve a built-in plugin.
+// ServeCommand is the hidden command that makes the langkern executable serve a built-in plugin or,
+// with no name after it, list them.
 const ServeCommand = "serve-plugin"
 
 // Config says where plugins and their replies are.
@@ -32,6 +35,22 @@ type Config struct {
 	// Cache, if set, keeps the replies of models and embedders. With Replay, they are never called.
 	Cache  *cache.Cache
 	Replay bool
+}
+
+// ConfigOf asks a langkern executable, by its path or its name on PATH, for its built-in plugins.
+func ConfigOf(ctx context.Context, executable string) (Config, error) {
+	path, err := exec.LookPath(executable)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	var names []byte
+	if err == nil {
+		names, err = exec.CommandContext(ctx, path, ServeCommand).Output()
+	}
+	if err != nil {
+		return Config{}, fmt.Errorf("the plugins come from a langkern executable: %w", err)
+	}
+	return Config{Executable: path, Builtins: strings.Fields(string(names))}, nil
 }
 
 // Host owns the plugins' processes.

@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
@@ -15,6 +16,8 @@ type Classifier struct {
 	sigmoid  Sigmoid
 	support  []Example
 	machines []Expansion
+	// mapped has the support vectors' features, once an explanation has needed them.
+	mapped [][]float64
 
 	// problem is what a single machine solved. solver, if set, has been given the first held of its
 	// points, through lens k of space.
@@ -25,13 +28,14 @@ type Classifier struct {
 }
 
 // Classifier returns a fit for use on new points.
-func (s *Space) Classifier(f *Fit) *Classifier { return s.reduce(f, false) }
+func (s *Space) Classifier(f *Fit) *Classifier { return s.reduce(f, func(int) bool { return false }) }
 
-func (s *Space) reduce(f *Fit, keepAll bool) *Classifier {
+// reduce drops the examples with no weight, but for those that are to be kept.
+func (s *Space) reduce(f *Fit, keep func(i int) bool) *Classifier {
 	c := &Classifier{lens: s.lenses[f.Kernel], scheme: f.scheme, sigmoid: f.sigmoid}
 	index := make([]int, len(f.Examples))
 	for i, e := range f.Examples {
-		if index[i] = len(c.support); keepAll || f.Alpha(i) > 0 {
+		if index[i] = len(c.support); keep(i) || f.Alpha(i) > 0 {
 			c.support = append(c.support, e)
 		}
 	}
@@ -39,7 +43,7 @@ func (s *Space) reduce(f *Fit, keepAll bool) *Classifier {
 		m := whole
 		m.Rows, m.Weights = []int{}, []float64{}
 		for j, w := range whole.Weights {
-			if keepAll || w != 0 || len(m.Divisors) > 0 {
+			if keep(whole.Rows[j]) || w != 0 || len(m.Divisors) > 0 {
 				m.Rows, m.Weights = append(m.Rows, index[whole.Rows[j]]), append(m.Weights, w)
 			}
 		}
@@ -53,7 +57,7 @@ func (f *Fit) HasVariance() bool { return len(f.outcomes) == 1 && f.outcomes[0].
 
 // ClassifierWithVariance is [Space.Classifier] for a fit that has a variance. It takes over a solver.
 func (s *Space) ClassifierWithVariance(f *Fit, solver plugin.VarianceSolver) *Classifier {
-	c := s.reduce(f, true)
+	c := s.reduce(f, func(int) bool { return true })
 	c.solver, c.problem = solver, plugin.Problem{Rows: c.machines[0].Rows, Targets: f.outcomes[0].targets, Bounds: f.outcomes[0].bounds}
 	c.space, c.k = s, f.Kernel
 	return c
@@ -61,6 +65,16 @@ func (s *Space) ClassifierWithVariance(f *Fit, solver plugin.VarianceSolver) *Cl
 
 // Classify judges points. It asks the kernel for all of them at once.
 func (c *Classifier) Classify(ctx context.Context, points []plugin.Point) ([]Verdict, error) {
+	return c.Explain(ctx, points, nil)
+}
+
+// Explain is [Classifier.Classify], with an explanation for each point that wants one.
+func (c *Classifier) Explain(ctx context.Context, points []plugin.Point, wanted []bool) ([]Verdict, error) {
+	if slices.Contains(wanted, true) {
+		if err := c.mapSupport(ctx); err != nil {
+			return nil, err
+		}
+	}
 	block := plugin.Block{Rows: points, Triangle: c.solver != nil} // a variance needs k(x, x) too
 	for i := 0; i < len(c.support) && c.lens.exact(); i++ {
 		block.Columns = append(block.Columns, c.support[i].Point.Point)
@@ -73,7 +87,11 @@ func (c *Classifier) Classify(ctx context.Context, points []plugin.Point) ([]Ver
 		return nil, fmt.Errorf("the kernel gave %d features, and the model has weights for %d", got, want)
 	}
 	out := make([]Verdict, len(points))
-	numeric.Parallel(len(points), func(i int) { out[i] = c.scheme.verdict(decide(c.machines, sights[i]), c.sigmoid) })
+	numeric.Parallel(len(points), func(i int) {
+		if out[i] = c.scheme.verdict(decide(c.machines, sights[i]), c.sigmoid); i < len(wanted) && wanted[i] {
+			out[i].Explanation = c.explain(sights[i], out[i].Label)
+		}
+	})
 	if c.solver == nil {
 		return out, nil
 	}

@@ -113,7 +113,7 @@ func FitFeatures(ctx context.Context, blocks []Block, items []plugin.Item) (f *F
 			return nil, nil, err
 		}
 	}
-	vectors, err := f.raw(ctx, items)
+	vectors, _, err := f.raw(ctx, items)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -128,22 +128,29 @@ func FitFeatures(ctx context.Context, blocks []Block, items []plugin.Item) (f *F
 
 // Rehearse makes the calls that embedding the items would, and no use of their replies.
 func Rehearse(ctx context.Context, blocks []Block, items []plugin.Item) error {
-	_, err := (&Features{blocks: blocks}).raw(ctx, items)
+	_, _, err := (&Features{blocks: blocks}).raw(ctx, items)
 	return err
 }
 
 // Embed returns the items with their features.
 func (f *Features) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Point, error) {
-	vectors, err := f.raw(ctx, items)
+	points, _, err := f.EmbedNoting(ctx, items)
+	return points, err
+}
+
+// EmbedNoting also says which items were longer than an embedder reads.
+func (f *Features) EmbedNoting(ctx context.Context, items []plugin.Item) (_ []plugin.Point, cut map[int]bool, _ error) {
+	vectors, cut, err := f.raw(ctx, items)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return f.join(items, vectors)
+	points, err := f.join(items, vectors)
+	return points, cut, err
 }
 
 // raw returns each block's vector of each item, before it is scaled. Blocks that would make the
 // same calls share them.
-func (f *Features) raw(ctx context.Context, items []plugin.Item) ([][][]float32, error) {
+func (f *Features) raw(ctx context.Context, items []plugin.Item) ([][][]float32, map[int]bool, error) {
 	embeddings, vectors, cut := make([][]plugin.Embedding, len(f.blocks)), make([][][]float32, len(f.blocks)), map[int]bool{}
 	for k, b := range f.blocks {
 		same := slices.IndexFunc(f.blocks, func(other Block) bool {
@@ -153,7 +160,7 @@ func (f *Features) raw(ctx context.Context, items []plugin.Item) ([][][]float32,
 			for batch := range slices.Chunk(b.inputs(items), embedItems) {
 				got, err := b.Embedder.Embed(ctx, batch)
 				if err != nil {
-					return nil, err
+					return nil, nil, err
 				}
 				embeddings[k] = append(embeddings[k], got...)
 			}
@@ -169,12 +176,12 @@ func (f *Features) raw(ctx context.Context, items []plugin.Item) ([][][]float32,
 				cut[i] = true
 			}
 			if len(vector) != len(vectors[k][0]) || (b.Mean != nil && len(vector) != len(b.Mean)) {
-				return nil, fmt.Errorf("embedder %s changed the length of its vectors", b.Embedder.Choice.Plugin)
+				return nil, nil, fmt.Errorf("embedder %s changed the length of its vectors", b.Embedder.Choice.Plugin)
 			}
 		}
 	}
 	f.Truncated += len(cut)
-	return vectors, nil
+	return vectors, cut, nil
 }
 
 func (f *Features) join(items []plugin.Item, vectors [][][]float32) ([]plugin.Point, error) {

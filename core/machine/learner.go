@@ -1,9 +1,12 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/langkern/langkern/core/plugin"
 )
@@ -15,7 +18,9 @@ type Settings struct {
 	Balanced bool
 	// ClassWeights, if any, multiply C for each label's examples.
 	ClassWeights []float64
-	Search       Search
+	// Spare counts, for each label, examples that are gone and still count in balancing.
+	Spare  []int
+	Search Search
 	// Uncalibrated saves cross-validating when there is nothing to choose, and keeps the fixed sigmoid.
 	Uncalibrated bool
 	// Seed decides the folds.
@@ -157,13 +162,22 @@ func (s Settings) pose(c contest, examples []Example, included func(i int) bool)
 			present++
 		}
 	}
+	for label, n := range s.Spare {
+		if s.Type == plugin.Regression {
+			sizes[label] += float64(n)
+		} else if sign := c.sign(label); sign != 0 {
+			sizes[1+int(sign)] += float64(n)
+		}
+	}
+	total := floats.Sum(sizes)
 	p.Bounds = slices.Repeat([]float64{1}, len(p.Rows))
 	for i, row := range p.Rows {
 		if s.Balanced {
-			p.Bounds[i] = float64(len(p.Rows)) / (present * sizes[groups[i]])
+			p.Bounds[i] = total / (present * sizes[groups[i]])
 		} else if s.ClassWeights != nil {
 			p.Bounds[i] = s.ClassWeights[examples[row].Label]
 		}
+		p.Bounds[i] *= cmp.Or(examples[row].Weight, 1)
 	}
 	return p
 }

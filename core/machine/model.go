@@ -25,6 +25,8 @@ type Model struct {
 	Description string   `json:"description"`
 	Labels      []string `json:"labels"`
 	Pair        bool     `json:"pair"`
+	// Columns held the texts in the run's own data, if it had any.
+	Columns []string `json:"columns,omitempty"`
 	Scheme
 	Features []SavedFeature `json:"features"`
 	Kernel   host.Choice    `json:"kernel"`
@@ -36,6 +38,7 @@ type Model struct {
 	Machines []Expansion    `json:"machines"`
 	Sigmoid  Sigmoid        `json:"sigmoid"`
 	Variance *SavedVariance `json:"variance,omitempty"`
+	Training *Training      `json:"training,omitempty"`
 	Width    int            `json:"width"`
 	// Vectors holds the features of Support, then of Landmarks: little-endian float32, compressed with zlib.
 	Vectors []byte `json:"vectors"`
@@ -52,7 +55,13 @@ type SavedText struct {
 	Text  string `json:"text"`
 	Text2 string `json:"text2,omitempty"`
 	Label *int   `json:"label,omitempty"`
+	// Value and Weight are as in an [Example].
+	Value  *float64 `json:"value,omitempty"`
+	Weight float64  `json:"weight,omitempty"`
 }
+
+// Item returns the text or texts.
+func (t SavedText) Item() plugin.Item { return plugin.Item{Text: t.Text, Text2: t.Text2} }
 
 // SavedVariance is the solver that gives a single machine's variance, and the problem that it solved.
 type SavedVariance struct {
@@ -82,18 +91,42 @@ func NewModel(task plugin.Task, features *Features, c *Classifier) (*Model, erro
 	var packed bytes.Buffer
 	w := zlib.NewWriter(&packed)
 	for _, e := range c.support {
-		m.Support, errs = append(m.Support, SavedText{e.Text, e.Text2, &e.Label}), append(errs, binary.Write(w, binary.LittleEndian, e.Vector))
+		m.Support, errs = append(m.Support, SavedText{e.Text, e.Text2, &e.Label, e.Value, e.Weight}), append(errs, binary.Write(w, binary.LittleEndian, e.Vector))
 	}
 	for _, p := range c.lens.Landmarks {
-		m.Landmarks, errs = append(m.Landmarks, SavedText{p.Text, p.Text2, nil}), append(errs, binary.Write(w, binary.LittleEndian, p.Vector))
+		m.Landmarks, errs = append(m.Landmarks, SavedText{Text: p.Text, Text2: p.Text2}), append(errs, binary.Write(w, binary.LittleEndian, p.Vector))
 	}
 	err := errors.Join(append(errs, w.Close())...)
 	m.Vectors = packed.Bytes()
 	return m, err
 }
 
+// Choices lists the components that the model may open.
+func (m *Model) Choices() []host.Choice {
+	out := []host.Choice{m.Kernel}
+	for _, f := range m.Features {
+		out = append(out, f.Embedder)
+	}
+	if m.Variance != nil {
+		out = append(out, m.Variance.Solver)
+	}
+	if m.Training != nil {
+		out = append(out, m.Training.Solver)
+	}
+	return out
+}
+
+// maxModelBytes bounds a model.json, and its vectors once they are unpacked.
+const maxModelBytes = 2 << 30
+
+// ErrDamaged is wrapped by the error for a model whose vectors cannot be read.
+var ErrDamaged = errors.New("the model's vectors are damaged")
+
 // ReadModel reads a model.json.
 func ReadModel(path string) (*Model, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxModelBytes {
+		return nil, fmt.Errorf("%s is larger than a model's limit of %d MB", path, maxModelBytes>>20)
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -121,6 +154,11 @@ func (m *Model) consistent() bool {
 	if m.Format < 1 || m.Width < 1 || m.Width > 1<<24 || len(m.Labels) != m.Classes || !sizes[m.Type] || len(m.Machines) != len(m.contests()) {
 		return false
 	}
+	if len(m.Features) == 0 || 4*int64(m.Width)*int64(len(m.Support)+len(m.Landmarks)) > maxModelBytes || (m.Training != nil && !m.Training.suits(m.Scheme)) ||
+		(len(m.Landmarks) > 0 && len(m.Machines[0].Primal) != len(m.Landmarks)) ||
+		slices.ContainsFunc(m.Support, func(t SavedText) bool { return t.Label == nil || *t.Label < 0 || *t.Label >= m.Classes }) {
+		return false
+	}
 	return !slices.ContainsFunc(m.Machines, func(e Expansion) bool {
 		return len(e.Rows) != len(e.Weights) || len(e.Primal) != len(m.Machines[0].Primal) ||
 			(len(e.Divisors) > 0 && (len(e.Divisors) != len(e.Rows) || len(e.PrimalDivisors) != len(e.Primal))) ||
@@ -135,7 +173,7 @@ func (m *Model) points() (out []plugin.Point, _ error) {
 		return nil, err
 	}
 	for _, text := range slices.Concat(m.Support, m.Landmarks) {
-		p := plugin.Point{Item: plugin.Item{Text: text.Text, Text2: text.Text2}, Vector: make([]float32, m.Width)}
+		p := plugin.Point{Item: text.Item(), Vector: make([]float32, m.Width)}
 		if err := binary.Read(r, binary.LittleEndian, p.Vector); err != nil {
 			return nil, err
 		}
@@ -154,7 +192,7 @@ func (m *Model) points() (out []plugin.Point, _ error) {
 func (m *Model) Open(ctx context.Context, session *host.Session) (*Features, *Classifier, error) {
 	points, err := m.points()
 	if err != nil {
-		return nil, nil, fmt.Errorf("the model's vectors are damaged: %w", err)
+		return nil, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	session.Task = plugin.Task{Description: m.Description, Labels: m.Labels, Pair: m.Pair}
 	features := &Features{width: m.Width}
@@ -167,7 +205,8 @@ func (m *Model) Open(ctx context.Context, session *host.Session) (*Features, *Cl
 	}
 	support, landmarks := points[:len(m.Support)], points[len(m.Support):]
 	c := &Classifier{lens: Lens{Mapped: m.Mapped, Landmarks: landmarks}, scheme: m.Scheme, sigmoid: m.Sigmoid, machines: m.Machines}
-	for _, p := range support {
+	for i, p := range support {
+		p.Key = uint64(i + 1) // so that the kernel is sent it only once
 		c.support = append(c.support, Example{Point: &Point{Point: p}})
 	}
 	if c.lens.Kernel, err = session.Ready(ctx, plugin.KindKernel, m.Kernel); err != nil || m.Variance == nil {

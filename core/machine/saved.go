@@ -40,7 +40,7 @@ var ErrUnfit = errors.New("its parts do not fit together")
 func (s Scheme) RestoreExamples(saved []SavedExample, points map[int]*Point) ([]Example, error) {
 	out := make([]Example, len(saved))
 	for i, e := range saved {
-		if out[i] = (Example{points[e.Point], e.Label, e.Value, e.Source, nil, e.Edits, e.Steps}); e.Origin != nil {
+		if out[i] = (Example{Point: points[e.Point], Label: e.Label, Value: e.Value, Source: e.Source, Edits: e.Edits, Steps: e.Steps}); e.Origin != nil {
 			out[i].Origin = points[*e.Origin]
 		}
 		if out[i].Point == nil || (e.Origin != nil && out[i].Origin == nil) || e.Label < 0 || e.Label >= s.Classes {

@@ -64,6 +64,8 @@ type Verdict struct {
 	Margins, LogProbs []float64
 	// Variance is that of f(x), if a [Classifier] knows it.
 	Variance *float64
+	// Explanation is there if it was asked for.
+	Explanation *Explanation
 }
 
 // DecisionFor returns Decision or, with more than two classes, the given label's margin.

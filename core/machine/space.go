@@ -68,6 +68,8 @@ type Example struct {
 	Label int
 	// Value, if set, is its target in a regression, in place of its label's level.
 	Value *float64
+	// Weight, if not 0, multiplies its bound on α.
+	Weight float64
 	// Source says where the text came from.
 	Source string
 	// Origin is the example that this one was made from by Edits small edits, or nil.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/langkern/langkern/internal/sheet"
 )
 
 // Table is rows of cells under a header.
@@ -115,13 +117,10 @@ func (t Table) CSV() string {
 	var out bytes.Buffer
 	w := csv.NewWriter(&out)
 	t.lines(func(c Cell) string {
-		plain := Plain(c.Text)
 		if c.Value != nil {
 			return strconv.FormatFloat(*c.Value, 'g', -1, 64)
-		} else if strings.IndexAny(strings.TrimLeft(plain, " "), "=+-@＝＋－＠") == 0 {
-			return "'" + plain
 		}
-		return plain
+		return sheet.Guard(Plain(c.Text))
 	}, func(_ int, cells []string) { _ = w.Write(cells) })
 	w.Flush()
 	return out.String()

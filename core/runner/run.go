@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -18,6 +20,7 @@ import (
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/core/svg"
 	"github.com/langkern/langkern/core/trace"
+	"github.com/langkern/langkern/internal/trust"
 )
 
 // batch is how many texts a writer is asked for at once. It changes speed, never results.
@@ -123,8 +126,13 @@ func (r *run) work(ctx context.Context) error {
 	return err
 }
 
-// declare notes what the components have read.
+// declare notes what was assumed about the data, and what the components have read.
 func (r *run) declare() {
+	for _, key := range slices.Sorted(maps.Keys(r.Data)) {
+		for _, note := range r.Data[key].Notes {
+			r.note("%s", note)
+		}
+	}
 	for _, c := range r.session.Components() {
 		loaded := c.Revision()
 		r.LabelledRows, r.UnlabelledRows = r.LabelledRows+loaded.LabelledRows, r.UnlabelledRows+loaded.UnlabelledRows
@@ -228,9 +236,16 @@ func (r *run) save(w *workbench, final *machine.Fit, classifier *machine.Classif
 		r.note("the solver's final fit ended as %s, not converged", stats.Stop)
 	}
 	model, err := machine.NewModel(r.task, w.features, classifier)
+	if err == nil {
+		model.Training, err = machine.NewTraining(w.solver, w.settings, final, classifier)
+	}
 	if err != nil {
 		return err
 	}
+	if data := cmp.Or(r.Data[spec.EvalKey], r.Data[spec.TrainKey]); data != nil {
+		model.Columns = data.Columns
+	}
+	trust.Approve(model, r.runner.Getenv)
 	return errors.Join(
 		r.folder.WriteJSON(result.ModelFile, model),
 		result.WriteTable(r.folder, result.SupportFile, trace.SupportOf(final, r.task.Labels), trace.LabelsMetadata(r.task.Labels)))

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/core/svg"
@@ -79,4 +81,24 @@ func (r *run) generateSeeds(ctx context.Context, seeds *svg.Seeds) error {
 		}
 	}
 	return nil
+}
+
+// checkSeparation warns of labels whose seeds, when held out, get their own label little more often
+// than by chance.
+func (r *run) checkSeparation(labels []machine.Confusion) {
+	// Fewer seeds than enough say too little. doubtful is the share of the way from chance to perfect.
+	const enough, doubtful, named = 8, 0.3, 3
+	chance := 1 / float64(len(labels))
+	var weak []string
+	for _, c := range labels {
+		if c.Examples >= enough && c.Recall() < chance+doubtful*(1-chance) {
+			weak = append(weak, fmt.Sprintf("%s (%d of %d; mostly taken for %s)", r.task.Labels[c.Label], c.Right, c.Examples, r.task.Labels[c.Rival]))
+		}
+	}
+	if len(weak) > named {
+		weak = append(weak[:named], fmt.Sprintf("%d more", len(weak)-named))
+	}
+	if len(weak) > 0 {
+		r.note("the seeds do not separate well: when held out, few kept the label %s; describe those labels more sharply, or give seeds.texts", strings.Join(weak, ", "))
+	}
 }

@@ -54,6 +54,7 @@ func (r *run) begin(ctx context.Context) (*workbench, error) {
 	}
 	if w.onSeeds, err = w.learn(ctx, w.seeds); err == nil {
 		r.progress("fitting the seeds", 1, 1)
+		r.checkSeparation(w.onSeeds.Fit().Confusions())
 	}
 	return w, err
 }

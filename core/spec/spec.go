@@ -73,8 +73,8 @@ type Label struct {
 	Value string `json:"value,omitempty"`
 }
 
-// Meaning returns the label's description, or else its name.
-func (l Label) Meaning() string { return cmp.Or(l.Description, l.Name) }
+// Meaning returns the label's description, or else its name as words.
+func (l Label) Meaning() string { return cmp.Or(l.Description, strings.ReplaceAll(l.Name, "_", " ")) }
 
 // Names returns the labels' names.
 func (t Task) Names() []string {

@@ -1,0 +1,263 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/langkern/langkern/core/classify"
+	"github.com/langkern/langkern/core/dataset"
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/runner"
+	"github.com/langkern/langkern/core/spec"
+)
+
+const (
+	maxExplain = 100_000
+	// maxExplainColumns keeps a CSV within a spreadsheet's width.
+	maxExplainColumns = 4000
+	modelUsage        = "MODEL is a result folder, one run's folder, a folder from refit, or a model.json."
+)
+
+func trustFlag(cmd *cobra.Command, trust *bool) {
+	cmd.Flags().BoolVar(trust, "trust", false, "let a model from elsewhere start its commands and call its services")
+}
+
+// withOptions gives work the means to open a model, and shows any download.
+func (a *app) withOptions(trust bool, work func(classify.Options) error) error {
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	display := newDisplay(a.stderr, a.getenv)
+	defer display.close()
+	err = work(classify.Options{Executable: executable, Trust: trust, Getenv: a.getenv, Progress: (&runner.Runner{Progress: display.update}).Downloading})
+	if errors.Is(err, classify.ErrUntrusted) {
+		return fmt.Errorf("%w\nIf that is as it should be, add --trust", err)
+	}
+	return err
+}
+
+// inputFlags say how a file of texts is read.
+type inputFlags struct {
+	text                  []string
+	format, sheet, layout string
+}
+
+func inputFormats() (names []string) {
+	for _, f := range dataset.Formats() {
+		names = append(names, string(f))
+	}
+	return names
+}
+
+func (f *inputFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.text, "text", nil, "the `COLUMN` of the texts; twice for pairs (default: that of the run's own data, or text)")
+	flags.StringVar(&f.format, "input", "", "read the input as this `FORMAT`: csv, tsv, json, jsonl, parquet, xlsx or lines (default: by its name, or its content)")
+	flags.StringVar(&f.sheet, "sheet", "", "the `NAME` of a workbook's sheet, if several have the columns")
+	offer(cmd, "input", inputFormats()...)
+}
+
+// table returns how to read a model's texts from a file and, if it is named, a column of labels.
+func (f inputFlags) table(name string, info classify.Info, label string) (*dataset.Table, error) {
+	source := dataset.Source{File: name, Text: f.text, Label: label, Sheet: f.sheet, Format: f.layout, Pair: info.Pair}
+	if _, err := source.Check(); err != nil {
+		return nil, badInput("--layout: %v", err)
+	}
+	switch {
+	case f.format != "" && !slices.Contains(inputFormats(), f.format):
+		return nil, badInput("unknown --input %q; %s", f.format, spec.Choices(f.format, inputFormats()))
+	case info.Pair && !source.Pairs():
+		return nil, badInput("the model reads pairs, so give --text twice")
+	case !info.Pair && (source.Pairs() || len(f.text) > 1):
+		return nil, badInput("the model reads single texts, so give one --text")
+	}
+	table := source.Table(name, label != "")
+	if table.Format = dataset.Format(f.format); len(f.text) == 0 && f.layout == "" && len(info.Columns) > 0 {
+		source.Text = info.Columns
+		table.Columns = append(source.Table(name, label != "").Columns, table.Columns...)
+	}
+	return table, nil
+}
+
+// tableError says what to do about a missing column.
+func tableError(err error, flags string) error {
+	if errors.As(err, new(*dataset.MissingColumnError)) {
+		return badInput("%v\nName the right one with %s", err, flags)
+	}
+	return inputError{err}
+}
+
+func openInput(name string) (*os.File, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, inputError{err}
+	}
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, errors.Join(badInput("%s is a folder", name), file.Close())
+	}
+	return file, nil
+}
+
+func (a *app) predictCommand() *cobra.Command {
+	var in inputFlags
+	var out outputFlags
+	var explain int
+	var trust bool
+	cmd := &cobra.Command{
+		Use:   "predict MODEL [FILE]",
+		Short: "Classify a file, or standard input",
+		Long:  "Classify a file, or standard input. Each row keeps its columns and its place, and gains a label and probabilities.\n" + modelUsage,
+		Example: "  echo 'I was charged twice' | langkern predict results/tickets --explain 3\n" +
+			"  langkern predict results/tickets tickets.xlsx --text message --out sorted.csv",
+		Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			model, err := classify.Read(args[0])
+			if err != nil {
+				return err
+			}
+			name, source := "standard input", a.stdin
+			if len(args) == 2 && args[1] != "-" {
+				file, err := openInput(args[1])
+				if err != nil {
+					return err
+				}
+				defer func() { _ = file.Close() }()
+				name, source = args[1], file
+			}
+			p := &prediction{info: model.Info(), explain: explain}
+			if p.table, err = in.table(name, p.info, ""); err != nil {
+				return err
+			}
+			if err := out.check(a.stdout, model.Path, name); err != nil {
+				return err
+			}
+			if explain < 0 || explain > maxExplain {
+				return badInput("--explain must be from 0 to %d", maxExplain)
+			}
+			return a.withOptions(trust, func(o classify.Options) error {
+				c, err := model.Open(cmd.Context(), o)
+				if err != nil {
+					return err
+				}
+				defer c.Close()
+				err = out.write(a.stdout, func(w io.Writer) error { return p.stream(cmd.Context(), c, source, out, w) })
+				if err == nil {
+					a.complain(p.summary())
+				}
+				return err
+			})
+		},
+	}
+	in.register(cmd)
+	out.register(cmd, "table on a terminal, jsonl for JSON input, and otherwise csv")
+	trustFlag(cmd, &trust)
+	cmd.Flags().StringVar(&in.layout, "layout", "", "the file is laid out as this known data set's are, such as ag_news")
+	cmd.Flags().IntVar(&explain, "explain", 0, "add the `N` support sentences that weighed most, with their shares of the decision value")
+	return cmd
+}
+
+// prediction is a predict command in progress.
+type prediction struct {
+	info    classify.Info
+	table   *dataset.Table
+	explain int
+
+	rows      int
+	cut, bare places
+	renamed   []string
+}
+
+// places counts rows, and remembers the first.
+type places struct {
+	count int
+	first string
+}
+
+func (p *places) add(place string) {
+	if p.count++; p.count == 1 {
+		p.first = place
+	}
+}
+
+func (p *prediction) stream(ctx context.Context, c *classify.Classifier, source io.Reader, flags outputFlags, w io.Writer) error {
+	type entry struct {
+		dataset.Row
+		item plugin.Item
+		// fromJSON is taken from the table while nothing else is reading it.
+		fromJSON bool
+	}
+	read := func(send func(entry) bool) error {
+		for row, err := range p.table.Rows(source) {
+			if err != nil {
+				return tableError(err, "--text")
+			}
+			item, _ := p.table.Item(row) // a row with no text keeps its place, and gets no label
+			if !send(entry{row, item, p.table.Format == dataset.JSON || p.table.Format == dataset.JSONLines}) {
+				break
+			}
+		}
+		return nil
+	}
+	var out *rowWriter
+	err := inBatches(ctx, read, func(batch []entry) error {
+		if out == nil {
+			out = flags.writer(w, batch[0].fromJSON)
+		}
+		if out.format == formatCSV && min(p.explain, p.info.Support) > maxExplainColumns {
+			return badInput("csv has room to explain by %d sentences; use --format jsonl", maxExplainColumns)
+		}
+		var inputs []classify.Input
+		for _, e := range batch {
+			if e.item.Text != "" {
+				inputs = append(inputs, classify.Input{Text: e.item.Text, Text2: e.item.Text2, Explain: p.explain})
+			}
+		}
+		answers, err := c.Predict(ctx, inputs)
+		if err != nil {
+			return fmt.Errorf("%s: %s to %s: %w", p.table.Name, batch[0].Place, batch[len(batch)-1].Place, err)
+		}
+		for _, e := range batch {
+			var answer *classify.Prediction
+			if p.rows++; e.item.Text == "" {
+				p.bare.add(e.Place)
+			} else if answer, answers = &answers[0], answers[1:]; answer.Truncated {
+				p.cut.add(e.Place)
+			}
+			if err := p.write(out, e.Row, answer); err != nil {
+				return err
+			}
+		}
+		return out.flush()
+	})
+	if err == nil && out == nil && len(p.table.Header) > 0 {
+		out = flags.writer(w, false)
+		if err = out.heading(p.fields(out.format, dataset.Row{Names: p.table.Header, Cells: make([]dataset.Cell, len(p.table.Header))}, nil)); err == nil {
+			err = out.flush()
+		}
+	}
+	return err
+}
+
+func (p *prediction) summary() string {
+	text := fmt.Sprintf("Rows classified: %d.", p.rows-p.bare.count)
+	if p.bare.count > 0 {
+		text += fmt.Sprintf("\nRows with no text, and so no label: %d, the first at %s.", p.bare.count, p.bare.first)
+	}
+	if p.cut.count > 0 {
+		text += fmt.Sprintf("\nTexts longer than the embedder reads, and cut: %d, the first at %s.", p.cut.count, p.cut.first)
+	}
+	if p.table.Blank > 0 {
+		text += fmt.Sprintf("\nBlank rows left out: %d.", p.table.Blank)
+	}
+	for _, note := range slices.Concat(p.renamed, p.table.Notes) {
+		text += "\nNote: " + note + "."
+	}
+	return text
+}

@@ -1,0 +1,112 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/langkern/langkern/core/host"
+	"github.com/langkern/langkern/core/plugin"
+)
+
+// Training is what a saved model needs to be fitted again.
+type Training struct {
+	Solver       host.Choice `json:"solver"`
+	C            float64     `json:"c"`
+	Balanced     bool        `json:"balanced,omitempty"`
+	ClassWeights []float64   `json:"class_weights,omitempty"`
+	// Spare counts each label's examples that got no weight, and were not saved.
+	Spare []int `json:"spare"`
+	// Corrected says that the model came from [Model.Refit].
+	Corrected bool `json:"corrected,omitempty"`
+}
+
+// NewTraining describes how a classifier's fit was made.
+func NewTraining(solver *host.Component, settings Settings, f *Fit, c *Classifier) (*Training, error) {
+	choice, err := solver.Pinned()
+	t := &Training{Solver: choice, C: f.C, Balanced: settings.Balanced, ClassWeights: settings.ClassWeights, Spare: make([]int, settings.Classes)}
+	copy(t.Spare, settings.Spare)
+	for _, e := range f.Examples {
+		t.Spare[e.Label]++
+	}
+	for _, e := range c.support {
+		t.Spare[e.Label]--
+	}
+	return t, err
+}
+
+func (t *Training) suits(s Scheme) bool {
+	return t.C > 0 && len(t.Spare) == s.Classes && slices.Min(t.Spare) >= 0 && (t.ClassWeights == nil || len(t.ClassWeights) == s.Classes)
+}
+
+// ErrNoTraining says that a model was saved without its [Training].
+var ErrNoTraining = errors.New("the model does not say how it was fitted; run its spec.yaml again")
+
+// Refit returns the model fitted to other texts, which cover every label. The features, the kernel, C and the sigmoid
+// stay as they are, so the model's own support texts give the same model again. Only new texts are
+// embedded; truncated counts those that were cut.
+func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedText) (_ *Model, truncated int, _ error) {
+	if m.Training == nil {
+		return nil, 0, ErrNoTraining
+	}
+	features, old, err := m.Open(ctx, session)
+	if err != nil {
+		return nil, 0, err
+	}
+	points, err := old.embedNew(ctx, features, texts)
+	if err != nil {
+		return nil, 0, err
+	}
+	space := NewSpace(old.lens)
+	placed, err := space.Add(ctx, points)
+	if err != nil {
+		return nil, 0, err
+	}
+	solver, err := session.Ready(ctx, plugin.KindSolver, m.Training.Solver)
+	if err != nil {
+		return nil, 0, err
+	}
+	fit := &Fit{C: m.Training.C, HeldOut: math.NaN(), scheme: m.Scheme, sigmoid: m.Sigmoid}
+	for i, t := range texts {
+		fit.Examples = append(fit.Examples, Example{Point: placed[i], Label: *t.Label, Value: t.Value, Weight: t.Weight})
+	}
+	settings := Settings{Scheme: m.Scheme, Balanced: m.Training.Balanced, ClassWeights: m.Training.ClassWeights, Spare: m.Training.Spare}
+	if err := (&Learner{settings: settings, space: space, fit: fit}).Fork([]plugin.Solver{solver}).refit(ctx, fit, everyContest); err != nil {
+		return nil, 0, err
+	}
+	// A text that the user gave stays in the model even with no weight, since a later change may need it.
+	c := space.reduce(fit, func(i int) bool { return texts[i].Weight > 0 })
+	if m.Variance != nil {
+		c = space.ClassifierWithVariance(fit, solver)
+	}
+	next, err := NewModel(session.Task, features, c)
+	if err == nil {
+		next.Columns = m.Columns
+		next.Training, err = NewTraining(solver, settings, fit, c)
+		next.Training.Corrected = true
+	}
+	return next, features.Truncated, err
+}
+
+// embedNew returns the texts with their features, which the classifier has already for some.
+func (c *Classifier) embedNew(ctx context.Context, features *Features, texts []SavedText) (out []plugin.Point, _ error) {
+	known := map[plugin.Item][]float32{}
+	for _, e := range c.support {
+		known[e.Item] = e.Vector
+	}
+	var fresh []plugin.Item
+	for _, t := range texts {
+		if known[t.Item()] == nil {
+			fresh = append(fresh, t.Item())
+		}
+	}
+	embedded, err := features.Embed(ctx, fresh)
+	for _, p := range embedded {
+		known[p.Item] = p.Vector
+	}
+	for _, t := range texts {
+		out = append(out, plugin.Point{Item: t.Item(), Vector: known[t.Item()]})
+	}
+	return out, err
+}
