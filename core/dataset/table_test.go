@@ -142,7 +142,7 @@ func FuzzTable(f *testing.F) {
 		table := &Table{Name: names[int(kind)%len(names)], Columns: [][]string{{"text"}}}
 		for row, err := range table.Rows(bytes.NewReader(content)) {
 			if err == nil && (len(row.Names) != len(row.Cells) || !utf8.ValidString(row.Text(0))) {
-				t.Errorf("got %q", row)
+				t.Errorf("got %v", row)
 			}
 		}
 	})

@@ -27,7 +27,7 @@ func newText(r *bufio.Reader) *text {
 	var wide transform.Transformer = transform.Nop
 	// UTF-16 with no mark shows in the first character, if that is ASCII.
 	if first := head(r); len(first) >= 2 && (first[0] == 0) != (first[1] == 0) {
-		wide = unicode.UTF16(first[0] == 0, unicode.IgnoreBOM).NewDecoder()
+		wide = unicode.UTF16(first[0] != 0, unicode.IgnoreBOM).NewDecoder()
 	}
 	if first := head(r); len(first) > 0 && first[0] >= 0xef {
 		wide = unicode.BOMOverride(wide)

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -28,6 +29,12 @@ type tab struct {
 
 func openFile(t testing.TB, path string) tab {
 	t.Helper()
+	return openPage(t, (&url.URL{Scheme: "file", Path: check.Must(filepath.Abs(path))(t)}).String())
+}
+
+// openPage lets the page ask for anything under its address. expected are parts of faults that are none.
+func openPage(t testing.TB, address string, expected ...string) tab {
+	t.Helper()
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("needs chromium on the path")
@@ -40,7 +47,6 @@ func openFile(t testing.TB, path string) tab {
 	ctx, expire := context.WithTimeout(context.Background(), 90*time.Second)
 	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
 	ctx, leave := chromedp.NewContext(ctx)
-	address := (&url.URL{Scheme: "file", Path: check.Must(filepath.Abs(path))(t)}).String()
 
 	var mu sync.Mutex
 	var faults []string
@@ -53,9 +59,11 @@ func openFile(t testing.TB, path string) tab {
 		case *runtime.EventExceptionThrown:
 			faults = append(faults, e.ExceptionDetails.Text)
 		case *log.EventEntryAdded:
-			faults = append(faults, e.Entry.Text)
+			if !slices.ContainsFunc(expected, func(part string) bool { return strings.Contains(e.Entry.Text, part) }) {
+				faults = append(faults, e.Entry.Text)
+			}
 		case *network.EventRequestWillBeSent:
-			if !slices.Contains([]string{address, "data:,"}, e.Request.URL) {
+			if !strings.HasPrefix(e.Request.URL, address) && e.Request.URL != "data:," {
 				faults = append(faults, "a request for "+e.Request.URL)
 			}
 		}

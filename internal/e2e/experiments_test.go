@@ -16,7 +16,11 @@ import (
 
 func specsOf(t *testing.T, files fs.FS) []string {
 	t.Helper()
-	return append(check.Must(fs.Glob(files, "*.yaml"))(t), check.Must(fs.Glob(files, "*/*.yaml"))(t)...)
+	var names []string
+	for _, pattern := range []string{"*.yaml", "*/*.yaml", "*/*/*.yaml"} {
+		names = append(names, check.Must(fs.Glob(files, pattern))(t)...)
+	}
+	return names
 }
 
 func TestTheBuiltInSweepsAreValid(t *testing.T) {

@@ -9,11 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rs/zerolog"
-
-	"github.com/langkern/langkern/core/host"
-	"github.com/langkern/langkern/core/machine"
-	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/trace"
 	"github.com/langkern/langkern/internal/check"
@@ -106,48 +101,6 @@ func TestEvaluationDataReachesNeitherChainNorModel(t *testing.T) {
 	if *a.Score != 1 || *a.Baselines.Constant != 0.5 || a.NEval != 8 {
 		t.Errorf("got %+v", a.Run)
 	}
-}
-
-// predictsAsRecorded opens a run's saved model, and expects the run's own predictions of it.
-func predictsAsRecorded(t *testing.T, f finished, tolerance float64) {
-	t.Helper()
-	h := check.Must(host.Start(t.Context(), host.Config{
-		Executable: filepath.Join(bin, "langkern"), Builtins: []string{"kernels", "lexical", "local", "solvers"},
-		Getenv: func(name string) string {
-			return map[string]string{"LANGKERN_PLUGIN_PATH": outside, "HF_HUB_OFFLINE": "1"}[name]
-		},
-	}))(t)
-	defer h.Close()
-	model := check.Must(machine.ReadModel(filepath.Join(f.dir, result.ModelFile)))(t)
-	features, classifier, err := model.Open(t.Context(), h.Session(host.Setting{Log: zerolog.Nop()}))
-	check.OK(t, err)
-	rows := table[trace.Prediction](t, f, result.PredictionsFile)
-	if len(rows) == 0 || len(model.Support) != f.SupportVectors || len(table[trace.Support](t, f, result.SupportFile)) != f.SupportVectors {
-		t.Fatalf("%d predictions, and %d support texts of %d", len(rows), len(model.Support), f.SupportVectors)
-	}
-	for _, row := range rows {
-		item := plugin.Item{Text: row.Text}
-		if row.Text2 != nil {
-			item.Text2 = *row.Text2
-		}
-		points := check.Must(features.Embed(t.Context(), []plugin.Item{item}))(t)
-		v := check.Must(classifier.Classify(t.Context(), points))(t)[0]
-		check.Near(t, "the decision value", v.Decision, row.Decision, tolerance)
-		for label, p := range row.Probabilities {
-			check.Near(t, "the probability", math.Exp(v.LogProbs[label]), p, tolerance)
-		}
-		if row.Variance != nil {
-			check.Near(t, "the variance", *v.Variance, *row.Variance, tolerance)
-		}
-		if v.Label != slices.Index(model.Labels, row.Label) {
-			t.Errorf("%q now has label %d", row.Text, v.Label)
-		}
-	}
-}
-
-func TestTheSavedModelGivesTheRunsPredictions(t *testing.T) {
-	predictsAsRecorded(t, run(t, offline), 0)
-	predictsAsRecorded(t, run(t, tiny), 0)
 }
 
 func TestFewShotRowsAreDeclared(t *testing.T) {

@@ -4,10 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -60,11 +58,11 @@ func TestAFinishedRunIsRepeatedWhenItsPluginHasChanged(t *testing.T) {
 // guide returns the program in a language from the plugins' guide.
 func guide(t *testing.T, language string) string {
 	t.Helper()
-	program := regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(check.Must(os.ReadFile("../../docs/plugins.md"))(t))[1]
-	if lines := strings.Count(string(program), "\n"); lines >= 40 {
+	program := blocks(t, "plugins.md", language)[0]
+	if lines := strings.Count(program, "\n"); lines >= 40 {
 		t.Errorf("it has %d lines", lines)
 	}
-	return string(program)
+	return program
 }
 
 // worksAsAKernel checks the guide's kernel, and compares it with the built-in one that it equals.
@@ -78,16 +76,7 @@ func worksAsAKernel(t *testing.T, command string) {
 }
 
 func TestTheGuidesGoPluginBuildsAsAModuleOfItsOwn(t *testing.T) {
-	dir, root := t.TempDir(), check.Must(filepath.Abs("../.."))(t)
-	// Taking our own requirements keeps the build off the network.
-	requirements := strings.Replace(string(check.Must(os.ReadFile("../../go.mod"))(t)), "github.com/langkern/langkern", "example.com/power", 1)
-	check.File(t, dir, "go.mod", fmt.Sprintf("%s\nrequire github.com/langkern/langkern v0.0.0\nreplace github.com/langkern/langkern => %q\n", requirements, root))
-	check.File(t, dir, "go.sum", string(check.Must(os.ReadFile("../../go.sum"))(t)))
-	check.File(t, dir, "main.go", guide(t, "go"))
-	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", "power")
-	build.Dir, build.Stderr = dir, t.Output()
-	check.OK(t, build.Run())
-	worksAsAKernel(t, filepath.Join(dir, "power"))
+	worksAsAKernel(t, buildGuide(t, guide(t, "go")))
 }
 
 func python(t *testing.T) string {
