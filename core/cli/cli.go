@@ -125,7 +125,7 @@ For a task of your own: langkern init`,
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.AddCommand(a.initCommand(), a.predictCommand(), a.supportCommand(), a.refitCommand(), a.serveCommand(),
-		a.runCommand(), a.validateCommand(), a.reportCommand(), a.compareCommand(), a.mergeCommand(), a.schemaCommand(),
+		a.runCommand(), a.validateCommand(), a.reportCommand(), a.compareCommand(), a.mergeCommand(), a.workerCommand(), a.cancelCommand(), a.schemaCommand(),
 		a.fitCommand(), a.embedCommand(), a.generateCommand(), a.scoreCommand(), a.cacheCommand(), a.pluginsCommand(), &cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			RunE: func(*cobra.Command, []string) error {

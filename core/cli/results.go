@@ -14,7 +14,20 @@ import (
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/core/tally"
+	"github.com/langkern/langkern/internal/bucket"
 )
+
+// folders returns the result folders at some paths, or in buckets.
+func (a *app) folders(cmd *cobra.Command, locations []string) (out []result.Folder, _ error) {
+	for _, location := range locations {
+		f, err := bucket.Folder(cmd.Context(), location, a.getenv)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, f)
+	}
+	return out, nil
+}
 
 func (a *app) reportCommand() *cobra.Command {
 	var runs []string
@@ -24,8 +37,12 @@ func (a *app) reportCommand() *cobra.Command {
 		Example:           "  langkern report results/reviews --run 3f2a9c81d04e",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeFolder,
-		RunE: func(_ *cobra.Command, args []string) error {
-			f := result.Folder{Dir: args[0]}
+		RunE: func(cmd *cobra.Command, args []string) error {
+			folders, err := a.folders(cmd, args)
+			if err != nil {
+				return err
+			}
+			f := folders[0]
 			if _, err := result.Open(f); err != nil {
 				return err // before Claim would make the folder
 			}
@@ -69,11 +86,15 @@ func (a *app) compareCommand() *cobra.Command {
 		Long:              "Test which scores differ between two result folders. Each variant in AFTER is compared with the one in\nBEFORE that has the same task and swept values, on the rows that both were scored on.",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: completeFolder,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if !slices.Contains(names, format) {
 				return badInput("unknown --format %q; %s", format, spec.Choices(format, names))
 			}
-			s, left, err := tally.Compare(result.Folder{Dir: args[0]}, result.Folder{Dir: args[1]})
+			folders, err := a.folders(cmd, args)
+			if err != nil {
+				return err
+			}
+			s, left, err := tally.Compare(folders[0], folders[1])
 			if err != nil {
 				return inputError{err}
 			}
@@ -103,14 +124,15 @@ func (a *app) mergeCommand() *cobra.Command {
 		Example:           "  langkern merge shards/* --out results/glue",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeFolder,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if out.Dir == "" {
 				return badInput("give --out, the folder to merge into")
 			}
-			var shards []result.Folder
-			for _, dir := range args {
-				shards = append(shards, result.Folder{Dir: dir})
+			folders, err := a.folders(cmd, append(args, out.Dir))
+			if err != nil {
+				return err
 			}
+			shards, out := folders[:len(args)], folders[len(args)]
 			release, err := out.Claim()
 			if err != nil {
 				return err

@@ -12,10 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/langkern/langkern/core/cluster"
 	"github.com/langkern/langkern/core/report"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/internal/bucket"
 )
 
 const (
@@ -62,6 +64,7 @@ func (a *app) runCommand() *cobra.Command {
 	var o runner.Options
 	var shard string
 	var dry bool
+	var heartbeat time.Duration
 	cmd := &cobra.Command{
 		Use:   "run SPEC",
 		Short: "Build and score a classifier, or a sweep of them",
@@ -76,26 +79,47 @@ func (a *app) runCommand() *cobra.Command {
 			if o.Jobs < 1 || o.Jobs > maxJobs || o.CheckpointEvery < 0 {
 				return badInput("--jobs must be from 1 to %d, and --checkpoint-every cannot be negative", maxJobs)
 			}
+			if err := checkPlace(cmd.Flags()); err != nil {
+				return err
+			}
 			e, err := spec.Load(args[0], sets)
 			if err != nil {
 				return err
 			}
-			o.Folder.Dir = cmp.Or(o.Folder.Dir, filepath.Join("results", report.FileName(e.Name)))
+			out, onWorkers := cmp.Or(o.Folder.Dir, filepath.Join("results", report.FileName(e.Name))), cmd.Flags().Changed("temporal")
+			if onWorkers {
+				o.Folder, err = a.shared(cmd.Context(), out)
+			} else {
+				o.Folder, err = bucket.Folder(cmd.Context(), out, a.getenv)
+			}
+			if err != nil {
+				return err
+			}
+			withSweep := func(work func(*runner.Sweep) error) error {
+				return a.withSweep(cmd, e, func(s *runner.Sweep) error {
+					if len(s.Unpriced) > 0 && (dry || e.Budget.Dollars != nil) {
+						a.complain("Calls to " + strings.Join(s.Unpriced, " and ") + " count no dollars, since they have no price: {input: DOLLARS, output: DOLLARS} for a million tokens.")
+					}
+					return work(s)
+				})
+			}
 			var summary *result.Summary
 			var estimates []report.Estimate
-			err = a.withSweep(cmd, e, func(s *runner.Sweep) (err error) {
-				if len(s.Unpriced) > 0 && (dry || e.Budget.Dollars != nil) {
-					a.complain("Calls to " + strings.Join(s.Unpriced, " and ") + " count no dollars, since they have no price: {input: DOLLARS, output: DOLLARS} for a million tokens.")
-				}
-				if dry {
+			switch {
+			case dry:
+				if err = withSweep(func(s *runner.Sweep) (err error) {
 					estimates, err = s.Estimate(cmd.Context(), o)
-				} else {
-					summary, err = s.Run(cmd.Context(), o)
+					return err
+				}); err == nil {
+					_, err = io.WriteString(a.stdout, report.Estimates(estimates, e.Budget))
 				}
-				return err
-			})
-			if dry && err == nil {
-				_, err = io.WriteString(a.stdout, report.Estimates(estimates, e.Budget))
+			case onWorkers:
+				summary, err = a.runOnWorkers(cmd, cluster.Options{Folder: o.Folder, Budget: e.Budget, FailFast: o.FailFast, CheckpointEvery: o.CheckpointEvery, Heartbeat: heartbeat}, withSweep)
+			default:
+				err = withSweep(func(s *runner.Sweep) (err error) {
+					summary, err = s.Run(cmd.Context(), o)
+					return err
+				})
 			}
 			if summary == nil {
 				return err
@@ -106,12 +130,15 @@ func (a *app) runCommand() *cobra.Command {
 	takesSpec(cmd, &sets)
 	a.cacheFlag(cmd, cacheOn)
 	flags := cmd.Flags()
-	flags.StringVar(&o.Folder.Dir, "out", "", "write the results to `DIR` (default results/NAME)")
+	flags.StringVar(&o.Folder.Dir, "out", "", "write the results to `DIR` (default results/NAME), or with --temporal to s3://BUCKET/PREFIX")
 	flags.IntVar(&o.Jobs, "jobs", 1, "do `N` runs side by side")
 	flags.StringVar(&shard, "shard", "", "do only part `I/N` of the runs, for merge to join")
 	flags.BoolVar(&dry, "dry-run", false, "list the runs and what they may use, and do none")
 	flags.BoolVar(&o.FailFast, "fail-fast", false, "stop all runs when one fails")
 	flags.DurationVar(&o.CheckpointEvery, "checkpoint-every", 10*time.Second, "the least `TIME` between a run's checkpoints; 0s writes one after every step")
+	addTemporalFlags(flags)
+	flags.DurationVar(&heartbeat, "heartbeat-timeout", time.Minute, "give a worker's run to another once it has been silent for `TIME`")
+	flags.SortFlags = false        // those of Temporal come last
 	_ = cmd.MarkFlagDirname("out") // the flag exists
 	return cmd
 }

@@ -117,7 +117,7 @@ func (h *Host) startExactly(ctx context.Context, name string, controls Controls)
 	}
 	if controls.SHA256 != "" {
 		checked := programFile(command)
-		if sum, err := checksum(checked); err != nil {
+		if sum, err := Checksum(checked); err != nil {
 			return nil, err
 		} else if !strings.EqualFold(sum, controls.SHA256) {
 			return nil, plugin.Invalid("sha256", "%s has the checksum %s, so it was not started", checked, sum)
@@ -137,7 +137,8 @@ func programFile(command []string) string {
 	return command[0]
 }
 
-func checksum(path string) (string, error) {
+// Checksum returns a file's SHA-256, in hexadecimal.
+func Checksum(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err

@@ -63,7 +63,7 @@ type life struct {
 func (h *Host) start(ctx context.Context, name string, builtin bool, command []string) (*process, error) {
 	p := &process{name: name, builtin: builtin, command: command, output: &tail{clean: h.redact, log: func(line string) { h.log(name, line) }}}
 	if !builtin {
-		p.sha256, _ = checksum(programFile(command))
+		p.sha256, _ = Checksum(programFile(command))
 	}
 	var err error
 	if p.life, err = h.launch(ctx, p); err != nil {

@@ -102,16 +102,16 @@ func NewModel(task plugin.Task, features *Features, c *Classifier) (*Model, erro
 }
 
 // Choices lists the components that the model may open.
-func (m *Model) Choices() []host.Choice {
-	out := []host.Choice{m.Kernel}
-	for _, f := range m.Features {
-		out = append(out, f.Embedder)
+func (m *Model) Choices() []*host.Choice {
+	out := []*host.Choice{&m.Kernel}
+	for i := range m.Features {
+		out = append(out, &m.Features[i].Embedder)
 	}
 	if m.Variance != nil {
-		out = append(out, m.Variance.Solver)
+		out = append(out, &m.Variance.Solver)
 	}
 	if m.Training != nil {
-		out = append(out, m.Training.Solver)
+		out = append(out, &m.Training.Solver)
 	}
 	return out
 }

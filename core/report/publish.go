@@ -36,15 +36,18 @@ func Publish(f result.Folder, s *result.Summary) error {
 }
 
 // Write writes the report of a summary that has been completed.
-func Write(f result.Folder, summary *result.Summary) error {
+func Write(f result.Folder, summary *result.Summary) error { return Draft(f, f, summary) }
+
+// Draft is [Write] with the files put in another folder, to be moved from there.
+func Draft(f, to result.Folder, summary *result.Summary) error {
 	s := newStudy(summary)
 	figures := s.figures()
 	return errors.Join(
-		f.Write(PageFile, func(w io.Writer) error { return s.page(w, f, figures) }),
-		f.Write(JUnitFile, s.junit),
-		f.WriteBytes(MarkdownFile, []byte(s.markdown())),
-		writeFigures(f.In(FiguresDir), figures),
-		writeTables(f.In(TablesDir), s.ablation(false), s.byTask(), s.comparisons()))
+		to.Write(PageFile, func(w io.Writer) error { return s.page(w, f, figures) }),
+		to.Write(JUnitFile, s.junit),
+		to.WriteBytes(MarkdownFile, []byte(s.markdown())),
+		writeFigures(to.In(FiguresDir), figures),
+		writeTables(f.In(TablesDir), to.In(TablesDir), s.ablation(false), s.byTask(), s.comparisons()))
 }
 
 // WriteRun writes one run's figures and support sentences as files of their own.
@@ -62,7 +65,7 @@ func WriteRun(f result.Folder, s *result.Summary, id string) (dirs []string, _ e
 			return nil, err
 		}
 		figures, tables := f.In(path.Join(FiguresDir, id)), f.In(path.Join(TablesDir, id))
-		return []string{figures.Dir, tables.Dir}, errors.Join(writeFigures(figures, record.figures()), writeTables(tables, record.sentences()))
+		return []string{figures.Dir, tables.Dir}, errors.Join(writeFigures(figures, record.figures()), writeTables(tables, tables, record.sentences()))
 	}
 	return nil, &result.FolderError{Err: fmt.Errorf("%s has no finished run %q; %s", f.Dir, id, spec.Choices(id, ids[:min(len(ids), 20)]))}
 }
@@ -77,13 +80,13 @@ func writeFigures(f result.Folder, figures []figure) error {
 	return nil
 }
 
-// writeTables also removes the files of a table that is now empty, which would be out of date.
-func writeTables(f result.Folder, tables ...Table) (err error) {
+// writeTables also removes from old the files of a table that is now empty, which would be out of date.
+func writeTables(old, f result.Folder, tables ...Table) (err error) {
 	f.Tidy()
 	for _, t := range tables {
 		for _, format := range Formats() {
 			if name := t.Name + format.Extension; len(t.Rows) == 0 {
-				err = errors.Join(err, f.Remove(name))
+				err = errors.Join(err, old.Remove(name))
 			} else {
 				err = errors.Join(err, f.WriteBytes(name, []byte(format.Write(t))))
 			}

@@ -20,6 +20,8 @@ const (
 	SummaryFile = "summary.json"
 	TableFile   = "results.parquet"
 	LedgerFile  = "spent.jsonl"
+	// LedgerDir has the ledgers of workers.
+	LedgerDir = "spent"
 
 	SpecFile        = "spec.yaml"
 	TraceFile       = "trace.parquet"

@@ -128,8 +128,8 @@ func Open(f Folder) (*Summary, error) {
 
 var plainID = regexp.MustCompile(`^[0-9a-f]{1,64}$`)
 
-// complete checks what a summary that was read refers to. One with no variants is of a single one.
-func (s *Summary) complete() error {
+// Check checks what a summary that was read refers to. One with no variants becomes that of a single one.
+func (s *Summary) Check() error {
 	if len(s.Variants) == 0 && len(s.Runs) > 0 {
 		s.Variants = []Variant{{Task: s.Runs[0].Task, Params: s.Runs[0].Params, Metric: s.Runs[0].Metric, Seed: s.Runs[0].Seed}}
 		for _, r := range s.Runs {

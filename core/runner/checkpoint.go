@@ -49,7 +49,7 @@ func (k *keeper) reached(state svg.State) error {
 			return err
 		}
 	}
-	return k.meter.halted()
+	return k.meter.Halted()
 }
 
 func (k *keeper) write() error {
@@ -58,6 +58,9 @@ func (k *keeper) write() error {
 	}
 	began := time.Now()
 	err := k.folder.Write(result.CheckpointFile, k.checkpoint().Encode)
+	if err == nil && k.checkpointed != nil {
+		err = k.checkpointed()
+	}
 	k.saved, k.written, k.took = true, time.Now(), time.Since(began)
 	return err
 }

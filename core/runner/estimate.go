@@ -18,11 +18,11 @@ const trials = 24
 
 // Estimate lists a shard's runs with what each may use. It loads no model, and writes nothing.
 func (s *Sweep) Estimate(ctx context.Context, o Options) ([]report.Estimate, error) {
-	from, to := o.Shard.bounds(len(s.jobs))
+	from, to := o.Shard.bounds(len(s.Jobs))
 	var out []report.Estimate
 	var e report.Estimate
 	for i := from; i < to; i++ {
-		if variant := s.jobs[i].variant; i == from || variant != s.jobs[i-1].variant {
+		if variant := s.Jobs[i].Variant; i == from || variant != s.Jobs[i-1].Variant {
 			p, err := s.Plan(ctx, variant)
 			if err == nil {
 				e.Clean, e.Most, err = p.estimate(ctx)

@@ -104,7 +104,7 @@ func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Fit, cl
 	}
 	for items := range slices.Chunk(data.Items, evalItems) {
 		r.progress("evaluating", len(e.rows), len(data.Items))
-		if err := r.meter.halted(); err != nil && len(e.rows) > 0 {
+		if err := r.meter.Halted(); err != nil && len(e.rows) > 0 {
 			return err
 		}
 		points, err := w.features.Embed(ctx, items)

@@ -97,9 +97,9 @@ func (s *Sweep) recall(t spec.Threshold, gates []result.Gate) error {
 	return nil
 }
 
-// checkEarlier refuses a folder that a threshold is measured against. Its second command would pass
+// CheckEarlier refuses a folder that a threshold is measured against. Its second command would pass
 // whatever the first had missed.
-func (s *Sweep) checkEarlier(out result.Folder) error {
+func (s *Sweep) CheckEarlier(out result.Folder) error {
 	own, _ := os.Stat(out.Dir)
 	for i, t := range s.experiment.Thresholds {
 		if earlier, err := os.Stat(t.Earlier); err == nil && os.SameFile(own, earlier) {

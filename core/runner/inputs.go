@@ -5,12 +5,12 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/langkern/langkern/core/dataset"
+	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
 )
@@ -20,6 +20,8 @@ type inputs struct {
 	mu        sync.Mutex
 	read      map[string]*dataset.Data
 	checksums map[string]string
+	// supplies, if set, stand in for all files.
+	supplies *Supplies
 }
 
 func newInputs() *inputs {
@@ -27,6 +29,12 @@ func newInputs() *inputs {
 }
 
 func (in *inputs) data(source spec.Source, task spec.Task, read func() (*dataset.Data, error)) (_ *dataset.Data, err error) {
+	if in.supplies != nil {
+		if data := in.supplies.Data[source.Key]; data != nil {
+			return data, nil
+		}
+		return nil, fmt.Errorf("the data of %s did not come with the spec", source.Key)
+	}
 	spellings := []string{string(task.Type)}
 	for _, l := range task.Labels {
 		spellings = append(spellings, l.Name, l.Value)
@@ -79,18 +87,15 @@ func (in *inputs) checksum(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return path
 	}
-	if file, err := os.Open(path); err == nil {
-		defer func() { _ = file.Close() }()
-		sum := sha256.New()
-		if _, err := io.Copy(sum, file); err == nil {
-			in.checksums[path] = hex.EncodeToString(sum.Sum(nil))
-		}
+	if sum, err := host.Checksum(path); err == nil {
+		in.checksums[path] = sum
 	}
 	return in.checksums[path]
 }
 
-// id names a run by all that decides its result. A file counts by its content, not its path.
-func (p *Plan) id(s spec.Spec) (string, error) {
+// RunID names a repeat by all that decides its result. A file counts by its content, not its path.
+func (p *Plan) RunID(repeat int) (string, error) {
+	s := p.Spec.Repeat(repeat)
 	byContent := func(key string, source *dataset.Source) *dataset.Source {
 		if p.Data[key] == nil {
 			return nil

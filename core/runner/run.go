@@ -26,16 +26,41 @@ import (
 // batch is how many texts a writer is asked for at once. It changes speed, never results.
 const batch = 64
 
-// run is one run in progress.
+// Attempt is one try at a run, which goes on from any checkpoint in its folder.
+type Attempt struct {
+	// Entry is the run as it stands before it is begun.
+	Entry  result.Run
+	Repeat int
+	Folder result.Folder
+	// Earlier, if set, stands in for the run unless it was made with other weights or outside plugins.
+	Earlier  *result.Finished
+	Accounts *Accounts
+	// CheckpointEvery is the least time between checkpoints. Checkpointed, if set, is called after each.
+	CheckpointEvery time.Duration
+	Checkpointed    func() error
+	Progress        func(stage string, done, total int)
+}
+
+// Do carries out an attempt, here or on a worker, and returns what the run has come to.
+func (p *Plan) Do(ctx context.Context, a Attempt) (result.Run, error) {
+	r := &run{
+		Plan: p, Run: a.Entry, spec: p.Spec.Repeat(a.Repeat), folder: a.Folder, meter: meter{a.Accounts, a.Entry.ID},
+		progress: a.Progress, every: a.CheckpointEvery, checkpointed: a.Checkpointed,
+	}
+	err := r.execute(ctx, a.Earlier)
+	return r.Run, err
+}
+
+// run is an attempt in progress.
 type run struct {
 	*Plan
 	result.Run
-	spec     spec.Spec
-	folder   result.Folder
-	meter    meter
-	progress func(stage string, done, total int)
-	// every is the least time between checkpoints.
-	every time.Duration
+	spec         spec.Spec
+	folder       result.Folder
+	meter        meter
+	progress     func(stage string, done, total int)
+	every        time.Duration
+	checkpointed func() error
 
 	log       zerolog.Logger
 	logFile   *laterWriter
@@ -58,7 +83,6 @@ type loadError struct{ error }
 
 func (e loadError) Unwrap() error { return e.error }
 
-// execute carries out the run, unless an earlier one was made with the same weights and outside plugins.
 func (r *run) execute(ctx context.Context, earlier *result.Finished) (err error) {
 	r.logFile = &laterWriter{}
 	defer r.logFile.close()
@@ -76,7 +100,7 @@ func (r *run) execute(ctx context.Context, earlier *result.Finished) (err error)
 		r.progress("already done", 1, 1)
 		return r.folder.Remove(result.CheckpointFile)
 	}
-	if err := r.meter.halted(); err != nil {
+	if err := r.meter.Halted(); err != nil {
 		return err
 	}
 	if err := r.vet(ctx, r.session, r.used); err != nil {
@@ -91,7 +115,7 @@ func (r *run) execute(ctx context.Context, earlier *result.Finished) (err error)
 	r.log.Info().Str("id", r.ID).Uint64("seed", r.Seed).Msg("started")
 
 	err = r.work(ctx)
-	_, paid := r.meter.ledger.Spent(r.ID)
+	_, paid := r.meter.Ledger.Spent(r.ID)
 	r.Usage, r.Seconds = r.session.Usage(), time.Since(r.began).Seconds()
 	if r.Usage.Calls, r.Usage.Dollars = paid.Calls, paid.Dollars; err == nil {
 		r.Status = result.Done
@@ -175,6 +199,12 @@ func (r *run) describe() error {
 	if err != nil {
 		return err
 	}
+	for i := range records {
+		records[i].Options = r.inputs.asNamed(records[i].Options)
+	}
+	if err := repath(&pinned, r.inputs.asNamed); err != nil {
+		return err
+	}
 	text, err := pinned.YAML()
 	if err != nil {
 		return err
@@ -244,6 +274,9 @@ func (r *run) save(w *workbench, final *machine.Fit, classifier *machine.Classif
 	}
 	if data := cmp.Or(r.Data[spec.EvalKey], r.Data[spec.TrainKey]); data != nil {
 		model.Columns = data.Columns
+	}
+	for _, choice := range model.Choices() {
+		choice.Options = r.inputs.asNamed(choice.Options)
 	}
 	trust.Approve(model, r.runner.Getenv)
 	return errors.Join(

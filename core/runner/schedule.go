@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,9 +54,9 @@ func (e fatalError) Unwrap() error { return e.error }
 type schedule struct {
 	*Sweep
 	Options
-	accounts *accounts
+	accounts *Accounts
 	runs     []result.Run
-	jobs     []job
+	jobs     []Job
 
 	next     atomic.Int64
 	counting sync.Mutex
@@ -67,7 +66,7 @@ type schedule struct {
 // Run carries out the runs that the folder does not yet hold, and writes the summary and the report.
 // A run that fails is no error here: its status says so. With a [*BudgetError] there is a summary too.
 func (s *Sweep) Run(ctx context.Context, o Options) (*result.Summary, error) {
-	if err := s.checkEarlier(o.Folder); err != nil {
+	if err := s.CheckEarlier(o.Folder); err != nil {
 		return nil, err
 	}
 	release, err := o.Folder.Claim()
@@ -81,13 +80,13 @@ func (s *Sweep) Run(ctx context.Context, o Options) (*result.Summary, error) {
 	}
 	defer func() { _ = ledger.Close() }()
 
-	from, to := o.Shard.bounds(len(s.jobs))
+	from, to := o.Shard.bounds(len(s.Jobs))
 	sc := &schedule{
-		Sweep: s, Options: o, runs: slices.Clone(s.Summary.Runs[from:to]), jobs: s.jobs[from:to],
-		accounts: &accounts{ledger: ledger, budget: s.experiment.Budget, shards: max(1, o.Shard.Count)},
+		Sweep: s, Options: o, runs: slices.Clone(s.Summary.Runs[from:to]), jobs: s.Jobs[from:to],
+		accounts: &Accounts{Ledger: ledger, Budget: s.experiment.Budget, shards: o.Shard.Count},
 	}
 	sc.all(ctx)
-	reason := sc.accounts.halted()
+	reason := sc.accounts.Halted()
 	if fatal, ok := errors.AsType[fatalError](reason); ok {
 		return nil, fatal.error
 	}
@@ -108,17 +107,17 @@ func (s *schedule) all(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if limit := s.experiment.Budget.Duration(); limit > 0 {
-		defer time.AfterFunc(limit, func() { s.accounts.halt(&BudgetError{"time", "this command has run for " + limit.String()}) }).Stop()
+		defer time.AfterFunc(limit, func() { s.accounts.Halt(&BudgetError{"time", "this command has run for " + limit.String()}) }).Stop()
 		defer time.AfterFunc(limit+overtime, cancel).Stop()
 	}
 	s.count(0)
 	var workers sync.WaitGroup
-	for range max(1, min(s.Jobs, len(s.runs))) {
+	for range max(1, min(s.Options.Jobs, len(s.runs))) {
 		workers.Go(func() {
 			w := worker{schedule: s}
 			for i := int(s.next.Add(1)) - 1; i < len(s.runs); i = int(s.next.Add(1)) - 1 {
 				if w.do(ctx, i); s.runs[i].Status == result.Failed && s.FailFast {
-					s.accounts.halt(errFailFast)
+					s.accounts.Halt(errFailFast)
 				}
 				if s.runs[i].Status != result.Stopped {
 					s.count(1)
@@ -130,7 +129,9 @@ func (s *schedule) all(ctx context.Context) {
 }
 
 // detailed reports whether progress is that of each run's stages, or else a count of runs.
-func (s *schedule) detailed() bool { return len(s.runs) <= fewRuns && min(s.Jobs, len(s.runs)) <= 1 }
+func (s *schedule) detailed() bool {
+	return len(s.runs) <= fewRuns && min(s.Options.Jobs, len(s.runs)) <= 1
+}
 
 func (s *schedule) count(more int) {
 	s.counting.Lock()
@@ -153,33 +154,31 @@ func (w *worker) do(ctx context.Context, i int) {
 	earlier, err := result.Whole(folder)
 	switch {
 	case err != nil:
-		w.accounts.halt(fatalError{&result.FolderError{Err: err}})
+		w.accounts.Halt(fatalError{&result.FolderError{Err: err}})
 		return
 	case earlier != nil:
 		entry.Adopt(earlier.Run)
-	case w.accounts.halted() != nil:
+	case w.accounts.Halted() != nil:
 		return
 	}
 	if ctx.Err() != nil {
 		return
 	}
-	if w.plan == nil || w.variant != j.variant {
-		w.variant = j.variant
-		if w.plan, err = w.Plan(ctx, j.variant); err != nil {
+	if w.plan == nil || w.variant != j.Variant {
+		w.variant = j.Variant
+		if w.plan, err = w.Plan(ctx, j.Variant); err != nil {
 			w.plan = nil
 			w.settle(ctx, entry, err)
 			return
 		}
 	}
-	r := &run{
-		Plan: w.plan, Run: blank, spec: w.plan.Spec.Repeat(j.repeat), folder: folder,
-		meter: meter{w.accounts, entry.ID}, every: w.CheckpointEvery, progress: w.stages(i),
-	}
-	err = r.execute(ctx, earlier)
+	done, err := w.plan.Do(ctx, Attempt{
+		Entry: blank, Repeat: j.Repeat, Folder: folder, Earlier: earlier, Accounts: w.accounts, CheckpointEvery: w.CheckpointEvery, Progress: w.stages(i),
+	})
 	if _, unloaded := errors.AsType[loadError](err); unloaded && ctx.Err() != nil {
 		return // any earlier result stands, though its revisions could not be checked
 	}
-	*entry = r.Run
+	*entry = done
 	w.settle(ctx, entry, err)
 }
 
@@ -187,16 +186,15 @@ func (w *worker) do(ctx context.Context, i int) {
 func (s *schedule) settle(ctx context.Context, entry *result.Run, err error) {
 	_, newer := errors.AsType[*result.NewerError](err)
 	_, unloaded := errors.AsType[loadError](err)
-	switch reason := s.accounts.halted(); {
+	switch {
 	case err == nil:
 		entry.Status = result.Done
-	case ctx.Err() != nil || (reason != nil && strings.Contains(err.Error(), reason.Error())):
-		// A refusal that came through a plugin has kept only its words.
+	case ctx.Err() != nil || s.accounts.Stopped(err):
 		entry.Status = result.Stopped
 	case newer:
-		s.accounts.halt(fatalError{&result.FolderError{Err: err}})
+		s.accounts.Halt(fatalError{&result.FolderError{Err: err}})
 	case unloaded && len(s.Summary.Variants) == 1:
-		s.accounts.halt(fatalError{err}) // a wrong model name would only fail every repeat in turn
+		s.accounts.Halt(fatalError{err}) // a wrong model name would only fail every repeat in turn
 	default:
 		entry.Status, entry.Error = result.Failed, err.Error()
 	}

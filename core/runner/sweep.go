@@ -16,18 +16,21 @@ type Sweep struct {
 	Summary result.Summary
 	// Unpriced lists the services that have no price, by their keys.
 	Unpriced []string
+	// Jobs has an entry for each of the summary's runs.
+	Jobs []Job
 
 	runner     *Runner
 	experiment *spec.Experiment
 	inputs     *inputs
-	// jobs has an entry for each of the summary's runs.
-	jobs []job
 	// scoredOn has each variant's evaluation data, or nil.
 	scoredOn []*dataset.Data
 }
 
-// job is a repeat of a variant.
-type job struct{ variant, repeat int }
+// Job is a repeat of a variant.
+type Job struct {
+	Variant int `json:"variant"`
+	Repeat  int `json:"repeat"`
+}
 
 // Sweep checks an experiment. It reads the data, but loads no model and spends nothing.
 func (r *Runner) Sweep(ctx context.Context, e *spec.Experiment) (*Sweep, error) {
@@ -44,12 +47,12 @@ func (r *Runner) Sweep(ctx context.Context, e *spec.Experiment) (*Sweep, error) 
 		}
 		v := result.Variant{Task: p.Spec.Task.Name, Params: variant.Params, Metric: p.Spec.Task.Metric, Seed: p.Spec.Seed}
 		for repeat := range p.Spec.Repeats {
-			id, err := p.id(p.Spec.Repeat(repeat))
+			id, err := p.RunID(repeat)
 			if v.Runs = append(v.Runs, id); err != nil {
 				return nil, err
 			}
 			if !seen[id] {
-				seen[id], s.jobs = true, append(s.jobs, job{i, repeat})
+				seen[id], s.Jobs = true, append(s.Jobs, Job{i, repeat})
 			}
 		}
 		s.Summary.Variants, s.scoredOn = append(s.Summary.Variants, v), append(s.scoredOn, p.Data[spec.EvalKey])

@@ -16,9 +16,14 @@ type Reach struct {
 	Key, What string
 	// Command says that it starts a program.
 	Command bool
+	// Words are that program's, as [Quote] writes them.
+	Words string
 	// Address is where it sends texts, and Variable holds the key that it uses. Either may be empty.
 	Address, Variable string
 }
+
+// Quote writes a command's words so that no two commands look alike.
+func Quote(words any) string { return fmt.Sprintf("%q", words) }
 
 // Reaches lists the commands that the spec starts, and the addresses and keys that it uses.
 func (s Spec) Reaches() (out []Reach) {
@@ -42,7 +47,7 @@ func reaches(key string, value any) (out []Reach) {
 		for _, name := range slices.Sorted(maps.Keys(v)) {
 			// Options are decoded without regard to letter case.
 			if strings.EqualFold(name, "command") {
-				out = append(out, Reach{Key: key, What: fmt.Sprintf("starts the command %q", v[name]), Command: true})
+				out = append(out, Reach{Key: key, What: "starts the command " + Quote(v[name]), Command: true, Words: Quote(v[name])})
 			}
 		}
 		address, variable := option(v, "base_url"), option(v, host.KeyOption)

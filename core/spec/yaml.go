@@ -60,3 +60,15 @@ func yamlNode(decoder *json.Decoder) (*yaml.Node, error) {
 	}
 	return node, err
 }
+
+// Resolved reads specs as [Spec.YAML] writes them. The zero value is ready, and serves many at once.
+type Resolved struct{ schemas schemas }
+
+// Read checks one as [Load] does, but reads no part or other file. Paths start from dir.
+func (r *Resolved) Read(name, dir string, text []byte) (*Document, error) {
+	l, err := parseFile(name, dir, text)
+	if err != nil {
+		return nil, err
+	}
+	return (&composer{layers: []*layer{l}, stacked: true}).resolve(Spec{}, &r.schemas, "use")
+}

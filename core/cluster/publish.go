@@ -1,0 +1,64 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/langkern/langkern/core/report"
+	"github.com/langkern/langkern/core/result"
+	"github.com/langkern/langkern/core/tally"
+)
+
+// publish is the activity that drafts the summary and the report, with the sweep's paired tests and thresholds.
+func (w *Worker) publish(ctx context.Context, in tallies) (out outcome, _ error) {
+	number := activity.GetInfo(ctx).Attempt
+	err := w.with(ctx, in.address, func(s *opened) (err error) {
+		summary := s.Summary
+		summary.Runs, summary.Gates = slices.Clone(summary.Runs), slices.Clone(summary.Gates)
+		for i := range summary.Runs {
+			if summary.Runs[i], err = s.entryOf(i, in.Statuses[i]); err != nil {
+				return err
+			}
+		}
+		d := s.draft(theReport, number)
+		out = outcome{Status: result.Done, Draft: d.name}
+		if err := tally.Complete(s.out, &summary); err != nil {
+			return temporal.NewApplicationErrorWithOptions(brief(err), "report", temporal.ApplicationErrorOptions{NonRetryable: number >= maxFailures})
+		}
+		return errors.Join(summary.Write(d.folder()), report.Draft(s.out, d.folder(), &summary))
+	})
+	return out, err
+}
+
+// entryOf returns a run's entry in the summary. As on one machine, an earlier result stands for a run that was stopped.
+func (s *opened) entryOf(run int, status byte) (result.Run, error) {
+	r := s.Summary.Runs[run]
+	if status != letter(result.Failed) {
+		finished, err := result.Whole(s.out.In(r.Dir))
+		if finished != nil {
+			r.Adopt(finished.Run)
+		}
+		if finished != nil || ignoreNewer(err) != nil {
+			return r, err
+		}
+	}
+	data, err := s.out.ReadFile(s.noteName(run))
+	switch {
+	case err == nil:
+		var noted result.Run
+		err = json.Unmarshal(data, &noted)
+		r.Adopt(noted)
+		return r, err
+	case !errors.Is(err, fs.ErrNotExist):
+		return r, err
+	case status != letter(result.Stopped):
+		r.Status, r.Error = result.Failed, "its files could not be recorded in "+s.out.Path(r.Dir)
+	}
+	return r, nil
+}
