@@ -4,13 +4,14 @@ PYTHON ?= python3
 VENV := .venv
 PYTHON_PB := plugins/python/src/langkern/pb
 
-.PHONY: build test lint bench generate verify cross arm
+.PHONY: build test lint bench generate verify dist arm
 
 build:
 	go build -o langkern .
 
 # Offline. Tests on real data run if LANGKERN_DATA is set, those on real models if
-# LANGKERN_TEST_MODELS is default or all, and those of the Python SDK if LANGKERN_TEST_PYTHON is.
+# LANGKERN_TEST_MODELS is default or all, those of the Python SDK if LANGKERN_TEST_PYTHON is set, and
+# those on Temporal and an S3 store if LANGKERN_TEST_SERVERS is.
 test:
 	$(if $(LANGKERN_DATA),LANGKERN_DATA=$(abspath $(LANGKERN_DATA))) go test $(TESTFLAGS) ./...
 
@@ -31,6 +32,7 @@ bench: build $(VENV)/reference
 	$(VENV)/bin/python tools/bench/fitting.py ./langkern
 	$(VENV)/bin/python tools/bench/writing.py ./langkern
 	$(VENV)/bin/python tools/bench/sweep.py ./langkern
+	$(VENV)/bin/python tools/bench/predicting.py ./langkern
 ifdef LANGKERN_DATA
 	$(VENV)/bin/python tools/bench/embedding.py ./langkern
 	$(VENV)/bin/python tools/bench/whole.py ./langkern
@@ -54,9 +56,17 @@ verify: $(VENV)/reference
 	$(VENV)/bin/python tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $(VENV)/computed/writer.gguf
 	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./internal/e2e
 
-cross:
-	GOOS=darwin GOARCH=arm64 go build -o /dev/null .
-	GOOS=windows GOARCH=amd64 go build -o /dev/null .
+# An archive for each system, in dist/. Needs tar and zip.
+SYSTEMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+dist:
+	rm -rf dist && mkdir dist
+	set -e; for system in $(SYSTEMS); do \
+		os=$${system%/*}; arch=$${system#*/}; name=langkern-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags=-s -o dist/$$name/ .; \
+		cp -R README.md docs dist/$$name; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
+	done
 
 # The NEON kernels, and the tiny models on them, under qemu-user.
 arm:

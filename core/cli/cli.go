@@ -19,6 +19,7 @@ import (
 
 	"github.com/langkern/langkern/core/cache"
 	"github.com/langkern/langkern/core/classify"
+	"github.com/langkern/langkern/core/cluster"
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
@@ -93,7 +94,7 @@ func exitCode(err error) int {
 	switch {
 	case errors.As(err, new(*spec.Error)) || errors.As(err, new(*result.FolderError)) || errors.As(err, new(inputError)) || errors.As(err, new(*classify.ModelError)):
 		return exitBadInput
-	case errors.As(err, new(runsError)):
+	case errors.As(err, new(runsError)) || errors.Is(err, cluster.ErrCancelled):
 		return exitFailed
 	case errors.As(err, new(*runner.BudgetError)):
 		return exitBudget

@@ -175,7 +175,8 @@ func (a *attempt) conclude(ctx context.Context, err error) (outcome, error) {
 	case temporal.IsCanceledError(context.Cause(ctx)):
 		return out, temporal.NewCanceledError(out)
 	case out.Status == result.Stopped:
-		return out, reason // for another attempt to go on from
+		// Another attempt goes on from here.
+		return out, temporal.NewApplicationErrorWithOptions(reason.Error(), "stopped", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
 	}
 	final := errors.As(err, new(refusal)) || errors.As(err, new(*spec.Error)) || errors.As(err, new(*result.NewerError)) ||
 		(a.begun && activity.GetInfo(ctx).Attempt >= maxFailures)

@@ -88,7 +88,11 @@ func registerWorkflows(r interface {
 
 // with does an activity's work on its sweep, and sends heartbeats meanwhile.
 func (w *Worker) with(ctx context.Context, at address, work func(*opened) error) error {
-	defer every(beatEvery/2, func() { activity.RecordHeartbeat(ctx) })()
+	defer every(beatEvery/2, func() {
+		if ctx.Err() == nil {
+			activity.RecordHeartbeat(ctx)
+		}
+	})()
 	s, err := w.open(at)
 	if err != nil {
 		return err

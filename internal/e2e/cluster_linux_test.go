@@ -179,7 +179,7 @@ func TestASweepOnWorkersIsStoppedAndGoesOn(t *testing.T) {
 	leaving.signal(syscall.SIGTERM)
 	time.Sleep(time.Second)
 	p.gate.Unlock()
-	leaving.exits(130, run+", attempt 1: its worker was shut down")
+	leaving.exits(0, run+", attempt 1: its worker was shut down")
 
 	workers := []*daemon{s.worker(append(p.allow, "--cache=off")...), s.worker(append(p.allow, "--cache=off")...)}
 	p.hold(t, out, workers...)
