@@ -9,22 +9,32 @@ import (
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/langkern/langkern/core/report"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/tally"
 )
 
+// readers is how many runs are read at once, which hides a bucket's delay.
+const readers = 16
+
 // publish is the activity that drafts the summary and the report, with the sweep's paired tests and thresholds.
 func (w *Worker) publish(ctx context.Context, in tallies) (out outcome, _ error) {
 	number := activity.GetInfo(ctx).Attempt
-	err := w.with(ctx, in.address, func(s *opened) (err error) {
+	err := w.with(ctx, in.address, func(s *opened) error {
 		summary := s.Summary
 		summary.Runs, summary.Gates = slices.Clone(summary.Runs), slices.Clone(summary.Gates)
+		var reading errgroup.Group
+		reading.SetLimit(readers)
 		for i := range summary.Runs {
-			if summary.Runs[i], err = s.entryOf(i, in.Statuses[i]); err != nil {
+			reading.Go(func() (err error) {
+				summary.Runs[i], err = s.entryOf(i, in.Statuses[i])
 				return err
-			}
+			})
+		}
+		if err := reading.Wait(); err != nil {
+			return err
 		}
 		d := s.draft(theReport, number)
 		out = outcome{Status: result.Done, Draft: d.name}
