@@ -5,5 +5,5 @@ import "embed"
 
 // Files has each spec as NAME.yaml, and the data beside it.
 //
-//go:embed *.yaml *.csv */*.yaml
+//go:embed *.yaml *.csv */*.yaml */*/*.yaml
 var Files embed.FS

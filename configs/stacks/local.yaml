@@ -4,10 +4,12 @@ models:
 
 features:
   - embedder: {plugin: local, model: intfloat/e5-small-v2}
+    pair: absolute
 
 seeds:
   model: writer
   per_class: 20
+  anchors: 2
   format: single
   temperature: 1
   top_k: 40
@@ -20,12 +22,35 @@ seeds:
       vars:
         style: [short, typical, informal, specific, plain, vivid]
     # A prompt that holds {text} writes the second text of a pair.
-    - user: "{description}\nFirst text: {text}\nWrite the second text, in one sentence: {label_description}."
-      start: '"'
+    # These examples, which a language model wrote, show only the form.
+    - start: |-
+        Pairs of texts, and how the second stands to the first.
+
+        First: "The museum closes at five on weekdays."
+        Second (a question that the first answers): "When does the museum close?"
+
+        First: "Is there a way to get red wine out of a carpet?"
+        Second (a text about something else): "The night train to Vienna leaves from platform two."
+
+        First: "Heavy snow has closed the mountain road."
+        Second (the same in other words): "The road over the mountain is shut because of deep snow."
+
+        First: "{text}"
+        Second ({label_description}): "
   first:
     prompts:
-      - user: Write one short sentence about {topic}.
-        start: '"'
+      - start: |-
+          Collection: Pairs of messages to a hotel, sorted by whether one guest wrote both.
+          Subject: times
+          First text: "Could we keep the room until two tomorrow?"
+
+          Collection: Pairs of posts on a gardening forum, sorted by whether the second is a reply.
+          Subject: animals
+          First text: "Something has eaten half of my lettuces overnight, and there are silver trails on the soil."
+
+          Collection: {description}
+          Subject: {topic}
+          First text: "
         vars:
           topic: [work, travel, money, health, science, sport, history, politics, family life, technology, food, nature]
 

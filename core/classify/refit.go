@@ -69,7 +69,7 @@ func (m *Model) compare(sentences []Sentence) (texts []machine.SavedText, c Chan
 		case !known:
 			t, c.Added = machine.SavedText{Text: strings.TrimSpace(s.Text), Text2: strings.TrimSpace(s.Text2), Weight: OwnWeight}, c.Added+1
 		case *t.Label != label:
-			t.Weight, t.Value, c.Relabelled = OwnWeight, nil, c.Relabelled+1
+			t.Weight, t.Value, t.Anchor, c.Relabelled = OwnWeight, nil, false, c.Relabelled+1
 		default:
 			c.Kept++
 		}

@@ -58,6 +58,8 @@ type SavedText struct {
 	// Value and Weight are as in an [Example].
 	Value  *float64 `json:"value,omitempty"`
 	Weight float64  `json:"weight,omitempty"`
+	// Anchor says that its weights come from a [Blend].
+	Anchor bool `json:"anchor,omitempty"`
 }
 
 // Item returns the text or texts.
@@ -91,7 +93,7 @@ func NewModel(task plugin.Task, features *Features, c *Classifier) (*Model, erro
 	var packed bytes.Buffer
 	w := zlib.NewWriter(&packed)
 	for _, e := range c.support {
-		m.Support, errs = append(m.Support, SavedText{e.Text, e.Text2, &e.Label, e.Value, e.Weight}), append(errs, binary.Write(w, binary.LittleEndian, e.Vector))
+		m.Support, errs = append(m.Support, SavedText{e.Text, e.Text2, &e.Label, e.Value, e.Weight, e.Source == SourceAnchor}), append(errs, binary.Write(w, binary.LittleEndian, e.Vector))
 	}
 	for _, p := range c.lens.Landmarks {
 		m.Landmarks, errs = append(m.Landmarks, SavedText{Text: p.Text, Text2: p.Text2}), append(errs, binary.Write(w, binary.LittleEndian, p.Vector))

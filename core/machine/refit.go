@@ -18,6 +18,8 @@ type Training struct {
 	ClassWeights []float64   `json:"class_weights,omitempty"`
 	// Spare counts each label's examples that got no weight, and were not saved.
 	Spare []int `json:"spare"`
+	// Blend is there if the model has anchors.
+	Blend *Blend `json:"blend,omitempty"`
 	// Corrected says that the model came from [Model.Refit].
 	Corrected bool `json:"corrected,omitempty"`
 }
@@ -45,7 +47,7 @@ var ErrNoTraining = errors.New("the model does not say how it was fitted; run it
 
 // Refit returns the model fitted to other texts, which cover every label. The features, the kernel, C and the sigmoid
 // stay as they are, so the model's own support texts give the same model again. Only new texts are
-// embedded; truncated counts those that were cut.
+// embedded; truncated counts those that were cut. Anchors stay anchors only if every label still has its own.
 func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedText) (_ *Model, truncated int, _ error) {
 	if m.Training == nil {
 		return nil, 0, ErrNoTraining
@@ -68,15 +70,29 @@ func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedT
 		return nil, 0, err
 	}
 	fit := &Fit{C: m.Training.C, HeldOut: math.NaN(), scheme: m.Scheme, sigmoid: m.Sigmoid}
+	blend, anchors := m.Training.Blend, make([]Example, m.Classes)
 	for i, t := range texts {
-		fit.Examples = append(fit.Examples, Example{Point: placed[i], Label: *t.Label, Value: t.Value, Weight: t.Weight})
+		if t.Anchor {
+			anchors[*t.Label] = Example{Point: placed[i], Label: *t.Label, Source: SourceAnchor}
+		}
+	}
+	if slices.ContainsFunc(anchors, func(e Example) bool { return e.Point == nil || !hasSentence(texts, e.Label) }) {
+		blend = nil
+	}
+	for i, t := range texts {
+		if blend == nil || !t.Anchor {
+			fit.Examples = append(fit.Examples, Example{Point: placed[i], Label: *t.Label, Value: t.Value, Weight: t.Weight})
+		}
 	}
 	settings := Settings{Scheme: m.Scheme, Balanced: m.Training.Balanced, ClassWeights: m.Training.ClassWeights, Spare: m.Training.Spare}
 	if err := (&Learner{settings: settings, space: space, fit: fit}).Fork([]plugin.Solver{solver}).refit(ctx, fit, everyContest); err != nil {
 		return nil, 0, err
 	}
+	if blend != nil {
+		fit = fit.blended(anchors, *blend)
+	}
 	// A text that the user gave stays in the model even with no weight, since a later change may need it.
-	c := space.reduce(fit, func(i int) bool { return texts[i].Weight > 0 })
+	c := space.reduce(fit, func(i int) bool { return fit.Examples[i].Weight > 0 })
 	if m.Variance != nil {
 		c = space.ClassifierWithVariance(fit, solver)
 	}
@@ -84,9 +100,13 @@ func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedT
 	if err == nil {
 		next.Columns = m.Columns
 		next.Training, err = NewTraining(solver, settings, fit, c)
-		next.Training.Corrected = true
+		next.Training.Blend, next.Training.Corrected = blend, true
 	}
 	return next, features.Truncated, err
+}
+
+func hasSentence(texts []SavedText, label int) bool {
+	return slices.ContainsFunc(texts, func(t SavedText) bool { return *t.Label == label && !t.Anchor })
 }
 
 // embedNew returns the texts with their features, which the classifier has already for some.

@@ -30,9 +30,9 @@ func (p *Plan) labelName(label int) string {
 	return p.task.Labels[label]
 }
 
-// anchors returns the labels' texts for label similarity. A pair task has none, unless each label
+// labelTexts returns the labels' texts for label similarity. A pair task has none, unless each label
 // is given a pair.
-func (r *run) anchors(ctx context.Context, features *machine.Features) ([]plugin.Point, error) {
+func (r *run) labelTexts(ctx context.Context, features *machine.Features) ([]plugin.Point, error) {
 	var texts []plugin.Item
 	for _, l := range r.spec.Task.Labels {
 		item := plugin.Item{Text: cmp.Or(l.Text, l.Meaning())}
@@ -50,9 +50,9 @@ func (r *run) anchors(ctx context.Context, features *machine.Features) ([]plugin
 type evaluation struct {
 	final *machine.Classifier
 	// others are the fit to the seeds, each chain's, and those of the learning curve.
-	others  *machine.Panel
-	anchors []plugin.Point
-	levels  []float64
+	others     *machine.Panel
+	labelTexts []plugin.Point
+	levels     []float64
 
 	rows         []trace.Prediction
 	own, similar []float64
@@ -98,8 +98,11 @@ func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Fit, cl
 		return err
 	}
 	all := slices.Concat(fits, curveFits)
+	for i := range all {
+		all[i], _ = w.anchor(all[i])
+	}
 	e := &evaluation{final: classifier, others: w.Panel(all...), levels: r.spec.Task.Levels(), answers: make([][]float64, len(all)), labels: make([][]int, len(all))}
-	if e.anchors, err = r.anchors(ctx, w.features); err != nil {
+	if e.labelTexts, err = r.labelTexts(ctx, w.features); err != nil {
 		return err
 	}
 	for items := range slices.Chunk(data.Items, evalItems) {
@@ -120,7 +123,7 @@ func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Fit, cl
 	task := r.evalTask()
 	r.NEval, r.Metrics = len(e.rows), task.Metrics(e.own)
 	r.Score = new(r.Metrics[task.Metric])
-	if r.Baselines = (result.Baselines{Constant: new(task.Constant()), SeedsOnly: new(task.Score(e.answers[0]))}); e.anchors != nil {
+	if r.Baselines = (result.Baselines{Constant: new(task.Constant()), SeedsOnly: new(task.Score(e.answers[0]))}); e.labelTexts != nil {
 		r.Baselines.LabelSimilarity = new(task.Score(e.similar))
 	}
 	for _, chain := range e.answers[1:len(fits)] {
@@ -164,11 +167,11 @@ func (r *run) classify(ctx context.Context, e *evaluation, points []plugin.Point
 		for _, lp := range v.LogProbs {
 			row.Probabilities = append(row.Probabilities, math.Exp(lp))
 		}
-		nearest, value := eval.Nearest(points[i], e.anchors)
+		nearest, value := eval.Nearest(points[i], e.labelTexts)
 		if task == plugin.Regression {
 			row.GoldValue, value = &data.Values[len(e.rows)], e.levels[nearest]
 		}
-		if e.anchors != nil && task != plugin.OneClass {
+		if e.labelTexts != nil && task != plugin.OneClass {
 			row.LabelSimilarity = &r.task.Labels[nearest]
 		}
 		e.rows, e.own, e.similar = append(e.rows, row), append(e.own, eval.Answer(task, v.Label, v.Decision)), append(e.similar, eval.Answer(task, nearest, value))

@@ -176,11 +176,15 @@ func (r *run) finish(ctx context.Context, w *workbench, from svg.State, reached 
 	if err != nil {
 		return err
 	}
+	if err := r.placeAnchors(ctx, w); err != nil {
+		return err
+	}
+	final, blend := w.anchor(final)
 	classifier, err := w.classifier(ctx, final)
 	if err != nil {
 		return err
 	}
-	if err := r.save(w, final, classifier); err != nil {
+	if err := r.save(w, final, blend, classifier); err != nil {
 		return err
 	}
 	figures := &result.Figures{Format: result.Format, Plane: final.Plane(), Curve: []result.CurvePoint{}, Agreement: [][]float64{}}
@@ -256,7 +260,7 @@ func (r *run) runChains(ctx context.Context, w *workbench, from svg.State, reach
 }
 
 // save writes the classifier and its support vectors.
-func (r *run) save(w *workbench, final *machine.Fit, classifier *machine.Classifier) error {
+func (r *run) save(w *workbench, final *machine.Fit, blend *machine.Blend, classifier *machine.Classifier) error {
 	stats := final.Stats()
 	r.Kernel, r.Entropy = r.kernels[final.Kernel].Chosen, stats.Entropy
 	if r.Examples, r.SupportVectors, r.C = stats.Examples, stats.Support, stats.C; !math.IsNaN(final.HeldOut) {
@@ -268,6 +272,7 @@ func (r *run) save(w *workbench, final *machine.Fit, classifier *machine.Classif
 	model, err := machine.NewModel(r.task, w.features, classifier)
 	if err == nil {
 		model.Training, err = machine.NewTraining(w.solver, w.settings, final, classifier)
+		model.Training.Blend = blend
 	}
 	if err != nil {
 		return err

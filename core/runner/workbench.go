@@ -20,6 +20,9 @@ type workbench struct {
 	onSeeds *machine.Learner
 	// drawn is how many texts of each label the seeds took from the prior.
 	drawn []int
+	// anchors join a fit only once the chains have ended.
+	anchors      []machine.Example
+	anchorWeight float64
 }
 
 func blocksOf(s spec.Spec, used components) (blocks []machine.Block) {

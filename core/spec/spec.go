@@ -143,6 +143,8 @@ type Seeds struct {
 	First   First              `json:"first,omitzero"`
 	// Edit changes each generated text of some labels.
 	Edit map[string]plugin.Edit `json:"edit,omitempty"`
+	// Anchors is the weight of the labels' own texts beside the machine; see [machine.Blend].
+	Anchors float64 `json:"anchors,omitempty" jsonschema:"minimum=0,maximum=1000"`
 }
 
 // ScoredBy names the model that gives p₀.

@@ -3,6 +3,7 @@ name: glue/sst2-small
 use: [stacks/local, tasks/sst2]
 
 seeds:
+  anchors: 0
   prompts:
     - user: Write one short sentence from a film critic's very {label} review, about {aspect}.
       start: '"'

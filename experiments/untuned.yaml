@@ -1,0 +1,19 @@
+# The default stack on what a newcomer would type: a description and labels, with no prompt or setting
+# of a task's own. The defaults were chosen on the first 1,600 rows of AG News, and on training rows of
+# QQP, RTE, QNLI and MNLI.
+name: untuned
+
+sweep:
+  cases:
+    ag_news:
+      use: tasks/ag_news
+      task.labels: [{name: world, value: 1}, {name: sports, value: 2}, {name: business, value: 3}, {name: science and technology, value: 4}]
+    sst2: {use: tasks/sst2, task.labels: [negative, positive]}
+    mrpc: {use: tasks/mrpc}
+    banking77: {use: tasks/banking77}
+  grid:
+    # The default, the machine alone, and next to nothing but the anchors.
+    seeds.anchors: [2, 0, 1000]
+  exclude:
+    - {case: mrpc, seeds.anchors: 0}
+    - {case: mrpc, seeds.anchors: 1000}
