@@ -58,11 +58,12 @@ verify: $(VENV)/reference
 
 # An archive for each system, in dist/. Needs tar and zip.
 SYSTEMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DISTFLAGS ?= -trimpath -ldflags=-s
 dist:
 	rm -rf dist && mkdir dist
 	set -e; for system in $(SYSTEMS); do \
 		os=$${system%/*}; arch=$${system#*/}; name=langkern-$$os-$$arch; \
-		GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags=-s -o dist/$$name/ .; \
+		GOOS=$$os GOARCH=$$arch go build $(DISTFLAGS) -o dist/$$name/ .; \
 		cp -R README.md docs dist/$$name; \
 		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
 		rm -r dist/$$name; \

@@ -3,15 +3,14 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -42,6 +41,16 @@ const (
 // Builtins are the plugins that the executable serves itself, by name. Each runs in its own process.
 type Builtins map[string]func() []plugin.Component
 
+func (b Builtins) catalogue() host.Catalogue {
+	out := host.Catalogue{}
+	for name, components := range b {
+		for _, c := range components() {
+			out[name] = append(out[name], host.Entry(c.Kind, c.Name))
+		}
+	}
+	return out
+}
+
 // app is what commands get from the process.
 type app struct {
 	builtins       Builtins
@@ -66,7 +75,9 @@ func Main(builtins Builtins) int {
 		return exitDone
 	}
 	if len(os.Args) == 2 && os.Args[1] == host.ServeCommand {
-		fmt.Println(strings.Join(slices.Sorted(maps.Keys(builtins)), "\n"))
+		if json.NewEncoder(os.Stdout).Encode(builtins.catalogue()) != nil {
+			return exitFailed
+		}
 		return exitDone
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -145,13 +156,13 @@ func version() string {
 	return "development"
 }
 
-// withRunner starts the plugins and the progress display, and ends both when work returns.
+// withRunner starts the host and the progress display, and ends both when work returns.
 func (a *app) withRunner(ctx context.Context, work func(*runner.Runner) error) error {
 	executable, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	config := host.Config{Executable: executable, Builtins: slices.Sorted(maps.Keys(a.builtins)), Getenv: a.getenv, Replay: a.caching == cacheReplay}
+	config := host.Config{Executable: executable, Builtins: a.builtins.catalogue(), Getenv: a.getenv, Replay: a.caching == cacheReplay}
 	if a.caching == cacheOn || config.Replay {
 		config.Cache = cache.New(a.getenv)
 		defer func() { _ = config.Cache.Close() }()

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,7 +29,7 @@ func (e *UnknownError) Error() string {
 	return fmt.Sprintf("unknown %s %q; the choices are %s", e.Kind, e.Name, strings.Join(e.Choices, ", "))
 }
 
-// outcome is how an attempt to start an outside plugin went.
+// outcome is how an attempt to start a plugin went.
 type outcome struct {
 	process *process
 	err     error
@@ -41,7 +42,7 @@ func (h *Host) Describe(ctx context.Context, kind plugin.Kind, name string, cont
 }
 
 // find looks in the plugin that the controls single out, if they do. Otherwise it looks among the
-// running plugins, then in the outside plugin of the same name, then in the other outside plugins.
+// built-in and running plugins, then in the outside plugin of the same name, then in the other outside plugins.
 // Only the one of the same name can fail that search by not starting.
 func (h *Host) find(ctx context.Context, kind plugin.Kind, name string, controls Controls) (*process, plugin.Description, error) {
 	h.starting.Lock()
@@ -52,6 +53,21 @@ func (h *Host) find(ctx context.Context, kind plugin.Kind, name string, controls
 			return nil, plugin.Description{}, err
 		}
 		return among([]*process{p}, kind, name)
+	}
+	var builtin []string
+	for _, owner := range slices.Sorted(maps.Keys(h.config.Builtins)) {
+		if slices.Contains(h.config.Builtins[owner], Entry(kind, name)) {
+			o := h.startBuiltin(ctx, owner)
+			if o.err != nil {
+				return nil, plugin.Description{}, o.err
+			}
+			return among([]*process{o.process}, kind, name)
+		}
+		for _, entry := range h.config.Builtins[owner] {
+			if other, ok := strings.CutPrefix(entry, Entry(kind, "")); ok {
+				builtin = append(builtin, other)
+			}
+		}
 	}
 	for round := range 2 {
 		if p, d, err := among(h.processes, kind, name); err == nil {
@@ -65,11 +81,11 @@ func (h *Host) find(ctx context.Context, kind plugin.Kind, name string, controls
 			}
 		}
 	}
-	return among(h.processes, kind, name)
+	return among(h.processes, kind, name, builtin...)
 }
 
-func among(processes []*process, kind plugin.Kind, name string) (*process, plugin.Description, error) {
-	var choices []string
+// among finds a component in some plugins. Its error also lists the choices that it is given.
+func among(processes []*process, kind plugin.Kind, name string, choices ...string) (*process, plugin.Description, error) {
 	for _, p := range processes {
 		for _, d := range p.components {
 			if d.Kind == kind && d.Name == name {
@@ -82,17 +98,24 @@ func among(processes []*process, kind plugin.Kind, name string) (*process, plugi
 	return nil, plugin.Description{}, &UnknownError{kind, name, slices.Compact(slices.Sorted(slices.Values(choices)))}
 }
 
-func (h *Host) startOnce(ctx context.Context, name string, command []string) outcome {
+func (h *Host) startOnce(ctx context.Context, name string, builtin bool, command []string) outcome {
 	key := strings.Join(command, "\x00")
-	if _, tried := h.outcomes[key]; !tried {
-		p, err := h.start(ctx, name, false, command)
-		h.outcomes[key] = outcome{p, err}
+	o, tried := h.outcomes[key]
+	if !tried {
+		// A start that was only interrupted may be tried again.
+		if o.process, o.err = h.start(ctx, name, builtin, command); o.err == nil || ctx.Err() == nil {
+			h.outcomes[key] = o
+		}
 	}
-	return h.outcomes[key]
+	return o
+}
+
+func (h *Host) startBuiltin(ctx context.Context, name string) outcome {
+	return h.startOnce(ctx, name, true, []string{h.config.Executable, ServeCommand, name})
 }
 
 func (h *Host) discover(ctx context.Context, path string) error {
-	o := h.startOnce(ctx, pluginName(path), []string{path})
+	o := h.startOnce(ctx, pluginName(path), false, []string{path})
 	if o.err == nil && !slices.Contains(h.processes, o.process) {
 		h.processes = append(h.processes, o.process)
 	}
@@ -123,7 +146,7 @@ func (h *Host) startExactly(ctx context.Context, name string, controls Controls)
 			return nil, plugin.Invalid("sha256", "%s has the checksum %s, so it was not started", checked, sum)
 		}
 	}
-	o := h.startOnce(ctx, name, command)
+	o := h.startOnce(ctx, name, false, command)
 	return o.process, o.err
 }
 
@@ -183,12 +206,17 @@ type Listing struct {
 	Err error
 }
 
-// List starts every outside plugin, and describes those and the built-in ones.
+// List starts every plugin, and describes it.
 func (h *Host) List(ctx context.Context) (out []Listing) {
 	h.starting.Lock()
 	defer h.starting.Unlock()
-	for _, p := range h.processes[:len(h.config.Builtins)] {
-		out = append(out, Listing{Name: p.name, Version: p.version, Components: p.components})
+	for _, name := range slices.Sorted(maps.Keys(h.config.Builtins)) {
+		o := h.startBuiltin(ctx, name)
+		l := Listing{Name: name, Err: o.err}
+		if o.process != nil {
+			l.Version, l.Components = o.process.version, o.process.components
+		}
+		out = append(out, l)
 	}
 	for _, path := range h.outside() {
 		l := Listing{Name: pluginName(path), Path: path, Err: h.discover(ctx, path)}

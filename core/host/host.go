@@ -5,15 +5,12 @@ package host
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"google.golang.org/grpc"
@@ -23,14 +20,20 @@ import (
 )
 
 // ServeCommand is the hidden command that makes the langkern executable serve a built-in plugin or,
-// with no name after it, list them.
+// with no name after it, print its [Catalogue] as JSON.
 const ServeCommand = "serve-plugin"
+
+// Catalogue lists each built-in plugin's components, as [Entry] names them, so that only those in use need start.
+type Catalogue map[string][]string
+
+// Entry names a component in a [Catalogue].
+func Entry(kind plugin.Kind, name string) string { return string(kind) + " " + name }
 
 // Config says where plugins and their replies are.
 type Config struct {
 	// Executable serves each of Builtins, when started with ServeCommand and that name.
 	Executable string
-	Builtins   []string
+	Builtins   Catalogue
 	Getenv     func(string) string
 	// Cache, if set, keeps the replies of models and embedders. With Replay, they are never called.
 	Cache  *cache.Cache
@@ -43,14 +46,18 @@ func ConfigOf(ctx context.Context, executable string) (Config, error) {
 	if err == nil {
 		path, err = filepath.Abs(path)
 	}
-	var names []byte
+	var listing []byte
 	if err == nil {
-		names, err = exec.CommandContext(ctx, path, ServeCommand).Output()
+		listing, err = exec.CommandContext(ctx, path, ServeCommand).Output()
+	}
+	config := Config{Executable: path}
+	if err == nil {
+		err = json.Unmarshal(listing, &config.Builtins)
 	}
 	if err != nil {
 		return Config{}, fmt.Errorf("the plugins come from a langkern executable: %w", err)
 	}
-	return Config{Executable: path, Builtins: strings.Fields(string(names))}, nil
+	return config, nil
 }
 
 // Host owns the plugins' processes.
@@ -60,7 +67,7 @@ type Host struct {
 	server *grpc.Server
 
 	starting sync.Mutex // guards processes and outcomes
-	// processes are those that components are looked for in, which leaves out those of a spec's commands.
+	// processes are the outside plugins that components are looked for in, which leaves out a spec's commands.
 	processes []*process
 	outcomes  map[string]outcome
 
@@ -73,7 +80,7 @@ type Host struct {
 	asking map[cache.Key]chan struct{}
 }
 
-// Start starts the built-in plugins. Others start when they are first needed.
+// Start readies a host. Each plugin starts when it is first needed.
 func Start(ctx context.Context, config Config) (_ *Host, err error) {
 	h := &Host{config: config, sessions: map[string]*Session{}, outcomes: map[string]outcome{}, gates: map[string]*gate{}, asking: map[cache.Key]chan struct{}{}}
 	// A socket's whole path must fit in about 100 bytes.
@@ -95,17 +102,7 @@ func Start(ctx context.Context, config Config) (_ *Host, err error) {
 		return nil, err
 	}
 	go func() { _ = h.server.Serve(listener) }()
-
-	h.processes = make([]*process, len(config.Builtins))
-	errs := make([]error, len(config.Builtins))
-	var starting sync.WaitGroup
-	for i, name := range config.Builtins {
-		starting.Go(func() {
-			h.processes[i], errs[i] = h.start(ctx, name, true, []string{config.Executable, ServeCommand, name})
-		})
-	}
-	starting.Wait()
-	return h, errors.Join(errs...)
+	return h, nil
 }
 
 func (h *Host) socket() string { return filepath.Join(h.dir, "core") }
@@ -115,13 +112,9 @@ func (h *Host) Close() {
 	h.starting.Lock()
 	defer h.starting.Unlock()
 	var stopping sync.WaitGroup
-	all := slices.Clone(h.processes)
 	for _, o := range h.outcomes {
-		all = append(all, o.process)
-	}
-	for _, p := range all {
-		if p != nil {
-			stopping.Go(p.stop)
+		if o.process != nil {
+			stopping.Go(o.process.stop)
 		}
 	}
 	stopping.Wait()

@@ -49,8 +49,8 @@ func hanging(t *testing.T, out string, more ...string) (cmd *exec.Cmd, plugins [
 			plugins = append(plugins, pid)
 		}
 	}
-	if len(plugins) != 9+len(more) {
-		t.Fatalf("%d plugins are running; eight are built in", len(plugins))
+	if len(plugins) != 4 {
+		t.Fatalf("%d plugins are running, for an embedder, a proposer, a kernel and a solver", len(plugins))
 	}
 	return cmd, plugins
 }

@@ -28,9 +28,9 @@ import (
 func planned(t testing.TB, name string, sets ...string) *runner.Sweep {
 	t.Helper()
 	getenv := func(name string) string { return map[string]string{"HF_HUB_OFFLINE": "1"}[name] }
-	h := check.Must(host.Start(t.Context(), host.Config{
-		Executable: filepath.Join(bin, "langkern"), Builtins: []string{"kernels", "lexical", "local", "proposers", "solvers"}, Getenv: getenv,
-	}))(t)
+	config := check.Must(host.ConfigOf(t.Context(), filepath.Join(bin, "langkern")))(t)
+	config.Getenv = getenv
+	h := check.Must(host.Start(t.Context(), config))(t)
 	t.Cleanup(h.Close)
 	r := &runner.Runner{Host: h, Getenv: getenv, Progress: func(runner.Progress) {}}
 	return check.Must(r.Sweep(t.Context(), check.Must(spec.Load(name, sets))(t)))(t)

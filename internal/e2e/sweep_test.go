@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"regexp"
 	"strconv"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,15 @@ func logs(t *testing.T, out string) (all string) {
 	return all
 }
 
+// midChain reports whether a run has a checkpoint of some steps.
+func midChain(t *testing.T, out string) bool {
+	return slices.ContainsFunc(check.Must(filepath.Glob(out+"/runs/*/"+result.CheckpointFile))(t), func(path string) bool {
+		data, _ := os.ReadFile(path)
+		c, err := trace.DecodeCheckpoint(data)
+		return err == nil && c.Steps > 0
+	})
+}
+
 func TestASweepGivesTheSameHoweverItIsRun(t *testing.T) {
 	t.Parallel()
 	want := outcomeOf(t, newAccount(t).succeed("run", sweep))
@@ -104,7 +114,11 @@ func TestASweepGivesTheSameHoweverItIsRun(t *testing.T) {
 						t.Fatalf("there was nothing left to kill after %d kills", kill)
 					}
 				}
-				time.Sleep(time.Duration(rng.IntN(100_000)) * time.Microsecond)
+				// The first waits for the middle of the chains, however slow.
+				for deadline := time.Now().Add(time.Minute); kill == 0 && !midChain(t, out) && time.Now().Before(deadline); {
+					time.Sleep(time.Millisecond)
+				}
+				time.Sleep(time.Duration(min(kill, 1)*rng.IntN(100_000)) * time.Microsecond)
 				check.OK(t, cmd.Process.Kill())
 				check.Fails(t, cmd.Wait(), "killed")
 			}

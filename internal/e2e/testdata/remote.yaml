@@ -7,6 +7,7 @@ task:
 features: [{embedder: {plugin: lexical, dimensions: 256}}]
 seeds:
   per_class: 6
+  anchors: 0
   top_k: 0
   prompts: [{user: "Write about {label}.", start: '"'}]
 chain: {count: 2, steps: 8, refresh: 4}
