@@ -124,7 +124,9 @@ func TestASweepOutlivesItsWorkersItsClientAndItsServer(t *testing.T) {
 			paused.signal(syscall.SIGCONT)
 			eventually(t, "the woken worker gives up", func() bool { return paused.busyWith() == "" })
 			after := contents(t, out)
-			maps.DeleteFunc(after, func(name, _ string) bool { return strings.HasPrefix(name, "work/") || strings.HasPrefix(name, "spent/") })
+			maps.DeleteFunc(after, func(name, _ string) bool {
+				return strings.HasPrefix(name, "work/") || strings.HasPrefix(name, "spent/")
+			})
 			maps.DeleteFunc(before, func(name, _ string) bool { return strings.HasPrefix(name, "spent/") })
 			if !maps.Equal(before, after) {
 				t.Errorf("the woken worker changed a result, or a draft was left: %v", slices.Sorted(maps.Keys(before)))
