@@ -77,6 +77,7 @@ func TestFaultsNameTheFileTheLineAndTheCause(t *testing.T) {
 		{"a.csv", "text,label\n", "has no rows"},
 		{"a.csv", "", "empty"},
 		{"a.jsonl", `{"text": "ok", "label": 1}` + "\n{", "line 2 is not one JSON object"},
+		{"a.jsonl", "[\n" + `{"text": "ok", "label": 1}]`, "needs the extension .json"},
 		{"a.parquet", "not parquet", "a.parquet"},
 		{"a.xls", "\xd0\xcf\x11\xe0", "save it as .xlsx"},
 	} {

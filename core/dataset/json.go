@@ -18,7 +18,9 @@ func (t *Table) readJSONLines(text *text) error {
 			continue
 		}
 		place := atLine(text.number)
-		if err := json.Unmarshal([]byte(line), new(json.RawMessage)); err != nil {
+		if strings.HasPrefix(strings.TrimSpace(line), "[") {
+			return fmt.Errorf("%s is not one JSON object, but begins a list; a file that is one list needs the extension .json", place)
+		} else if err := json.Unmarshal([]byte(line), new(json.RawMessage)); err != nil {
 			return fmt.Errorf("%s is not one JSON object: %w", place, err)
 		}
 		if err := t.emitValue(json.NewDecoder(strings.NewReader(line)), place); err != nil {

@@ -95,7 +95,8 @@ func (c *canvas) svg(title string, w, h float64) string {
 	var out canvas
 	out.open("svg", "xmlns", "http://www.w3.org/2000/svg", "viewBox", "0 0 "+coordinate(w)+" "+coordinate(h), "width", w, "height", h,
 		"role", "img", "aria-label", escape(title), "font-family", "Helvetica,Arial,sans-serif", "font-size", 11)
-	return out.String() + ">" + c.String() + "</svg>"
+	// The ink is dark, so a figure brings its own paper to a dark page.
+	return out.String() + `><rect width="100%" height="100%" fill="#fff"/>` + c.String() + "</svg>"
 }
 
 // key is an entry of a legend.
