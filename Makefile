@@ -49,12 +49,14 @@ generate: $(VENV)/checks
 
 # All six published models, against what transformers computes on this machine; then the providers
 # that can be run for real. Downloads 5 GB of models, and PyTorch. Needs llama-server on the path.
+# With LANGKERN_TEST_SERVERS, also a sweep of 5,000 runs on workers.
 verify: $(VENV)/reference
 	mkdir -p $(VENV)/computed
 	$(VENV)/bin/python tools/reference/models.py $(VENV)/computed
 	LANGKERN_TEST_MODELS=all LANGKERN_TEST_REFERENCES=$(abspath $(VENV)/computed) go test -count=1 -v -run AgreeWithTransformers ./plugins/local
 	$(VENV)/bin/python tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $(VENV)/computed/writer.gguf
 	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./internal/e2e
+	go test -count=1 -timeout 30m -v -run TestALargeSweep ./internal/e2e -runs 5000
 
 # An archive for each system, in dist/. Needs tar and zip.
 SYSTEMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

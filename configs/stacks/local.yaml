@@ -9,7 +9,7 @@ features:
 seeds:
   model: writer
   per_class: 20
-  anchors: 2
+  anchors: 4
   format: single
   temperature: 1
   top_k: 40

@@ -171,7 +171,7 @@ func (a *attempt) conclude(ctx context.Context, err error) (outcome, error) {
 
 	switch {
 	case out.Status == result.Done || out.Budget != nil:
-		return out, nil
+		return out, nil //nolint:nilerr // a spent budget is an outcome, and must not be retried
 	case temporal.IsCanceledError(context.Cause(ctx)):
 		return out, temporal.NewCanceledError(out)
 	case out.Status == result.Stopped:

@@ -68,13 +68,13 @@ func workflowID(out result.Folder) string { return "langkern-" + checksum([]byte
 // find returns the latest sweep for a folder, or nil.
 func (c *Client) find(ctx context.Context, out result.Folder) (*Submitted, enums.WorkflowExecutionStatus, error) {
 	s := &Submitted{ID: workflowID(out), State: Running, Client: c, folder: out}
-	d, err := c.temporal.DescribeWorkflowExecution(ctx, s.ID, "")
+	d, err := c.temporal.DescribeWorkflow(ctx, s.ID, "")
 	if errors.As(err, new(*serviceerror.NotFound)) {
 		return nil, 0, nil
 	} else if err != nil {
 		return nil, 0, fmt.Errorf("asking Temporal for the sweep: %w", err)
 	}
-	info := d.GetWorkflowExecutionInfo()
+	info := d.RawResponse.GetWorkflowExecutionInfo()
 	s.execution = info.GetExecution().GetRunId()
 	return s, info.GetStatus(), converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoKey], &s.label)
 }

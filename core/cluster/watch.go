@@ -76,10 +76,11 @@ func pending(activities []*workflow.PendingActivityInfo, name string) (n int) {
 
 // count returns how many runs have ended. It asks the server alone, so it needs no worker, and adds nothing to a history.
 func (s *Submitted) count(ctx context.Context) (ended int, running bool, _ error) {
-	d, err := s.temporal.DescribeWorkflowExecution(ctx, s.ID, s.execution)
+	described, err := s.temporal.DescribeWorkflow(ctx, s.ID, s.execution)
 	if err != nil {
 		return 0, false, err
 	}
+	d := described.RawResponse
 	status := d.GetWorkflowExecutionInfo().GetStatus()
 	running = status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
 	if status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED || pending(d.GetPendingActivities(), publishActivity)+pending(d.GetPendingActivities(), recordActivity) > 0 {
@@ -94,10 +95,11 @@ func (s *Submitted) count(ctx context.Context) (ended int, running bool, _ error
 		if execution, open := children[batchID(s.ID, first)]; !open {
 			ended += size
 		} else if execution != "" {
-			b, err := s.temporal.DescribeWorkflowExecution(ctx, batchID(s.ID, first), execution)
+			batch, err := s.temporal.DescribeWorkflow(ctx, batchID(s.ID, first), execution)
 			if err != nil {
 				return 0, true, err
 			}
+			b := batch.RawResponse
 			// Until it has scheduled its runs, a batch has only the events of its start.
 			if left := pending(b.GetPendingActivities(), runActivity); left > 0 || b.GetWorkflowExecutionInfo().GetHistoryLength() > int64(size)+4 {
 				ended += size - left

@@ -53,7 +53,7 @@ func (t *Table) readParquet(source, stream io.Reader) error {
 	if err != nil {
 		return err
 	}
-	var reader *parquet.Reader
+	var reader *parquet.GenericReader[any]
 	var leaves []parquet.LeafColumn
 	err = guarded(func() error {
 		if err := checkFooter(content, size); err != nil {
@@ -67,7 +67,7 @@ func (t *Table) readParquet(source, stream io.Reader) error {
 			leaf, _ := file.Schema().Lookup(path...)
 			leaves, t.Header = append(leaves, leaf), append(t.Header, strings.NewReplacer(".list.element", "", ".list.item", "").Replace(strings.Join(path, ".")))
 		}
-		reader = parquet.NewReader(file)
+		reader = parquet.NewGenericReader[any](file)
 		return nil
 	})
 	if err != nil {

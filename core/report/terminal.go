@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/report/internal/chart"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/trace"
@@ -85,7 +86,8 @@ func heaviest(out *strings.Builder, r result.Run, support []trace.Support, label
 		fmt.Fprintf(out, "\n  %s\n", Plain(label))
 		left := min(shownPerLabel, max(1, shownInAll/len(labels)))
 		for _, s := range support {
-			if s.Label != label || left == 0 {
+			// Anchors would always come first, and say only what the spec said.
+			if s.Label != label || left == 0 || s.Source == machine.SourceAnchor {
 				continue
 			}
 			left--

@@ -23,7 +23,8 @@ func (r *run) placeAnchors(ctx context.Context, w *workbench) error {
 	}
 	var items []plugin.Item
 	for _, l := range task.Labels {
-		items = append(items, plugin.Item{Text: cmp.Or(l.Text, l.Meaning()+": "+task.Description)})
+		// The label comes last. With it first, one anchor can draw the texts of all labels.
+		items = append(items, plugin.Item{Text: cmp.Or(l.Text, task.Description+" Category: "+l.Meaning())})
 	}
 	points, err := w.Place(ctx, items)
 	for label, p := range points {

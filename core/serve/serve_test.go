@@ -66,7 +66,8 @@ func start(t *testing.T, o Options) *running {
 		return <-ended
 	})
 	t.Cleanup(func() { check.OK(t, r.stop()) })
-	document := check.Must(http.Get(r.url + "/openapi.json"))(t)
+	document, err := http.Get(r.url + "/openapi.json")
+	check.OK(t, err)
 	defer func() { _ = document.Body.Close() }()
 	check.OK(t, r.schemas.AddResource("openapi.json", check.Must(jsonschema.UnmarshalJSON(document.Body))(t)))
 	return r

@@ -21,7 +21,7 @@ func TestAnchorsAreSavedAndRefittedWithTheModel(t *testing.T) {
 			t.Parallel()
 			f := newAccount(t).run(append(split("seeds.anchors=2;"+sets), anchoredLabels, newFakeService(t).writer("openai", "vllm", ""), "chain.accept=none")...)
 			anchors := slices.DeleteFunc(table[trace.Support](t, f, result.SupportFile), func(s trace.Support) bool { return s.Source != "anchor" })
-			if len(anchors) != want || (want > 0 && !slices.ContainsFunc(anchors, func(s trace.Support) bool { return s.Text == "parcel or courier: Messages to a shop." })) {
+			if len(anchors) != want || (want > 0 && !slices.ContainsFunc(anchors, func(s trace.Support) bool { return s.Text == "Messages to a shop. Category: parcel or courier" })) {
 				t.Fatalf("the anchors are %+v", anchors)
 			}
 			if predictsAsRecorded(t, f, 0); want == 0 {

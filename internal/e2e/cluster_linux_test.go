@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"maps"
 	"net/http"
@@ -279,17 +280,19 @@ func TestARunThatFailsOnWorkersSpoilsNoOther(t *testing.T) {
 	client.exits(2, "a worker cannot read the sweep", "at the same path")
 }
 
-func TestFiveThousandRunsStayWithinTemporalsLimits(t *testing.T) {
+var largeRuns = flag.Int("runs", 250, "the size of the large sweep on workers, a multiple of 50 up to 5000")
+
+func TestALargeSweepStaysWithinTemporalsLimits(t *testing.T) {
 	s := newSite(t)
 	out := result.Folder{Dir: s.folder()}
 	for range 3 {
 		s.worker("--jobs=2")
 	}
-	client := s.start("run", offline, "--out", out.Dir, "--set=repeats=100", "--set=chain.accept=none", "--set=search={c0: null}",
+	client := s.start("run", offline, "--out", out.Dir, fmt.Sprint("--set=repeats=", *largeRuns/50), "--set=chain.accept=none", "--set=search={c0: null}",
 		"--set=features.0.embedder.dimensions=16", "--set=sweep={grid: {search.c: "+strings.ReplaceAll(fmt.Sprint(fifty()), " ", ", ")+"}}")
 	client.exits(0)
 	runs := check.Must(result.Open(out))(t).Runs
-	if len(runs) != 5000 || slices.ContainsFunc(runs, func(r result.Run) bool { return r.Status != result.Done }) {
+	if len(runs) != *largeRuns || slices.ContainsFunc(runs, func(r result.Run) bool { return r.Status != result.Done }) {
 		t.Errorf("not all of %d runs are done", len(runs))
 	}
 	var events, size, largest int

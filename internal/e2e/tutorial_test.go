@@ -52,7 +52,7 @@ func TestTheTutorialsCommandsWork(t *testing.T) {
 			right++
 		}
 	}
-	if t.Logf("%d of %d tickets are right", right, len(rows)); len(rows) != 25 || right < 15 {
+	if t.Logf("%d of %d tickets are right", right, len(rows)); len(rows) != 25 || right < 17 {
 		t.Error("that is too few")
 	}
 }
