@@ -1,22 +1,22 @@
-# glue/all, cut down to a few minutes. A threshold is there to catch a broken recipe: each lies about two
+# glue/all, cut down to a few minutes. A threshold is there to catch a broken recipe: each lies two or three
 # standard errors of so small a run under the task's usual score.
 name: glue/ci
 
 task:
-  eval: {sample: 400}
+  eval: {sample: 300}
 
 seeds: {per_class: 30}
-chain: {steps: 6}
+chain: {steps: 4}
 
 sweep:
   grid:
     use: [glue/sst2, glue/cola, glue/qqp, glue/mrpc, glue/rte, glue/qnli, glue/mnli]
 
 thresholds:
-  - {task: sst2, check: score >= 0.86}
+  - {task: sst2, check: score >= 0.88}
   - {task: cola, check: score >= 0.12}
-  - {task: qqp, check: score >= 0.63}
-  - {task: mrpc, check: accuracy >= 0.70}
+  - {task: qqp, check: score >= 0.66}
+  - {task: mrpc, check: accuracy >= 0.72}
   - {task: rte, check: score >= 0.55}
-  - {task: qnli, check: score >= 0.68}
-  - {task: mnli, check: score >= 0.43}
+  - {task: qnli, check: score >= 0.70}
+  - {task: mnli, check: score >= 0.49}
