@@ -75,7 +75,7 @@ func (h *Host) find(ctx context.Context, kind plugin.Kind, name string, controls
 		}
 		for _, path := range h.outside() {
 			if pluginName(path) == name || round == 1 {
-				if err := h.discover(ctx, path); err != nil && round == 0 {
+				if err := h.discover(ctx, path).err; err != nil && round == 0 {
 					return nil, plugin.Description{}, err
 				}
 			}
@@ -114,12 +114,12 @@ func (h *Host) startBuiltin(ctx context.Context, name string) outcome {
 	return h.startOnce(ctx, name, true, []string{h.config.Executable, ServeCommand, name})
 }
 
-func (h *Host) discover(ctx context.Context, path string) error {
+func (h *Host) discover(ctx context.Context, path string) outcome {
 	o := h.startOnce(ctx, pluginName(path), false, []string{path})
 	if o.err == nil && !slices.Contains(h.processes, o.process) {
 		h.processes = append(h.processes, o.process)
 	}
-	return o.err
+	return o
 }
 
 // startExactly starts a spec's command, or else the outside plugin of that name, if it has the
@@ -211,19 +211,18 @@ func (h *Host) List(ctx context.Context) (out []Listing) {
 	h.starting.Lock()
 	defer h.starting.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(h.config.Builtins)) {
-		o := h.startBuiltin(ctx, name)
-		l := Listing{Name: name, Err: o.err}
-		if o.process != nil {
-			l.Version, l.Components = o.process.version, o.process.components
-		}
-		out = append(out, l)
+		out = append(out, h.startBuiltin(ctx, name).listing(name, ""))
 	}
 	for _, path := range h.outside() {
-		l := Listing{Name: pluginName(path), Path: path, Err: h.discover(ctx, path)}
-		if p := h.outcomes[path].process; p != nil {
-			l.Version, l.Components = p.version, p.components
-		}
-		out = append(out, l)
+		out = append(out, h.discover(ctx, path).listing(pluginName(path), path))
 	}
 	return out
+}
+
+func (o outcome) listing(name, path string) Listing {
+	l := Listing{Name: name, Path: path, Err: o.err}
+	if o.process != nil {
+		l.Version, l.Components = o.process.version, o.process.components
+	}
+	return l
 }

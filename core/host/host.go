@@ -81,26 +81,23 @@ type Host struct {
 }
 
 // Start readies a host. Each plugin starts when it is first needed.
-func Start(ctx context.Context, config Config) (_ *Host, err error) {
+func Start(ctx context.Context, config Config) (*Host, error) {
 	h := &Host{config: config, sessions: map[string]*Session{}, outcomes: map[string]outcome{}, gates: map[string]*gate{}, asking: map[cache.Key]chan struct{}{}}
 	// A socket's whole path must fit in about 100 bytes.
 	base := os.TempDir()
 	if len(base) > 60 && filepath.Separator == '/' {
 		base = "/tmp"
 	}
+	var err error
 	if h.dir, err = os.MkdirTemp(base, "langkern"); err != nil {
 		return nil, fmt.Errorf("making a folder for the plugins' sockets: %w", err)
 	}
-	h.server = plugin.NewServer(callbacks{h})
-	defer func() {
-		if err != nil {
-			h.Close()
-		}
-	}()
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "unix", h.socket())
 	if err != nil {
+		_ = os.RemoveAll(h.dir)
 		return nil, err
 	}
+	h.server = plugin.NewServer(callbacks{h})
 	go func() { _ = h.server.Serve(listener) }()
 	return h, nil
 }
