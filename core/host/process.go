@@ -42,7 +42,9 @@ type process struct {
 	name, version string
 	builtin       bool
 	// sha256 is that of an outside plugin's program, if it can be read.
-	sha256     string
+	sha256 string
+	// code is the Code of its components' [Identity].
+	code       string
 	command    []string
 	components []plugin.Description
 	output     *tail
@@ -75,6 +77,7 @@ func (h *Host) start(ctx context.Context, name string, builtin bool, command []s
 		p.stop()
 		return nil, fmt.Errorf("plugin %s did not describe itself: %w%s", name, err, p.output)
 	}
+	p.code = codeOf(p)
 	return p, nil
 }
 

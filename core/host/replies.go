@@ -5,7 +5,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding"
 	"encoding/json"
 	"errors"
@@ -84,7 +83,7 @@ func (op operation[In, Out]) answer(ctx context.Context, c *Component, batch []I
 	if _, err := c.Load(ctx, nil); err != nil {
 		return nil, err
 	}
-	keys, err := keysOf(c, op.name, c.Revision(), batch)
+	keys, err := replyKeys(ctx, c, op.name, batch)
 	if err != nil {
 		return nil, err
 	}
@@ -238,24 +237,4 @@ func (c *Component) store() *cache.Cache {
 		return nil
 	}
 	return c.session.host.config.Cache
-}
-
-// keysOf hashes all that decides each reply. Stored caches depend on this mapping.
-func keysOf[In any](c *Component, operation string, revision plugin.Revision, batch []In) ([]cache.Key, error) {
-	options, err := overlay([]json.RawMessage{c.Choice.Options, revision.Pin}, append(ControlKeys(), KeyOption)...)
-	if err != nil {
-		return nil, err
-	}
-	version := c.Version
-	if c.process.builtin {
-		version = "" // an upgrade must not throw away what was paid for
-	}
-	component, err := json.Marshal([]any{operation, c.Choice.Plugin, version, options, c.Choice.State, revision.ID, revision.Arithmetic})
-	keys, prefix := make([]cache.Key, len(batch)), sha256.Sum256(component)
-	for i := 0; i < len(batch) && err == nil; i++ {
-		var request []byte
-		request, err = json.Marshal(batch[i])
-		keys[i] = sha256.Sum256(append(prefix[:], request...))
-	}
-	return keys, err
 }

@@ -48,11 +48,18 @@ type Usage struct {
 	Tokens      int     `json:"tokens"`
 	Dollars     float64 `json:"dollars"`
 	CachedCalls int     `json:"cached_calls"`
+	// EstimatedCalls counts the calls whose tokens the service did not report, and that are estimated from above.
+	EstimatedCalls int `json:"estimated_calls,omitempty"`
 }
 
 // Add returns the sum.
 func (u Usage) Add(v Usage) Usage {
-	return Usage{u.Calls + v.Calls, u.Tokens + v.Tokens, u.Dollars + v.Dollars, u.CachedCalls + v.CachedCalls}
+	u.Calls += v.Calls
+	u.Tokens += v.Tokens
+	u.Dollars += v.Dollars
+	u.CachedCalls += v.CachedCalls
+	u.EstimatedCalls += v.EstimatedCalls
+	return u
 }
 
 // Session holds the components of one run.
