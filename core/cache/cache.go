@@ -7,10 +7,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -34,147 +36,155 @@ type Entry struct {
 // Cache is the store in a folder. It is opened, and if need be made, on first use. A nil cache holds nothing.
 type Cache struct {
 	Path string
+	// folderMode is that of a folder that has to be made, before the umask applies.
+	folderMode fs.FileMode
 
-	mu sync.Mutex
+	mu sync.Mutex // guards db
 	db *sql.DB
+
+	// owner is nil until the first claim, and joining is held while it is made.
+	owner   atomic.Pointer[owner]
+	joining sync.Mutex
 }
 
 // New returns the cache in LANGKERN_CACHE, or else in the user's cache folder.
 func New(getenv func(string) string) *Cache {
-	dir := getenv("LANGKERN_CACHE")
-	if user, err := os.UserCacheDir(); dir == "" && err == nil {
-		dir = filepath.Join(user, "langkern")
+	const name = "replies.sqlite"
+	if dir := getenv("LANGKERN_CACHE"); dir != "" {
+		return &Cache{Path: filepath.Join(dir, name), folderMode: 0o777}
 	}
-	if dir == "" {
+	dir, err := os.UserCacheDir()
+	if err != nil {
 		return &Cache{}
 	}
-	return &Cache{Path: filepath.Join(dir, "replies.sqlite")}
+	// The XDG specification asks for a user's own cache folders to be private.
+	return &Cache{Path: filepath.Join(dir, "langkern", name), folderMode: 0o700}
 }
 
-// Close closes the file.
+// Close gives up any claims, and closes the file.
 func (c *Cache) Close() error {
-	if c == nil || c.db == nil {
+	if c == nil {
 		return nil
 	}
-	return c.db.Close()
-}
-
-// with opens the file if it is not yet open, and names it in any error.
-func (c *Cache) with(ctx context.Context, work func(*sql.DB) error) (err error) {
+	if o := c.owner.Swap(nil); o != nil {
+		o.close()
+	}
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.db == nil {
-		c.db, err = open(ctx, c.Path)
+		return nil
 	}
-	c.mu.Unlock()
-	if err == nil {
-		err = work(c.db)
-	}
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("cache %s: %w", c.Path, err)
-	}
+	err := c.db.Close()
+	c.db = nil
 	return err
 }
 
-func open(ctx context.Context, path string) (*sql.DB, error) {
-	if path == "" {
-		return nil, errors.New("this user has no cache folder; set LANGKERN_CACHE, or use --cache off")
+// with opens the file if it is not yet open, and names it in any error.
+func (c *Cache) with(ctx context.Context, work func(*sql.DB) error) error {
+	db, err := c.database(ctx)
+	if err == nil {
+		err = work(db)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, fmt.Errorf("%w; set LANGKERN_CACHE to a folder that can be written, or use --cache off", err)
+	switch {
+	case err == nil || ctx.Err() != nil || errors.Is(err, ErrBadExport):
+		return err
+	case isDamage(err):
+		return &DamagedError{Path: c.Path, Cause: err}
+	default:
+		return fmt.Errorf("cache %s: %w", c.Path, err)
 	}
-	// SQLite's own waiting does not cover two processes that turn on WAL together.
-	lock := flock.New(path + ".lock")
+}
+
+func (c *Cache) database(ctx context.Context) (*sql.DB, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var err error
+	if c.db == nil {
+		c.db, err = c.open(ctx)
+	}
+	return c.db, err
+}
+
+// fileMode is that of every file that the cache makes, before the umask applies.
+const fileMode = 0o666
+
+// lock keeps other processes from opening or removing the file. SQLite's own waiting does not cover
+// two processes that turn on WAL together.
+func (c *Cache) lock(ctx context.Context) (unlock func(), _ error) {
+	lock := flock.New(c.Path+".lock", flock.SetPermissions(fileMode))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return nil, err
 	}
-	defer func() { _ = lock.Unlock() }()
-	name := url.URL{Path: filepath.ToSlash(path)}
-	db, err := sql.Open("sqlite", "file:"+name.EscapedPath()+"?_pragma=busy_timeout(60000)&_pragma=synchronous(normal)&_txlock=immediate")
+	return func() { _ = lock.Unlock() }, nil
+}
+
+const repliesTable = `CREATE TABLE IF NOT EXISTS replies (
+	key BLOB PRIMARY KEY, source TEXT NOT NULL, operation TEXT NOT NULL, used INTEGER NOT NULL, value BLOB NOT NULL)`
+
+func (c *Cache) open(ctx context.Context) (*sql.DB, error) {
+	if c.Path == "" {
+		return nil, errors.New("this user has no cache folder; set LANGKERN_CACHE, or use --cache off")
+	}
+	if err := os.MkdirAll(filepath.Dir(c.Path), c.folderMode); err != nil {
+		return nil, fmt.Errorf("%w; set LANGKERN_CACHE to a folder that can be written, or use --cache off", err)
+	}
+	unlock, err := c.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	// SQLite would never let the group write, whatever the umask. Its other files copy the mode of this one.
+	if file, err := os.OpenFile(c.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode); err == nil {
+		_ = file.Close()
+	}
+	const settings = "?_pragma=busy_timeout(60000)&_pragma=synchronous(normal)&_txlock=immediate"
+	name := url.URL{Path: filepath.ToSlash(c.Path)}
+	db, err := sql.Open("sqlite", "file:"+name.EscapedPath()+settings)
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	var format int
-	switch err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format); {
-	case err == nil && format > Format:
-		err = fmt.Errorf("it has format %d, and this langkern reads up to %d; upgrade it, or set LANGKERN_CACHE", format, Format)
-	case err == nil && format == 0:
-		_, err = db.ExecContext(ctx, fmt.Sprint(`PRAGMA journal_mode = wal;
-			CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, source TEXT NOT NULL, operation TEXT NOT NULL, used INTEGER NOT NULL, value BLOB NOT NULL);
-			PRAGMA user_version = `, Format))
-	}
-	if err != nil {
+	if err := initialize(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
-// each runs a statement n times in one transaction.
-func each(ctx context.Context, db *sql.DB, query string, n int, args func(i int) []any) error {
-	if n == 0 {
-		return nil
+// initialize lays out a new file, and refuses one of a later format.
+func initialize(ctx context.Context, db *sql.DB) error {
+	var format int
+	err := db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format)
+	switch {
+	case err != nil:
+		return err
+	case format > Format:
+		return fmt.Errorf("it has format %d, and this langkern reads up to %d; upgrade it, or set LANGKERN_CACHE",
+			format, Format)
+	case format == 0:
+		layout := fmt.Sprintf("PRAGMA journal_mode = wal; %s; PRAGMA user_version = %d", repliesTable, Format)
+		_, err = db.ExecContext(ctx, layout)
 	}
+	return err
+}
+
+// transact does some work in one transaction, during which no other process writes.
+func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	statement, err := tx.PrepareContext(ctx, query)
-	for i := 0; i < n && err == nil; i++ {
-		_, err = statement.ExecContext(ctx, args(i)...)
-	}
-	if err != nil {
+	if err := work(tx); err != nil {
 		return err
 	}
 	return tx.Commit()
 }
 
-// staleUse is how old a reply's time of last use may be before a read renews it, in seconds.
-const staleUse = 3600
-
-// Get returns the value under each key, or nil.
-func (c *Cache) Get(ctx context.Context, keys []Key) ([][]byte, error) {
-	values := make([][]byte, len(keys))
-	if c == nil {
-		return values, nil
+// each runs a statement n times.
+func each(ctx context.Context, tx *sql.Tx, query string, n int, args func(i int) []any) error {
+	statement, err := tx.PrepareContext(ctx, query)
+	for i := 0; i < n && err == nil; i++ {
+		_, err = statement.ExecContext(ctx, args(i)...)
 	}
-	return values, c.with(ctx, func(db *sql.DB) error {
-		statement, err := db.PrepareContext(ctx, "SELECT value, used FROM replies WHERE key = ?")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = statement.Close() }()
-		var stale []Key
-		now := time.Now().Unix()
-		for i, key := range keys {
-			var used int64
-			if err := statement.QueryRowContext(ctx, key[:]).Scan(&values[i], &used); errors.Is(err, sql.ErrNoRows) {
-				continue
-			} else if err != nil {
-				return err
-			}
-			if values[i] == nil {
-				values[i] = []byte{}
-			}
-			if now-used > staleUse {
-				stale = append(stale, key)
-			}
-		}
-		return each(ctx, db, "UPDATE replies SET used = ? WHERE key = ?", len(stale), func(i int) []any { return []any{now, stale[i][:]} })
-	})
-}
-
-// Put stores entries, in place of any with the same keys.
-func (c *Cache) Put(ctx context.Context, entries []Entry) error {
-	if c == nil {
-		return nil
-	}
-	return c.with(ctx, func(db *sql.DB) error { return insert(ctx, db, "REPLACE", entries) })
-}
-
-func insert(ctx context.Context, db *sql.DB, conflict string, entries []Entry) error {
-	return each(ctx, db, "INSERT OR "+conflict+" INTO replies VALUES (?, ?, ?, ?, coalesce(?, x''))", len(entries), func(i int) []any {
-		e := entries[i]
-		return []any{e.Key[:], e.Source, e.Operation, time.Now().Unix(), e.Value}
-	})
+	return err
 }

@@ -5,8 +5,12 @@ import (
 	"database/sql"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/langkern/langkern/internal/check"
 )
@@ -48,7 +52,9 @@ func TestAnImportKeepsWhatIsHereAndAnEmptyReplyIsNoMiss(t *testing.T) {
 	check.OK(t, to.Put(t.Context(), []Entry{{Key: Key{1}, Value: []byte("ours")}}))
 	var export bytes.Buffer
 	check.Must(from.Export(t.Context(), &export, Filter{}))(t)
-	check.Must(to.Import(t.Context(), &export))(t)
+	if got := check.Must(to.Import(t.Context(), &export))(t); got != (Imported{Entries: 1, Conflicts: 1}) {
+		t.Errorf("the import counted %+v, want one entry and one conflict", got)
+	}
 	if got := check.Must(to.Get(t.Context(), []Key{{1}, {2}, {3}}))(t); string(got[0]) != "ours" || got[1] == nil || got[2] != nil {
 		t.Errorf("got %q", got)
 	}
@@ -63,5 +69,106 @@ func TestANewerOrDamagedFileIsRefused(t *testing.T) {
 	check.Fails(t, at(t, newer).Put(t.Context(), nil), "upgrade it")
 	damaged := t.TempDir()
 	check.File(t, damaged, "replies.sqlite", "This is no database, but it is somebody's file.")
-	check.Fails(t, at(t, damaged).Put(t.Context(), nil), "replies.sqlite", "not a database")
+	check.Fails(t, at(t, damaged).Put(t.Context(), nil), "replies.sqlite is damaged", "not a database", "prune --all")
+}
+
+func TestABadImportChangesNothing(t *testing.T) {
+	from := at(t, t.TempDir())
+	var entries []Entry
+	for i := range 1500 {
+		entries = append(entries, Entry{Key: Key{byte(i), byte(i >> 8)}, Value: []byte("theirs")})
+	}
+	check.OK(t, from.Put(t.Context(), entries))
+	var export strings.Builder
+	check.Must(from.Export(t.Context(), &export, Filter{}))(t)
+	whole := export.String()
+
+	to := at(t, t.TempDir())
+	check.OK(t, to.Put(t.Context(), []Entry{{Key: Key{1}, Value: []byte("ours")}}))
+	for why, text := range map[string]string{
+		"ends early":          whole[:strings.LastIndex(whole, "{")],
+		"line 1501 is wrong":  whole[:len(whole)-30],
+		"comes after its end": whole + whole,
+	} {
+		_, err := to.Import(t.Context(), strings.NewReader(text))
+		check.Fails(t, err, why)
+		if shares := check.Must(to.Shares(t.Context()))(t); len(shares) != 1 || shares[0].Bytes != int64(len("ours")) {
+			t.Errorf("after a file that %s the cache holds %+v, want only its own reply", why, shares)
+		}
+	}
+	if got := check.Must(to.Import(t.Context(), strings.NewReader(whole+"\n")))(t); got.Entries != 1499 {
+		t.Errorf("the whole file gave %+v, want 1499 entries", got)
+	}
+}
+
+func TestAddKeepsAUsableReplyAndReplacesAnUnusableOne(t *testing.T) {
+	c := at(t, t.TempDir())
+	check.OK(t, c.Put(t.Context(), []Entry{{Key: Key{1}, Value: []byte("first")}, {Key: Key{2}, Value: []byte("junk")}}))
+	var entries []Entry
+	keys := []Key{{1}, {2}, {3}}
+	for _, key := range keys {
+		entries = append(entries, Entry{Key: key, Value: []byte("second")})
+	}
+	earlier := check.Must(c.Add(t.Context(), entries, func(value []byte) bool { return string(value) != "junk" }))(t)
+	if got, want := fmt.Sprintf("%q", earlier), `["first" "" ""]`; got != want {
+		t.Errorf("Add returned %s, want %s", got, want)
+	}
+	stored := check.Must(c.Get(t.Context(), keys))(t)
+	if got, want := fmt.Sprintf("%q", stored), `["first" "second" "second"]`; got != want {
+		t.Errorf("the cache holds %s, want %s", got, want)
+	}
+}
+
+func TestAClaimHoldsUntilItEndsOrItsOwnerDoes(t *testing.T) {
+	for name, end := range map[string]func(*testing.T, *Cache){
+		"released": func(t *testing.T, c *Cache) { check.OK(t, c.Release(t.Context(), []Key{{1}})) },
+		"answered": func(t *testing.T, c *Cache) { check.Must(c.Add(t.Context(), []Entry{{Key: Key{1}}}, nil))(t) },
+		"closed":   func(t *testing.T, c *Cache) { check.OK(t, c.Close()) },
+		"killed": func(t *testing.T, c *Cache) {
+			// A killed process leaves a fresh file that nobody has locked.
+			path := c.ownerFile(c.owner.Load().name)
+			check.OK(t, c.Close())
+			check.OK(t, os.WriteFile(path, nil, 0o600))
+		},
+		"suspended": func(t *testing.T, c *Cache) {
+			// A suspended process keeps its lock, and no longer touches its file.
+			path := c.ownerFile(c.owner.Load().name)
+			check.OK(t, c.Close())
+			lock := flock.New(path)
+			check.OK(t, lock.Lock())
+			t.Cleanup(func() { _ = lock.Unlock() })
+			check.OK(t, os.Chtimes(path, time.Time{}, time.Now().Add(-lease)))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			first := at(t, dir)
+			second := at(t, dir)
+			check.Must(first.Claim(t.Context(), []Key{{1}}))(t)
+			if got := check.Must(second.Claim(t.Context(), []Key{{1}, {2}}))(t); got[0] || !got[1] {
+				t.Errorf("while the first key is claimed, the second process is granted %v", got)
+			}
+			end(t, first)
+			if got := check.Must(second.Claim(t.Context(), []Key{{1}}))(t); !got[0] {
+				t.Error("the claim still holds")
+			}
+		})
+	}
+}
+
+func TestDiscardKeepsAFileThatIsNoDatabase(t *testing.T) {
+	dir := t.TempDir()
+	c := at(t, dir)
+	var kept []string
+	contents := []string{"This is no database, but it is somebody's file.", "Nor is this one, which comes later."}
+	for _, content := range contents {
+		check.File(t, dir, "replies.sqlite", content)
+		kept = append(kept, check.Must(c.Discard(t.Context()))(t))
+	}
+	for i, path := range kept {
+		if got := string(check.Must(os.ReadFile(path))(t)); got != contents[i] {
+			t.Errorf("%s holds %q, want %q", path, got, contents[i])
+		}
+	}
+	check.OK(t, c.Put(t.Context(), []Entry{{Key: Key{1}}}))
 }

@@ -1,13 +1,12 @@
 package cache
 
 import (
-	"bufio"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
+	"math"
 	"time"
 )
 
@@ -28,7 +27,13 @@ type Filter struct {
 
 const filtered = " WHERE instr(source, ?) AND used <= ?"
 
-func (f Filter) args() []any { return []any{f.Source, time.Now().Add(-f.UnusedFor).Unix()} }
+func (f Filter) args() []any {
+	if f.UnusedFor == 0 {
+		// This includes an entry that was last used under a clock that ran ahead.
+		return []any{f.Source, int64(math.MaxInt64)}
+	}
+	return []any{f.Source, time.Now().Add(-f.UnusedFor).Unix()}
+}
 
 // scan calls use for each row of a query, after reading it into columns.
 func (c *Cache) scan(ctx context.Context, query string, args, columns []any, use func() error) error {
@@ -98,42 +103,4 @@ func (c *Cache) Export(ctx context.Context, w io.Writer, f Filter) (n int, _ err
 		return n, err
 	}
 	return n, out.Encode(line{Entries: &n})
-}
-
-// ErrBadExport marks a file that cannot be imported whole.
-var ErrBadExport = errors.New("not a whole export of a cache")
-
-const (
-	longestLine  = 16 << 20
-	importAtOnce = 1000
-)
-
-// Import adds an export's entries, and returns how many it had. A reply that is already here stays.
-func (c *Cache) Import(ctx context.Context, r io.Reader) (n int, _ error) {
-	var pending []Entry
-	flush := func() error {
-		defer func() { pending = nil }()
-		return c.with(ctx, func(db *sql.DB) error { return insert(ctx, db, "IGNORE", pending) })
-	}
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, longestLine)
-	for number := 1; lines.Scan(); number++ {
-		var l line
-		switch err := json.Unmarshal(lines.Bytes(), &l); {
-		case l.Format > Format:
-			return n, fmt.Errorf("%w that this langkern reads: it has format %d", ErrBadExport, l.Format)
-		case err == nil && number == 1 && l.Format > 0:
-		case err == nil && number > 1 && l.Entries != nil && *l.Entries == n:
-			return n, flush()
-		case err != nil || number == 1 || len(l.Key) != len(Key{}):
-			return n, fmt.Errorf("%w: line %d is wrong", ErrBadExport, number)
-		default:
-			if n, pending = n+1, append(pending, Entry{Key(l.Key), l.Source, l.Operation, l.Value}); len(pending) == importAtOnce {
-				if err := flush(); err != nil {
-					return n, err
-				}
-			}
-		}
-	}
-	return n, errors.Join(fmt.Errorf("%w: it ends early", ErrBadExport), lines.Err())
 }

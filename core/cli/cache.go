@@ -57,8 +57,13 @@ func (a *app) cacheCommand() *cobra.Command {
 			if !(days >= 0 && days < 1e5) || (days == 0 && filter.Source == "" && !all) {
 				return badInput("say what to delete: --unused-days, --source or --all")
 			}
-			filter.UnusedFor = time.Duration(days * 24 * float64(time.Hour))
+			if days > 0 {
+				filter.UnusedFor = max(1, time.Duration(days*24*float64(time.Hour)))
+			}
 			n, err := c.Prune(cmd.Context(), filter)
+			if errors.As(err, new(*cache.DamagedError)) && filter == (cache.Filter{}) {
+				return a.discardCache(cmd, c)
+			}
 			return a.counted(err, "Deleted %d replies.", int(n))
 		}),
 	}
@@ -89,6 +94,20 @@ func (a *app) counted(err error, format string, n int) error {
 	return err
 }
 
+// discardCache empties a cache whose replies cannot be deleted one by one.
+func (a *app) discardCache(cmd *cobra.Command, c *cache.Cache) error {
+	keptAt, err := c.Discard(cmd.Context())
+	if err != nil {
+		return fmt.Errorf("the cache %s is damaged, and could not be deleted: %w", c.Path, err)
+	}
+	if keptAt != "" {
+		_, err = fmt.Fprintf(a.stdout, "The cache is now empty. Its file was no database, and is kept as %s.\n", keptAt)
+		return err
+	}
+	_, err = fmt.Fprintf(a.stdout, "Deleted the damaged cache %s.\n", c.Path)
+	return err
+}
+
 func (a *app) showCache(cmd *cobra.Command, c *cache.Cache, _ []string) error {
 	shares, err := c.Shares(cmd.Context())
 	if err != nil {
@@ -108,9 +127,13 @@ func (a *app) importCache(cmd *cobra.Command, c *cache.Cache, args []string) err
 		return inputError{err}
 	}
 	defer func() { _ = file.Close() }()
-	n, err := c.Import(cmd.Context(), file)
+	imported, err := c.Import(cmd.Context(), file)
 	if errors.Is(err, cache.ErrBadExport) {
-		return badInput("%s: %w", args[0], err)
+		return badInput("%s: %w; nothing was imported", args[0], err)
 	}
-	return a.counted(err, "Imported %d replies.", n)
+	if imported.Conflicts > 0 {
+		a.complain(fmt.Sprintf("%d replies were left out, because the cache has other replies to the same requests. "+
+			"To replay the export as it is, import it with LANGKERN_CACHE set to an empty folder.", imported.Conflicts))
+	}
+	return a.counted(err, "Imported %d replies.", imported.Entries)
 }
