@@ -32,6 +32,10 @@ import (
 // batch is how many texts are embedded and judged at once.
 const batch = 128
 
+// maxRestarts is how often a plugin is restarted for one batch. It is lower than a run's, because other
+// callers wait meanwhile, and a batch that fails loses little.
+const maxRestarts = 2
+
 // Options say how a classifier is opened. The zero value suits most programs.
 type Options struct {
 	// Executable is langkern's path. By default it is looked for on PATH.
@@ -100,12 +104,19 @@ func (m *Model) start(ctx context.Context, o Options) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	session := h.Session(host.Setting{Log: zerolog.Nop(), Progress: o.Progress})
+	session := h.Session(host.Setting{Log: zerolog.Nop(), Progress: o.Progress, MaxRestarts: maxRestarts})
 	return &Classifier{model: m.saved, texts: slices.Concat(m.Support(), m.landmarks()), host: h, session: session}, nil
 }
 
 // Close stops the plugins.
 func (c *Classifier) Close() { c.host.Close() }
+
+// CallsService reports whether the classifier sends texts to a server, so that each answer may cost money.
+func (c *Classifier) CallsService() bool { return c.session.CallsService() }
+
+// ErrCrashed is wrapped by the error for a batch on which a plugin crashed each time, or hung. The
+// classifier still takes other batches.
+var ErrCrashed = host.ErrCrashed
 
 // Input is a text to classify, or a pair of them.
 type Input struct {

@@ -8,9 +8,24 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 )
 
-func direct[T any](ctx context.Context, c *Component, work func(context.Context, *plugin.Remote) (T, error)) (T, error) {
+// call is one request to a component.
+type call[T any] = func(context.Context, *plugin.Remote) (T, error)
+
+func direct[T any](ctx context.Context, c *Component, work call[T]) (T, error) {
 	out, err := retried(ctx, c, nil, work)
 	return out, c.blameless(err)
+}
+
+// solving is direct, for a call that uses a solver's points. Only such a call shows that the solver has
+// recovered: one that crashes on a problem takes its points each time without trouble.
+func solving[T any](ctx context.Context, c *Component, work call[T]) (T, error) {
+	out, err := direct(ctx, c, work)
+	if err == nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.stateLosses = 0
+	}
+	return out, err
 }
 
 // Fit implements [plugin.Fitter].
@@ -49,12 +64,16 @@ func (c *Component) Frequencies(ctx context.Context, count, width int, seed uint
 
 // Solve implements [plugin.Solver].
 func (c *Component) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin.Solution, error) {
-	return direct(ctx, c, func(ctx context.Context, r *plugin.Remote) ([]plugin.Solution, error) { return r.Solve(ctx, problems) })
+	return solving(ctx, c, func(ctx context.Context, r *plugin.Remote) ([]plugin.Solution, error) {
+		return r.Solve(ctx, problems)
+	})
 }
 
 // Variance implements [plugin.VarianceSolver].
 func (c *Component) Variance(ctx context.Context, p plugin.Problem, queries [][]float64) ([]float64, error) {
-	return direct(ctx, c, func(ctx context.Context, r *plugin.Remote) ([]float64, error) { return r.Variance(ctx, p, queries) })
+	return solving(ctx, c, func(ctx context.Context, r *plugin.Remote) ([]float64, error) {
+		return r.Variance(ctx, p, queries)
+	})
 }
 
 // Extend implements [plugin.Solver].

@@ -35,105 +35,14 @@ type Component struct {
 	life     *life
 	loaded   bool
 	revision *plugin.Revision
+	// stateLosses counts how often a solver has lost its points since it last solved something.
+	stateLosses int
 }
 
 func (c *Component) String() string { return fmt.Sprintf("%s %s", c.Kind, c.Choice.Plugin) }
 
 // Traits returns what the component can do.
 func (c *Component) Traits() plugin.Traits { return c.traits }
-
-// attach returns the component as it is in its plugin's present life, loaded if that is wanted.
-func (c *Component) attach(ctx context.Context, load bool) (_ *plugin.Remote, now *life, _ error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if now = c.process.current(); now != c.life {
-		opening, cancel := context.WithTimeout(ctx, startTimeout)
-		defer cancel()
-		remote, err := now.client.Open(opening, c.request)
-		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			err = fmt.Errorf("%s did not open within %s%s", c, startTimeout, c.process.output)
-		}
-		if err != nil {
-			return nil, now, err
-		}
-		again := c.life != nil
-		if c.remote, c.life, c.loaded = remote, now, false; again && c.Kind == plugin.KindSolver {
-			return nil, now, ErrStateLost
-		}
-	}
-	if load && !c.loaded {
-		revision, err := c.load(ctx)
-		if err != nil {
-			return nil, now, err
-		}
-		if c.revision != nil && c.revision.ID != revision.ID {
-			return nil, now, fmt.Errorf("%s loaded %q after its restart, and %q before", c, revision.ID, c.revision.ID)
-		}
-		c.revision, c.loaded = &revision, true
-	}
-	return c.remote, now, nil
-}
-
-// loadPatience is how many time-outs a component may take to load, or between reports of its progress.
-const loadPatience = 5
-
-func (c *Component) load(ctx context.Context) (plugin.Revision, error) {
-	if c.timeout == 0 {
-		return c.remote.Load(ctx, c.session.report)
-	}
-	timed, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stall := time.AfterFunc(loadPatience*c.timeout, cancel)
-	defer stall.Stop()
-	revision, err := c.remote.Load(timed, func(p plugin.Progress) {
-		stall.Reset(loadPatience * c.timeout)
-		c.session.report(p)
-	})
-	if err != nil && timed.Err() != nil && ctx.Err() == nil {
-		err = fmt.Errorf("%s did not load within %d times its limits.timeout of %s%s", c, loadPatience, c.timeout, c.process.output)
-	}
-	return revision, err
-}
-
-// supervised does some work on the component, and again if its plugin dies meanwhile.
-func supervised[T any](ctx context.Context, c *Component, load bool, work func(*plugin.Remote, *life) (T, error)) (out T, _ error) {
-	for h := c.session.host; ; {
-		remote, now, err := c.attach(ctx, load)
-		if err == nil {
-			out, err = work(remote, now)
-		}
-		if err == nil || ctx.Err() != nil || !now.died(err) {
-			return out, h.redacted(err)
-		}
-		if err := h.revive(ctx, c.process, now); err != nil {
-			return out, fmt.Errorf("%s: %w", c, err)
-		}
-	}
-}
-
-// attempt makes one call, within the time limit.
-func attempt[T any](ctx context.Context, c *Component, work func(context.Context, *plugin.Remote) (T, error)) (T, error) {
-	return supervised(ctx, c, true, func(remote *plugin.Remote, now *life) (T, error) {
-		timed, cancel := context.WithCancel(ctx)
-		defer cancel()
-		if c.timeout > 0 {
-			defer time.AfterFunc(c.timeout, cancel).Stop()
-		}
-		out, err := work(timed, remote)
-		late := fmt.Sprintf("%s gave no answer within %s (its limits.timeout)", c, c.timeout)
-		switch {
-		case err == nil || ctx.Err() != nil:
-		case timed.Err() != nil && c.traits.Service:
-			err = &plugin.TransientError{Message: late}
-		case timed.Err() != nil:
-			now.stop() // or it might go on using a core for ever
-			err = fmt.Errorf("%s%s", late, c.process.output)
-		case !c.process.builtin && !errors.As(err, new(*plugin.TransientError)):
-			err = fmt.Errorf("%w%s", err, c.process.output)
-		}
-		return out, err
-	})
-}
 
 // blameless names the component in place of an option. Only while a spec is checked can an option
 // be traced to its line, and passed on through another plugin it would be taken for that one's.
@@ -179,7 +88,7 @@ func (c *Component) OnEnd(f func()) {
 func (c *Component) release(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.life == nil || c.life.exited() {
+	if c.life == nil || c.life.ended() {
 		return nil
 	}
 	return c.session.host.redacted(c.remote.Release(ctx))

@@ -114,6 +114,11 @@ func (h *Host) Close() {
 			stopping.Go(o.process.stop)
 		}
 	}
+	h.mu.Lock()
+	for _, s := range h.sessions {
+		stopping.Go(s.stopInstances)
+	}
+	h.mu.Unlock()
 	stopping.Wait()
 	h.server.Stop()
 	_ = os.RemoveAll(h.dir)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,8 +13,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 	goplugin "github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/handshake"
@@ -31,10 +28,9 @@ var inherited = []string{
 }
 
 const (
-	// A plugin that has died this often within restartWindow is not started again.
-	maxRestarts   = 5
-	restartWindow = 10 * time.Minute
-	startTimeout  = 60 * time.Second
+	startTimeout = 60 * time.Second
+	// eagerLaunches is how many launches in a row may fail before the next one has to wait.
+	eagerLaunches = 3
 )
 
 // process is a plugin, through all its lives.
@@ -47,41 +43,95 @@ type process struct {
 	code       string
 	command    []string
 	components []plugin.Description
-	output     *tail
-
-	mu       sync.Mutex
-	life     *life
-	restarts []time.Time
-	stopped  bool
-}
-
-// life is one run of a plugin's executable.
-type life struct {
-	client *plugin.Client
-	exited func() bool
-	stop   func()
+	// shared serves every session that has no instance of its own.
+	shared *instance
 }
 
 func (h *Host) start(ctx context.Context, name string, builtin bool, command []string) (*process, error) {
-	p := &process{name: name, builtin: builtin, command: command, output: &tail{clean: h.redact, log: func(line string) { h.log(name, line) }}}
+	p := &process{name: name, builtin: builtin, command: command}
+	p.shared = h.newInstance(p)
 	if !builtin {
 		p.sha256, _ = Checksum(programFile(command))
 	}
-	var err error
-	if p.life, err = h.launch(ctx, p); err != nil {
+	first, err := p.shared.running(ctx)
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	if p.version, p.components, err = p.life.client.Describe(ctx); err != nil {
+	if p.version, p.components, err = first.client.Describe(ctx); err != nil {
 		p.stop()
-		return nil, fmt.Errorf("plugin %s did not describe itself: %w%s", name, err, p.output)
+		return nil, fmt.Errorf("plugin %s did not describe itself: %w%s", name, err, first.output)
 	}
 	p.code = codeOf(p)
 	return p, nil
 }
 
-func (h *Host) launch(ctx context.Context, p *process) (*life, error) {
+func (p *process) stop() { p.shared.stop() }
+
+// instance keeps one copy of a plugin running. It launches the next life when one is needed.
+type instance struct {
+	host    *Host
+	process *process
+	output  *tail
+
+	mu      sync.Mutex // guards all that follows
+	life    *life
+	stopped bool
+	// failures counts the launches in a row that have failed. The last one's error stands until retryAt.
+	failures int
+	failure  error
+	retryAt  time.Time
+}
+
+func (h *Host) newInstance(p *process) *instance {
+	output := &tail{clean: h.redact, log: func(line string) { h.log(p.name, line) }}
+	return &instance{host: h, process: p, output: output}
+}
+
+// running returns the present life, and launches one if the last has ended.
+func (in *instance) running(ctx context.Context) (*life, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	switch {
+	case in.stopped:
+		return nil, fmt.Errorf("plugin %s has been shut down", in.process.name)
+	case in.life != nil && !in.life.ended():
+		return in.life, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case in.failures >= eagerLaunches && time.Now().Before(in.retryAt):
+		return nil, in.failure
+	}
+	if in.life != nil {
+		in.life.stop()
+		in.life.logRestart()
+	}
+	began := time.Now()
+	next, err := in.host.launch(ctx, in.process, in.output)
+	if err != nil {
+		// Callers fail at once for as long as a launch takes, so that they do not each wait for one.
+		in.failures++
+		in.failure = err
+		in.retryAt = time.Now().Add(max(time.Second, time.Since(began)))
+		return nil, err
+	}
+	in.life = next
+	in.failures = 0
+	return next, nil
+}
+
+// stop ends the instance for good.
+func (in *instance) stop() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.stopped = true
+	if in.life != nil {
+		in.life.stop()
+	}
+}
+
+func (h *Host) launch(ctx context.Context, p *process, output *tail) (*life, error) {
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), p.command[0], p.command[1:]...)
 	cmd.Env = []string{handshake.CoreSocket + "=" + h.socket(), goplugin.EnvUnixSocketDir + "=" + h.dir}
 	for _, variable := range inherited {
@@ -104,17 +154,20 @@ func (h *Host) launch(ctx context.Context, p *process) (*life, error) {
 		// Elsewhere the socket is in a private folder; on Windows it is a TCP port.
 		AutoMTLS:   runtime.GOOS == "windows",
 		Logger:     hclog.New(&hclog.LoggerOptions{Level: hclog.Off}),
-		Stderr:     p.output,
-		SyncStdout: p.output,
-		SyncStderr: p.output,
+		Stderr:     output,
+		SyncStdout: output,
+		SyncStderr: output,
 	})
-	l := &life{exited: managed.Exited, stop: sync.OnceFunc(func() {
+	l := &life{output: output, exited: managed.Exited, unanswered: map[string]int{}}
+	l.logRestart = sync.OnceFunc(func() { h.log(p.name, "the plugin died, and is being restarted") })
+	l.stop = sync.OnceFunc(func() {
+		l.stopping.Store(true)
 		// Kill asks first, and would wait for ever on a frozen process, or on its children's pipes.
 		force := time.AfterFunc(3*time.Second, cut)
 		managed.Kill()
 		force.Stop()
 		cut()
-	})}
+	})
 	var conn any
 	protocol, err := managed.Client()
 	if err == nil {
@@ -122,7 +175,7 @@ func (h *Host) launch(ctx context.Context, p *process) (*life, error) {
 	}
 	if err != nil {
 		l.stop()
-		return nil, fmt.Errorf("plugin %s (%s) did not start: %s%s", p.name, p.command[0], startFault(err), p.output)
+		return nil, fmt.Errorf("plugin %s (%s) did not start: %s%s", p.name, p.command[0], startFault(err), output)
 	}
 	l.client = plugin.NewClient(conn.(*grpc.ClientConn))
 	l.client.UseFolder(h.dir)
@@ -136,51 +189,6 @@ func startFault(err error) string {
 		return fmt.Sprintf("its first line of output must be the handshake, and was %q", strings.TrimSpace(line))
 	}
 	return first
-}
-
-func (p *process) current() *life {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.life
-}
-
-func (p *process) stop() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.stopped = true
-	p.life.stop()
-}
-
-// died reports whether a call failed because the plugin's process ended.
-func (l *life) died(err error) bool {
-	if code := status.Code(err); code != codes.Unavailable && code != codes.Canceled {
-		return false
-	}
-	// Exited also waits for its last words, which may still be in the pipe.
-	for waited := 0; !l.exited() && waited < 200; waited++ {
-		time.Sleep(10 * time.Millisecond)
-	}
-	return l.exited()
-}
-
-// revive starts a plugin again, unless another caller already has.
-func (h *Host) revive(ctx context.Context, p *process, dead *life) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.life != dead {
-		return nil
-	}
-	p.restarts = slices.DeleteFunc(p.restarts, func(at time.Time) bool { return time.Since(at) > restartWindow })
-	if p.stopped || len(p.restarts) == maxRestarts {
-		return fmt.Errorf("plugin %s stopped answering, and was restarted %d times%s", p.name, len(p.restarts), p.output)
-	}
-	dead.stop()
-	h.log(p.name, "the plugin died, and is being restarted")
-	next, err := h.launch(ctx, p)
-	if p.restarts = append(p.restarts, time.Now()); err == nil {
-		p.life = next
-	}
-	return err
 }
 
 // tail logs what a plugin writes, and keeps the last lines for error messages.

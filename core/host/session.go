@@ -31,6 +31,8 @@ type Setting struct {
 	Progress func(plugin.Progress)
 	// Meter, if set, watches the calls that are not answered from the cache.
 	Meter Meter
+	// MaxRestarts is how often a plugin is restarted for one call, before the call fails. 0 means five.
+	MaxRestarts int
 }
 
 // Meter keeps a run's accounts.
@@ -73,6 +75,10 @@ type Session struct {
 	loaded map[*Component]bool
 	models map[string]*Component
 	usage  Usage
+	// instances has the copies of plugins that serve this session alone.
+	instances map[*process]*instance
+	// closed says that the session may start no more of them.
+	closed bool
 	// ending has what to do when the session closes.
 	ending []func()
 	// rehearsing says that calls are answered with stand-ins.
@@ -82,6 +88,7 @@ type Session struct {
 // Session begins a run. Nothing is opened until it is asked for.
 func (h *Host) Session(setting Setting) *Session {
 	s := &Session{Setting: setting, host: h, loaded: map[*Component]bool{}, models: map[string]*Component{}}
+	s.instances = map[*process]*instance{}
 	h.register(s)
 	return s
 }
@@ -95,6 +102,7 @@ func (s *Session) Close(ctx context.Context) {
 			s.Log.Warn().Err(err).Msg("closing a component")
 		}
 	}
+	s.stopInstances()
 	s.mu.Lock()
 	ending := s.ending
 	s.mu.Unlock()
@@ -104,6 +112,32 @@ func (s *Session) Close(ctx context.Context) {
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
 	delete(s.host.sessions, s.scope)
+}
+
+// isolate gives the session a copy of a plugin to itself. A component moves there when its present life ends.
+func (s *Session) isolate(p *process) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.instances[p] == nil && !s.closed {
+		s.instances[p] = s.host.newInstance(p)
+	}
+}
+
+// instanceOf returns the copy of a plugin that the session opens components in.
+func (s *Session) instanceOf(p *process) *instance {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.instances[p], p.shared)
+}
+
+func (s *Session) stopInstances() {
+	s.mu.Lock()
+	s.closed = true
+	instances := slices.Collect(maps.Values(s.instances))
+	s.mu.Unlock()
+	for _, in := range instances {
+		in.stop()
+	}
 }
 
 // Open opens a component, which checks its options but loads nothing.
@@ -176,6 +210,11 @@ func (s *Session) Components() []*Component {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.opened)
+}
+
+// CallsService reports whether any open component sends its calls to a server.
+func (s *Session) CallsService() bool {
+	return slices.ContainsFunc(s.Components(), func(c *Component) bool { return c.traits.Service })
 }
 
 // Ready opens a component, and loads it with whatever else is not yet loaded.
