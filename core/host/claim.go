@@ -8,6 +8,7 @@ import (
 
 // claim is the right to answer some of a batch. Runs that go side by side often want the same seeds
 // and embeddings at the same moment. Only one may ask: two would pay twice, and might get two replies.
+// This settles it within the process, and [cache.Cache.Claim] between processes.
 type claim struct {
 	mine    []int
 	release func()

@@ -32,7 +32,7 @@ func (op operation[In, Out]) rehearse(c *Component, batch []In) []Out {
 	out := make([]Out, len(batch))
 	for i, request := range batch {
 		out[i] = op.standIn(c, request)
-		c.session.spend(c.cost(op.tokens(out[i])))
+		c.session.spend(c.cost(op.count(c, request, &out[i])))
 	}
 	return out
 }
@@ -51,8 +51,13 @@ func StandInText(tokens int) string {
 	return strings.Repeat("ab ", max(0, min(tokens, 1<<16)-1)) + "ab"
 }
 
-func standInCompletion(_ *Component, g plugin.Generation) plugin.Completion {
-	return plugin.Completion{Text: StandInText(g.Sampling.MaxTokens), Finish: plugin.FinishStop, PromptTokens: promptTokens(g.Prompt), OutputTokens: g.Sampling.MaxTokens}
+func standInCompletion(c *Component, g plugin.Generation) plugin.Completion {
+	return plugin.Completion{
+		Text:         StandInText(g.Sampling.MaxTokens),
+		Finish:       plugin.FinishStop,
+		PromptTokens: promptTokens(g.Prompt),
+		OutputTokens: c.replyLimit(g),
+	}
 }
 
 func standInScore(_ *Component, c plugin.Continuation) plugin.Score {

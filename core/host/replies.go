@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/langkern/langkern/core/cache"
 	"github.com/langkern/langkern/core/plugin"
@@ -22,28 +23,50 @@ var ErrNotCached = errors.New("the cache has no reply to this request, and a rep
 
 // operation is one kind of request to a model or an embedder.
 type operation[In any, Out encoding.BinaryMarshaler] struct {
-	name   string
-	call   func(*plugin.Remote, context.Context, []In) ([]Out, error)
-	decode func(*Out, []byte) error
-	tokens func(Out) (input, output int)
+	name      string
+	call      func(*plugin.Remote, context.Context, []In) ([]Out, error)
+	unmarshal func(*Out, []byte) error
+	// whole reports whether a stored reply has what every reply has.
+	whole func(Out) bool
+	count func(*Component, In, *Out) tokenCount
 	// standIn is the longest reply that a request could have.
 	standIn func(*Component, In) Out
 }
 
 var (
 	generating = operation[plugin.Generation, plugin.Completion]{
-		"generate", (*plugin.Remote).Generate, (*plugin.Completion).UnmarshalBinary,
-		func(c plugin.Completion) (int, int) { return c.PromptTokens, c.OutputTokens }, standInCompletion,
+		name:      "generate",
+		call:      (*plugin.Remote).Generate,
+		unmarshal: (*plugin.Completion).UnmarshalBinary,
+		whole:     func(c plugin.Completion) bool { return c.Finish != "" },
+		count:     countCompletion,
+		standIn:   standInCompletion,
 	}
 	scoring = operation[plugin.Continuation, plugin.Score]{
-		"score", (*plugin.Remote).Score, (*plugin.Score).UnmarshalBinary,
-		func(s plugin.Score) (int, int) { return s.LogProb().Tokens, 0 }, standInScore,
+		name:      "score",
+		call:      (*plugin.Remote).Score,
+		unmarshal: (*plugin.Score).UnmarshalBinary,
+		whole:     func(plugin.Score) bool { return true },
+		count:     countScore,
+		standIn:   standInScore,
 	}
 	embedding = operation[plugin.Item, plugin.Embedding]{
-		"embed", (*plugin.Remote).Embed, (*plugin.Embedding).UnmarshalBinary,
-		func(e plugin.Embedding) (int, int) { return e.Tokens, 0 }, standInEmbedding,
+		name:      "embed",
+		call:      (*plugin.Remote).Embed,
+		unmarshal: (*plugin.Embedding).UnmarshalBinary,
+		whole:     func(e plugin.Embedding) bool { return len(e.Vector) > 0 },
+		count:     countEmbedding,
+		standIn:   standInEmbedding,
 	}
 )
+
+// decode reads a value of the cache, and reports whether it is a reply.
+func (op operation[In, Out]) decode(value []byte) (reply Out, ok bool) {
+	if value == nil || op.unmarshal(&reply, value) != nil {
+		return reply, false
+	}
+	return reply, op.whole(reply)
+}
 
 // Generate implements [plugin.Generator].
 func (c *Component) Generate(ctx context.Context, batch []plugin.Generation) ([]plugin.Completion, error) {
@@ -87,7 +110,9 @@ func (op operation[In, Out]) answer(ctx context.Context, c *Component, batch []I
 	if err != nil {
 		return nil, err
 	}
-	e := &exchange[In, Out]{operation: op, c: c, batch: batch, keys: keys, out: make([]Out, len(batch))}
+	e := &exchange[In, Out]{operation: op, c: c, batch: batch, keys: keys}
+	e.out = make([]Out, len(batch))
+	e.counts = make([]tokenCount, len(batch))
 	first := map[cache.Key]int{}
 	var left []int
 	for i, key := range keys {
@@ -105,7 +130,7 @@ func (op operation[In, Out]) answer(ctx context.Context, c *Component, batch []I
 	for i, key := range keys {
 		if first[key] != i {
 			e.out[i] = e.out[first[key]]
-			e.reused(i)
+			c.reuse(e.counts[first[key]])
 		}
 	}
 	return e.out, nil
@@ -117,12 +142,15 @@ type exchange[In any, Out encoding.BinaryMarshaler] struct {
 	c     *Component
 	batch []In
 	keys  []cache.Key
-	out   []Out
+	// out and counts have each request's reply and its tokens, once it is answered.
+	out    []Out
+	counts []tokenCount
 }
 
-func (e *exchange[In, Out]) reused(i int) {
-	input, output := e.tokens(e.out[i])
-	e.c.spend(Usage{CachedCalls: 1, Tokens: input + output})
+// answerWith makes a reply that of request i.
+func (e *exchange[In, Out]) answerWith(i int, reply Out) {
+	e.counts[i] = e.count(e.c, e.batch[i], &reply)
+	e.out[i] = reply
 }
 
 func pick[T any](all []T, indices []int) []T {
@@ -133,72 +161,143 @@ func pick[T any](all []T, indices []int) []T {
 	return out
 }
 
-// fill answers some of the batch.
+// The wait for another process's replies doubles from the first of these to the second.
+const (
+	firstPoll   = 5 * time.Millisecond
+	longestPoll = 200 * time.Millisecond
+)
+
+// fill answers some of the batch. It waits for the replies that another process is fetching.
 func (e *exchange[In, Out]) fill(ctx context.Context, indices []int) error {
-	stored, err := e.c.store().Get(ctx, pick(e.keys, indices))
-	if err != nil {
-		return err
-	}
-	var missing []int
-	for j, i := range indices {
-		if stored[j] == nil || e.decode(&e.out[i], stored[j]) != nil {
-			missing = append(missing, i)
-		} else {
-			e.reused(i)
+	for poll := firstPoll; ; poll = min(2*poll, longestPoll) {
+		missing, err := e.lookUp(ctx, indices)
+		if err != nil || len(missing) == 0 {
+			return err
+		}
+		if e.c.store() != nil && e.c.replays() {
+			return fmt.Errorf("%s: %s %.200s: %w", e.c, e.name, fmt.Sprintf("%+v", e.batch[missing[0]]), ErrNotCached)
+		}
+		indices, err = e.fetchUnclaimed(ctx, missing)
+		if err != nil || len(indices) == 0 {
+			return err
+		}
+		if err := sleep(ctx, poll); err != nil {
+			return err
 		}
 	}
-	if len(missing) > 0 && e.c.store() != nil && e.c.replays() {
-		return fmt.Errorf("%s: %s %.200s: %w", e.c, e.name, fmt.Sprintf("%+v", e.batch[missing[0]]), ErrNotCached)
+}
+
+// lookUp answers what it can from the cache, and returns the rest.
+func (e *exchange[In, Out]) lookUp(ctx context.Context, indices []int) (missing []int, _ error) {
+	stored, err := e.c.store().Get(ctx, pick(e.keys, indices))
+	if err != nil {
+		return nil, err
 	}
-	return eachChunk(e.c, missing, func(g *gate, chunk []int) error { return e.fetch(ctx, g, chunk) })
+	for j, i := range indices {
+		reply, ok := e.decode(stored[j])
+		if !ok {
+			missing = append(missing, i)
+			continue
+		}
+		e.answerWith(i, reply)
+		e.c.reuse(e.counts[i])
+	}
+	return missing, nil
+}
+
+// fetchUnclaimed fetches the replies that no other process is fetching, and returns the rest. It holds
+// no claim once it returns, so no two processes can wait for each other.
+func (e *exchange[In, Out]) fetchUnclaimed(ctx context.Context, indices []int) (rest []int, _ error) {
+	store := e.c.store()
+	granted, err := store.Claim(ctx, pick(e.keys, indices))
+	if err != nil {
+		return nil, err
+	}
+	var mine []int
+	for j, i := range indices {
+		if granted[j] {
+			mine = append(mine, i)
+		} else {
+			rest = append(rest, i)
+		}
+	}
+	// Another process may have stored a reply, and ended its claim, since the last look.
+	missing, err := e.lookUp(ctx, mine)
+	if err == nil {
+		err = eachChunk(e.c, missing, func(g *gate, chunk []int) error { return e.fetch(ctx, g, chunk) })
+	}
+	// Storing a reply ends its claim, so claims are left only if some reply was not stored here.
+	if err != nil || len(missing) < len(mine) {
+		err = cmp.Or(err, store.Release(context.WithoutCancel(ctx), pick(e.keys, mine)))
+	}
+	return rest, err
 }
 
 // fetch asks for some of the batch, and has the replies in the cache before it returns.
 func (e *exchange[In, Out]) fetch(ctx context.Context, g *gate, chunk []int) error {
-	c, meter := e.c, e.c.session.Meter
-	if !c.counts() {
-		meter = nil
-	}
-	replies, err := retried(ctx, c, g, func(ctx context.Context, r *plugin.Remote) ([]Out, error) {
+	c := e.c
+	requests := pick(e.batch, chunk)
+	replies, err := retried(ctx, c, g, func(timed context.Context, r *plugin.Remote) ([]Out, error) {
 		// This comes after any wait for the gate, during which others may have spent the rest.
-		if meter != nil {
-			if err := meter.Allow(); err != nil {
-				return nil, err
-			}
+		if err := c.allow(); err != nil {
+			return nil, err
 		}
-		return e.call(r, ctx, pick(e.batch, chunk))
+		replies, err := e.call(r, timed, requests)
+		if err != nil && ctx.Err() == nil && c.billed() && !refused(err) {
+			err = cmp.Or(c.charge(g, e.mostUsage(requests)), err)
+		}
+		return replies, err
 	})
 	if err != nil {
 		return err
 	}
 	var used Usage
-	entries, source := make([]cache.Entry, len(chunk)), c.source()
 	for j, i := range chunk {
-		e.out[i], entries[j] = replies[j], cache.Entry{Key: e.keys[i], Source: source, Operation: e.name}
-		used = used.Add(c.cost(e.tokens(e.out[i])))
-		if entries[j].Value, err = e.out[i].MarshalBinary(); err != nil {
+		e.answerWith(i, replies[j])
+		used = used.Add(c.cost(e.counts[i]))
+	}
+	err = c.charge(g, used)
+	return errors.Join(e.save(context.WithoutCancel(ctx), chunk, replies), err)
+}
+
+// mostUsage bounds what some requests have used, when no reply tells.
+func (e *exchange[In, Out]) mostUsage(requests []In) Usage {
+	var used Usage
+	for _, request := range requests {
+		used = used.Add(e.c.cost(e.count(e.c, request, new(Out))))
+	}
+	return used
+}
+
+// save stores replies as they came, without estimates. Where the cache has gained another reply
+// meanwhile, that one is the answer, so that all who share the cache agree with a replay.
+func (e *exchange[In, Out]) save(ctx context.Context, chunk []int, replies []Out) error {
+	store := e.c.store()
+	if store == nil {
+		return nil
+	}
+	source := e.c.source()
+	entries := make([]cache.Entry, len(chunk))
+	for j, i := range chunk {
+		value, err := replies[j].MarshalBinary()
+		if err != nil {
 			return err
 		}
+		entries[j] = cache.Entry{Key: e.keys[i], Source: source, Operation: e.name, Value: value}
 	}
-	g.charge(used.Tokens)
-	if c.spend(used); meter != nil {
-		err = meter.Charge(used)
+	earlier, err := store.Add(ctx, entries, func(value []byte) bool {
+		_, ok := e.decode(value)
+		return ok
+	})
+	if err != nil {
+		return err
 	}
-	return errors.Join(c.store().Put(context.WithoutCancel(ctx), entries), err)
-}
-
-// cost is that of one call.
-func (c *Component) cost(input, output int) Usage {
-	return Usage{Calls: 1, Tokens: input + output, Dollars: (float64(input)*c.controls.Price.Input + float64(output)*c.controls.Price.Output) / 1e6}
-}
-
-// counts reports whether calls are usage. An embedder with no revision has no model behind it.
-func (c *Component) counts() bool { return c.Kind == plugin.KindModel || c.Revision().ID != "" }
-
-func (c *Component) spend(u Usage) {
-	if c.counts() {
-		c.session.spend(u)
+	for j, i := range chunk {
+		if reply, ok := e.decode(earlier[j]); ok {
+			e.answerWith(i, reply)
+		}
 	}
+	return nil
 }
 
 // eachChunk works through the indices, as many at once as the component takes. After a failure it

@@ -50,7 +50,8 @@ type Usage struct {
 	Tokens      int     `json:"tokens"`
 	Dollars     float64 `json:"dollars"`
 	CachedCalls int     `json:"cached_calls"`
-	// EstimatedCalls counts the calls whose tokens the service did not report, and that are estimated from above.
+	// EstimatedCalls counts the calls, cached or not, whose tokens the service did not report, and that are
+	// estimated from above. A call that failed, but may have been paid for, is one of them.
 	EstimatedCalls int `json:"estimated_calls,omitempty"`
 }
 

@@ -64,10 +64,23 @@ type ledgerLine struct {
 	Calls   int     `json:"calls"`
 	Tokens  int     `json:"tokens"`
 	Dollars float64 `json:"dollars"`
+	// EstimatedCalls is left out where all tokens were reported.
+	EstimatedCalls int `json:"estimated_calls,omitempty"`
+}
+
+// usage counts a negative amount as none. A stored ledger may hold one that a service reported, and it
+// must not add to what is left of a budget.
+func (l ledgerLine) usage() host.Usage {
+	return host.Usage{
+		Calls:          l.Calls,
+		Tokens:         max(0, l.Tokens),
+		Dollars:        max(0, l.Dollars),
+		EstimatedCalls: l.EstimatedCalls,
+	}
 }
 
 func writeLine(w io.Writer, run string, u host.Usage) error {
-	return json.NewEncoder(w).Encode(ledgerLine{Format, run, u.Calls, u.Tokens, u.Dollars})
+	return json.NewEncoder(w).Encode(ledgerLine{Format, run, u.Calls, u.Tokens, u.Dollars, u.EstimatedCalls})
 }
 
 // readSpending passes over a line that was cut short.
@@ -82,7 +95,7 @@ func readSpending(f Folder, name string) (spending, error) {
 		if err := json.Unmarshal(text, &line); line.Format > Format {
 			return s, &NewerError{f.Path(name), line.Format, Format}
 		} else if err == nil {
-			s.count(line.Run, host.Usage{Calls: line.Calls, Tokens: line.Tokens, Dollars: line.Dollars})
+			s.count(line.Run, line.usage())
 		}
 	}
 	return s, nil

@@ -37,3 +37,22 @@ func TestWorkersShareALedger(t *testing.T) {
 		}
 	})
 }
+
+func TestALedgerKeepsTheMarkOfAnEstimateAndReadsLinesWithoutOne(t *testing.T) {
+	f := Folder{Dir: t.TempDir()}
+	check.File(t, f.Dir, LedgerFile, `{"format":1,"run":"a","calls":2,"tokens":30,"dollars":1}
+{"format":1,"run":"a","calls":1,"tokens":-30,"dollars":-1}
+`)
+	estimate := host.Usage{Calls: 1, Tokens: 100, Dollars: 2, EstimatedCalls: 1}
+	command := check.Must(OpenLedger(f))(t)
+	check.OK(t, command.Charge("a", estimate))
+	check.OK(t, command.Close())
+	worker := check.Must(ShareLedger(f))(t)
+	check.OK(t, worker.Charge("a", estimate))
+	check.OK(t, worker.Flush())
+
+	_, got := check.Must(OpenLedger(f))(t).Spent("a")
+	if want := (host.Usage{Calls: 5, Tokens: 230, Dollars: 5, EstimatedCalls: 2}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

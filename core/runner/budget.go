@@ -77,6 +77,10 @@ func (m meter) Allow() error {
 		if m.shards > 1 {
 			message += fmt.Sprintf(", as one of %d shards", m.shards)
 		}
+		if total.EstimatedCalls > 0 {
+			message += fmt.Sprintf("; %d of %d calls reported no usage, and are estimated from above",
+				total.EstimatedCalls, total.Calls)
+		}
 		m.Halt(&BudgetError{key, message})
 	}
 	check("dollars", "$%.4g", total.Dollars, m.Budget.Dollars)
