@@ -5,6 +5,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,9 @@ import (
 )
 
 const tokenVariable = "LANGKERN_SERVE_TOKEN"
+
+// paidHealthMaxAge spaces out the health checks that call a service, since anyone may ask for one.
+const paidHealthMaxAge = 5 * time.Second
 
 func (a *app) serveCommand() *cobra.Command {
 	var o serve.Options
@@ -55,6 +59,9 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 			defer c.Close()
+			if c.CallsService() {
+				o.HealthMaxAge = paidHealthMaxAge
+			}
 			if _, err := fmt.Fprintf(a.stdout, "Listening on http://%s\n", listener.Addr()); err != nil {
 				return err
 			}

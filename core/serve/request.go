@@ -43,15 +43,17 @@ type request struct {
 }
 
 // read returns a request's inputs, all of which the classifier takes.
-func (s *server) read(w http.ResponseWriter, r *http.Request) ([]classify.Input, error) {
+func (s *server) read(from *meteredBody) ([]classify.Input, error) {
 	var body []byte
 	var err error
-	if r.ContentLength <= s.MaxBody {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, s.MaxBody))
+	if from.announced <= s.MaxBody {
+		body, err = io.ReadAll(from)
 	}
 	switch {
-	case r.ContentLength > s.MaxBody || errors.As(err, new(*http.MaxBytesError)):
+	case from.announced > s.MaxBody || errors.As(err, new(*http.MaxBytesError)):
 		return nil, tooLarge("the body is larger than the limit of %d bytes", s.MaxBody)
+	case errors.Is(err, errNoRoom):
+		return nil, err
 	case err != nil:
 		return nil, badRequest("the body could not be read: %v", err)
 	case !utf8.Valid(body):

@@ -10,6 +10,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/url"
@@ -40,6 +42,11 @@ type Options struct {
 	// MaxBody is the largest request in bytes, and MaxQueue the most texts that may wait.
 	MaxBody  int64
 	MaxQueue int
+	// MaxQueueBytes bounds the bodies of all requests under way. 0 means 64 MB, or four times MaxBody if that is more.
+	MaxQueueBytes int64
+	// HealthMaxAge is how long an answer shows that the classifier works. After that, a health check has a
+	// text classified.
+	HealthMaxAge time.Duration
 	// Token, if set, must come with every request under /v1.
 	Token string
 	// With no token, and without AnyHost, a request must be for localhost, an IP address or one of Hosts.
@@ -52,16 +59,36 @@ type Options struct {
 
 type server struct {
 	Options
-	info  classify.Info
-	queue *queue
+	info   classify.Info
+	queue  *queue
+	memory *memory
+	health *health
+	// closing ends when the server begins to shut down.
+	closing context.Context
+}
+
+func newServer(closing context.Context, info classify.Info, o Options) *server {
+	s := &server{Options: o, info: info, queue: newQueue(o.MaxQueue), closing: closing}
+	s.memory = &memory{limit: cmp.Or(o.MaxQueueBytes, max(defaultQueueBytes, 4*min(o.MaxBody, math.MaxInt64/8)))}
+	s.health = &health{maxAge: o.HealthMaxAge, nudge: s.queue.nudge, log: o.Log}
+	return s
+}
+
+func (s *server) newWorker(p Predictor) *worker {
+	w := &worker{predictor: p, queue: s.queue, health: s.health, crashes: newCrashes()}
+	w.probeInput.Text = "Is this working?"
+	if s.info.Pair {
+		w.probeInput.Text2 = "It is."
+	}
+	return w
 }
 
 // Serve answers requests until the context ends, and then finishes those that it has taken.
 func Serve(ctx context.Context, listener net.Listener, p Predictor, info classify.Info, o Options) error {
-	s := &server{Options: o, info: info, queue: newQueue(p, o.MaxQueue)}
+	s := newServer(ctx, info, o)
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	go s.queue.run(working)
+	go s.newWorker(p).run(working)
 	defer s.queue.close()
 
 	h := &http.Server{Handler: s.routes(), ReadTimeout: patience, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10}
@@ -88,7 +115,7 @@ func (s *server) routes() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]http.HandlerFunc{
 		"GET /{$}": file("page.html"), "GET /page.css": file("page.css"), "GET /page.js": file("page.js"), "GET /openapi.json": file("openapi.json"),
-		"GET /healthz":     s.health,
+		"GET /healthz":     s.checkHealth,
 		"GET /v1/model":    s.guard(func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, s.info) }),
 		"POST /v1/predict": s.guard(s.predict),
 	} {
@@ -132,31 +159,44 @@ func (s *server) guard(next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-func (s *server) health(w http.ResponseWriter, _ *http.Request) {
-	if err := s.queue.room(0); err != nil {
+func (s *server) checkHealth(w http.ResponseWriter, _ *http.Request) {
+	err := s.health.check(s.closing)
+	if s.closing.Err() != nil {
+		err = errClosing
+	}
+	if err != nil {
 		refuse(w, http.StatusServiceUnavailable, err.Error())
 		return
 	}
 	reply(w, http.StatusOK, map[string]string{"status": "ok"})
 }
 
+// answer reads a request and waits for its predictions. Its bytes count as held until then.
+func (s *server) answer(ctx context.Context, body *meteredBody) ([]classify.Prediction, error) {
+	defer body.release()
+	// This comes before the body costs anything.
+	if err := s.queue.room(1); err != nil {
+		return nil, err
+	}
+	inputs, err := s.read(body)
+	if err != nil {
+		return nil, err
+	}
+	return s.queue.predict(ctx, inputs)
+}
+
 func (s *server) predict(w http.ResponseWriter, r *http.Request) {
-	var inputs []classify.Input
-	var predictions []classify.Prediction
-	err := s.queue.room(1) // before the body costs anything
-	if err == nil {
-		inputs, err = s.read(w, r)
-	}
-	if err == nil {
-		predictions, err = s.queue.predict(r.Context(), inputs)
-	}
+	body := http.MaxBytesReader(w, r.Body, s.MaxBody)
+	predictions, err := s.answer(r.Context(), &meteredBody{body: body, memory: s.memory, announced: r.ContentLength})
 	bad, isBad := errors.AsType[*requestError](err)
 	switch {
 	case err == nil:
 		reply(w, http.StatusOK, map[string]any{"predictions": predictions})
 	case isBad:
 		refuse(w, cmp.Or(bad.status, http.StatusBadRequest), bad.message)
-	case errors.Is(err, errFull):
+	case errors.Is(err, errFull) || errors.Is(err, errNoRoom):
+		// A client that is still sending would otherwise see a broken connection, and not the refusal.
+		_, _ = io.Copy(io.Discard, body)
 		w.Header().Set("Retry-After", "1")
 		refuse(w, http.StatusTooManyRequests, err.Error())
 	case errors.Is(err, errClosing) || r.Context().Err() != nil:

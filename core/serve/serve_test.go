@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,17 +21,23 @@ import (
 	"github.com/langkern/langkern/internal/check"
 )
 
-// echo labels each text with itself. The text "wait" holds its batch until gate is closed, and "fail" fails it.
+// echo labels each text with itself. The text "wait" holds its batch until gate is closed, and "fail" fails it,
+// as "crash" does in the way of a plugin that dies. While down is set, every batch fails.
 type echo struct {
 	gate, waiting chan struct{}
 	mu            sync.Mutex
 	batches       []int
+	crashes       atomic.Int64
+	down          atomic.Bool
 }
 
 func (e *echo) Predict(_ context.Context, inputs []classify.Input) (out []classify.Prediction, _ error) {
 	e.mu.Lock()
 	e.batches = append(e.batches, len(inputs))
 	e.mu.Unlock()
+	if e.down.Load() {
+		return nil, fmt.Errorf("a secret reason: %w", classify.ErrCrashed)
+	}
 	for _, in := range inputs {
 		switch in.Text {
 		case "wait":
@@ -38,6 +45,9 @@ func (e *echo) Predict(_ context.Context, inputs []classify.Input) (out []classi
 			<-e.gate
 		case "fail":
 			return nil, errors.New("a secret reason")
+		case "crash":
+			e.crashes.Add(1)
+			return nil, classify.ErrCrashed
 		}
 		out = append(out, classify.Prediction{Label: in.Text, Explanation: &classify.Explanation{Support: make([]classify.Share, in.Explain)}})
 	}
@@ -177,4 +187,41 @@ func TestOneFailingTextSparesTheRestOfItsBatch(t *testing.T) {
 	clients := r.fill("one", "fail", "three")
 	close(r.gate)
 	clients.Wait()
+}
+
+func TestTheHealthCheckFollowsTheClassifier(t *testing.T) {
+	r := start(t, Options{MaxQueue: 3})
+	r.expect(post, `{"text": "crash"}`, 500, "log says why")
+	r.expect("GET /healthz", "", 200, "ok")
+	r.down.Store(true)
+	r.expect("GET /healthz", "", 503, "log says why")
+	r.down.Store(false)
+	r.expect("GET /healthz", "", 200, "ok")
+}
+
+func TestARecentAnswerSparesAHealthCheckItsCallUntilSomethingFails(t *testing.T) {
+	r := start(t, Options{MaxQueue: 3, HealthMaxAge: time.Hour})
+	r.expect(post, `{"text": "x"}`, 200, "x")
+	r.expect("GET /healthz", "", 200, "ok")
+	if len(r.batches) != 1 {
+		t.Errorf("the classifier had %d batches, want 1", len(r.batches))
+	}
+	r.down.Store(true)
+	r.expect(post, `{"text": "x"}`, 500, "log says why")
+	r.expect("GET /healthz", "", 503, "cannot answer")
+}
+
+func TestPastTheLimitOfBytesALargeRequestIsRefusedAndASmallOneIsNot(t *testing.T) {
+	r := start(t, Options{MaxQueue: 100, MaxQueueBytes: 4000})
+	large := `{"texts": ["wait", "` + strings.Repeat("x", 1500) + `"]}`
+	var clients sync.WaitGroup
+	clients.Go(func() { r.expect(post, large, 200, "wait") })
+	<-r.waiting
+	other := strings.Replace(large, "wait", "next", 1)
+	r.expect(post, other, 429, "too many bytes")
+	// A request that is malformed has been read, and so was given room.
+	r.expect(post, `{"txt": "x"}`, 400, "unknown field")
+	close(r.gate)
+	clients.Wait()
+	r.expect(post, other, 200, "next")
 }
