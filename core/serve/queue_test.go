@@ -74,7 +74,8 @@ func TestALongRequestIsAnsweredInOrderOverSeveralBatches(t *testing.T) {
 		inputs = append(inputs, classify.Input{Text: strconv.Itoa(i)})
 	}
 	got := check.Must(working(t, e).queue.predict(t.Context(), inputs))(t)
-	if !slices.EqualFunc(got, inputs, func(p classify.Prediction, in classify.Input) bool { return p.Label == in.Text }) {
+	echoes := func(p classify.Prediction, in classify.Input) bool { return p.Label == in.Text }
+	if !slices.EqualFunc(got, inputs, echoes) {
 		t.Errorf("got %v", got)
 	}
 	if want := []int{64, 64, 22}; !slices.Equal(e.batches, want) {

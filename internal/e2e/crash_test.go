@@ -144,7 +144,8 @@ func TestServeOutlivesTextsThatCrashAPluginAndReportsItsHealth(t *testing.T) {
 	expect := func(text string, want int) {
 		request, _ := http.NewRequest(http.MethodGet, address+"healthz", nil)
 		if text != "" {
-			request, _ = http.NewRequest(http.MethodPost, address+"v1/predict", strings.NewReader(`{"text": "`+text+`"}`))
+			body := strings.NewReader(`{"text": "` + text + `"}`)
+			request, _ = http.NewRequest(http.MethodPost, address+"v1/predict", body)
 		}
 		request.Close = true
 		response, err := http.DefaultClient.Do(request)
