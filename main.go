@@ -2,9 +2,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/langkern/langkern/core/cli"
+	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/plugins/anthropic"
 	"github.com/langkern/langkern/plugins/gemini"
 	"github.com/langkern/langkern/plugins/kernels"
@@ -16,14 +18,33 @@ import (
 )
 
 func main() {
-	os.Exit(cli.Main(cli.Builtins{
-		"anthropic": anthropic.Components,
-		"gemini":    gemini.Components,
-		"openai":    openai.Components,
-		"kernels":   kernels.Components,
-		"lexical":   lexical.Components,
-		"local":     local.Components,
-		"proposers": proposers.Components,
-		"solvers":   solvers.Components,
-	}))
+	os.Exit(cli.Main(builtins()))
+}
+
+// builtins returns the built-in plugins, each with the version of its engine.
+//
+// The version is part of run IDs and cache keys. Raise it when the plugin may give other results for the same
+// options, or when a default changes; engines_test.go fails until you do. Raising it sets aside the plugin's
+// cached replies, so a release that computes the same keeps its versions.
+func builtins() cli.Builtins {
+	return cli.Builtins{
+		"anthropic": engine(1, anthropic.Components),
+		"gemini":    engine(1, gemini.Components),
+		"openai":    engine(1, openai.Components),
+		"kernels":   engine(1, kernels.Components),
+		"lexical":   engine(1, lexical.Components),
+		"local":     engine(1, local.Components),
+		"proposers": engine(1, proposers.Components),
+		"solvers":   engine(1, solvers.Components),
+	}
+}
+
+func engine(version int, components func() []plugin.Component) func() []plugin.Component {
+	return func() []plugin.Component {
+		versioned := components()
+		for i := range versioned {
+			versioned[i].Code = fmt.Sprintf("engine-%d", version)
+		}
+		return versioned
+	}
 }

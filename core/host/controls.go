@@ -55,8 +55,11 @@ func duration(key, text string, fallback time.Duration) (time.Duration, error) {
 	return d, nil
 }
 
-// Controls returns the host's keys among the options.
+// Controls returns the host's keys among the options. It refuses options that hold a secret.
 func (c Choice) Controls() (controls Controls, err error) {
+	if err := CheckSecrets(c.Options); err != nil {
+		return Controls{}, err
+	}
 	if len(c.Options) > 0 {
 		err = json.Unmarshal(c.Options, &controls)
 	}

@@ -2,10 +2,7 @@ package host
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -14,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 const outsidePrefix = "langkern-plugin-"
@@ -161,16 +159,7 @@ func programFile(command []string) string {
 }
 
 // Checksum returns a file's SHA-256, in hexadecimal.
-func Checksum(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return hex.EncodeToString(sum.Sum(nil)), err
-}
+func Checksum(path string) (string, error) { return checksum.File(path) }
 
 // outside lists the plugin executables on LANGKERN_PLUGIN_PATH, then on PATH. The first of a name hides any other.
 func (h *Host) outside() (paths []string) {

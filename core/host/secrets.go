@@ -31,6 +31,11 @@ func (h *Host) variables(d plugin.Description, options json.RawMessage) (map[str
 		// It may be the key itself, so it is not repeated.
 		return nil, plugin.Invalid(KeyOption, "must be the name of an environment variable, in capitals, and not the key itself")
 	}
+	key := strings.TrimSpace(h.config.Getenv(named.Key))
+	if looksRandom(key) && strings.Contains(string(options), key) {
+		return nil, plugin.Invalid(KeyOption, "the key in $%s is also written in an option, which results would keep; "+
+			"remove it there", named.Key)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	vars := map[string]string{}

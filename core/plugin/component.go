@@ -33,7 +33,22 @@ type Description struct {
 	// Env names the environment variables that the component reads. A plugin's process inherits
 	// almost none: these arrive in [Env.Vars].
 	Env []string
+	// Code changes whenever the component's code does. If it is empty, [Serve] gives the executable's checksum.
+	Code string
+	// TaskUse says whether [Env.Task] can change the replies of a model or an embedder.
+	TaskUse TaskUse
 }
+
+// TaskUse says whether a component looks at the task. Cached replies are shared between tasks, and between
+// seeds, only if it is [TaskIgnored].
+type TaskUse string
+
+// The uses of a task.
+const (
+	TaskUseUnknown TaskUse = ""
+	TaskRead       TaskUse = "reads"
+	TaskIgnored    TaskUse = "ignores"
+)
 
 // Traits are what an open component can do. A component with a method Traits declares them all;
 // for any other they follow from the interfaces that it has.
@@ -106,6 +121,12 @@ type Progress struct {
 type Revision struct {
 	// ID changes whenever the weights do. The core caches the replies of a model or an embedder that has one.
 	ID string
+	// Fingerprint, if it is not empty, identifies the weights more exactly than ID, and takes its place in
+	// cache keys. It is a checksum of the files in a model's folder, or what a server says of its model.
+	Fingerprint string
+	// Unreachable says that the server that would give the fingerprint did not answer. The core then uses the
+	// last one that it saw, so the component must fail a call if the server turns out to have a fingerprint.
+	Unreachable bool
 	// Arithmetic names whatever else decides the last bits, such as precision and instruction set.
 	Arithmetic string
 	// Pin is a JSON object of the options that ask for the same revision again, from any folder.
@@ -147,6 +168,12 @@ type Component struct {
 // WithEnv returns the component, asking for these environment variables.
 func (c Component) WithEnv(names ...string) Component {
 	c.Env = names
+	return c
+}
+
+// IgnoringTask returns the component, with the promise that its replies do not depend on [Env.Task].
+func (c Component) IgnoringTask() Component {
+	c.TaskUse = TaskIgnored
 	return c
 }
 

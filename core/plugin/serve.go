@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	goplugin "github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/langkern/langkern/internal/checksum"
 	"github.com/langkern/langkern/internal/handshake"
 )
 
@@ -39,6 +41,7 @@ func Serve(p Plugin) {
 		removeSockets(filepath.Dir(socket))
 		os.Exit(1)
 	}()
+	p.Components = withCode(p.Components)
 	backend := p.Backend(NewClient(conn))
 	// go-plugin reroutes both streams through gRPC, which loses a dying plugin's last lines. It does
 	// that just before it serves, so the first call undoes it.
@@ -56,6 +59,23 @@ func Serve(p Plugin) {
 			return NewServer(backend, append(options, restoring)...)
 		},
 	})
+}
+
+// withCode gives the executable's checksum to each component that names no code of its own. The core cannot
+// always find the executable by itself, since a script or `go run` may have started it.
+func withCode(components []Component) []Component {
+	ownChecksum := sync.OnceValue(func() string {
+		path, _ := os.Executable()
+		sum, _ := checksum.File(path) // a program that cannot read itself reports no code
+		return sum
+	})
+	components = slices.Clone(components)
+	for i := range components {
+		if components[i].Code == "" {
+			components[i].Code = ownChecksum()
+		}
+	}
+	return components
 }
 
 // awaitCore returns when the core's process has ended, however it ended.

@@ -20,11 +20,17 @@ func convert[A, B any](in []A, f func(A) B) []B {
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 func (d Description) wire() *pb.Description {
-	return &pb.Description{Kind: string(d.Kind), Name: d.Name, Summary: d.Summary, Schema: d.Schema, Env: d.Env}
+	return &pb.Description{
+		Kind: string(d.Kind), Name: d.Name, Summary: d.Summary, Schema: d.Schema, Env: d.Env,
+		Code: d.Code, TaskUse: string(d.TaskUse),
+	}
 }
 
 func readDescription(d *pb.Description) Description {
-	return Description{Kind: Kind(d.GetKind()), Name: d.GetName(), Summary: d.GetSummary(), Schema: d.GetSchema(), Env: d.GetEnv()}
+	return Description{
+		Kind: Kind(d.GetKind()), Name: d.GetName(), Summary: d.GetSummary(), Schema: d.GetSchema(), Env: d.GetEnv(),
+		Code: d.GetCode(), TaskUse: TaskUse(d.GetTaskUse()),
+	}
 }
 
 func (t Traits) wire() *pb.Traits {
@@ -51,12 +57,16 @@ func readTraits(t *pb.Traits) Traits {
 }
 
 func (r Revision) wire() *pb.Revision {
-	return &pb.Revision{Id: r.ID, Arithmetic: r.Arithmetic, Pin: r.Pin, LabelledRows: int64(r.LabelledRows), UnlabelledRows: int64(r.UnlabelledRows), Notes: r.Notes}
+	return &pb.Revision{
+		Id: r.ID, Fingerprint: valid(r.Fingerprint), Unreachable: r.Unreachable, Arithmetic: r.Arithmetic, Pin: r.Pin,
+		LabelledRows: int64(r.LabelledRows), UnlabelledRows: int64(r.UnlabelledRows), Notes: r.Notes,
+	}
 }
 
 func readRevision(r *pb.Revision) Revision {
 	return Revision{
-		ID: r.GetId(), Arithmetic: r.GetArithmetic(), Pin: r.GetPin(),
+		ID: r.GetId(), Fingerprint: r.GetFingerprint(), Unreachable: r.GetUnreachable(),
+		Arithmetic: r.GetArithmetic(), Pin: r.GetPin(),
 		LabelledRows: int(r.GetLabelledRows()), UnlabelledRows: int(r.GetUnlabelledRows()), Notes: r.GetNotes(),
 	}
 }

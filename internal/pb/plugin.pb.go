@@ -222,7 +222,11 @@ type Description struct {
 	// A JSON Schema of the options.
 	Schema []byte `protobuf:"bytes,4,opt,name=schema,proto3" json:"schema,omitempty"`
 	// The environment variables that the component reads.
-	Env           []string `protobuf:"bytes,5,rep,name=env,proto3" json:"env,omitempty"`
+	Env []string `protobuf:"bytes,5,rep,name=env,proto3" json:"env,omitempty"`
+	// Changes whenever the component's code does, and not when its files move. It may be empty.
+	Code string `protobuf:"bytes,6,opt,name=code,proto3" json:"code,omitempty"`
+	// Whether the task can change a reply: reads, ignores, or empty if that is not known.
+	TaskUse       string `protobuf:"bytes,7,opt,name=task_use,json=taskUse,proto3" json:"task_use,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -290,6 +294,20 @@ func (x *Description) GetEnv() []string {
 		return x.Env
 	}
 	return nil
+}
+
+func (x *Description) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *Description) GetTaskUse() string {
+	if x != nil {
+		return x.TaskUse
+	}
+	return ""
 }
 
 type OpenRequest struct {
@@ -952,8 +970,12 @@ type Revision struct {
 	LabelledRows   int64    `protobuf:"varint,4,opt,name=labelled_rows,json=labelledRows,proto3" json:"labelled_rows,omitempty"`
 	UnlabelledRows int64    `protobuf:"varint,5,opt,name=unlabelled_rows,json=unlabelledRows,proto3" json:"unlabelled_rows,omitempty"`
 	Notes          []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Identifies the weights more exactly than id does. It may be empty.
+	Fingerprint string `protobuf:"bytes,7,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	// The server that would give the fingerprint did not answer.
+	Unreachable   bool `protobuf:"varint,8,opt,name=unreachable,proto3" json:"unreachable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Revision) Reset() {
@@ -1026,6 +1048,20 @@ func (x *Revision) GetNotes() []string {
 		return x.Notes
 	}
 	return nil
+}
+
+func (x *Revision) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
+func (x *Revision) GetUnreachable() bool {
+	if x != nil {
+		return x.Unreachable
+	}
+	return false
 }
 
 type CloseRequest struct {
@@ -3845,13 +3881,15 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12?\n" +
 	"\n" +
 	"components\x18\x02 \x03(\v2\x1f.langkern.plugin.v1.DescriptionR\n" +
-	"components\"y\n" +
+	"components\"\xa8\x01\n" +
 	"\vDescription\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x03 \x01(\tR\asummary\x12\x16\n" +
 	"\x06schema\x18\x04 \x01(\fR\x06schema\x12\x10\n" +
-	"\x03env\x18\x05 \x03(\tR\x03env\"\xb3\x02\n" +
+	"\x03env\x18\x05 \x03(\tR\x03env\x12\x12\n" +
+	"\x04code\x18\x06 \x01(\tR\x04code\x12\x19\n" +
+	"\btask_use\x18\a \x01(\tR\ataskUse\"\xb3\x02\n" +
 	"\vOpenRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -3923,7 +3961,7 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\x03R\x04done\x12\x14\n" +
 	"\x05total\x18\x03 \x01(\x03R\x05total\x128\n" +
-	"\brevision\x18\x04 \x01(\v2\x1c.langkern.plugin.v1.RevisionR\brevision\"\xb0\x01\n" +
+	"\brevision\x18\x04 \x01(\v2\x1c.langkern.plugin.v1.RevisionR\brevision\"\xf4\x01\n" +
 	"\bRevision\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1e\n" +
 	"\n" +
@@ -3932,7 +3970,9 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x03pin\x18\x03 \x01(\fR\x03pin\x12#\n" +
 	"\rlabelled_rows\x18\x04 \x01(\x03R\flabelledRows\x12'\n" +
 	"\x0funlabelled_rows\x18\x05 \x01(\x03R\x0eunlabelledRows\x12\x14\n" +
-	"\x05notes\x18\x06 \x03(\tR\x05notes\"&\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\x12 \n" +
+	"\vfingerprint\x18\a \x01(\tR\vfingerprint\x12 \n" +
+	"\vunreachable\x18\b \x01(\bR\vunreachable\"&\n" +
 	"\fCloseRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\"\x0f\n" +
 	"\rCloseResponse\"0\n" +

@@ -16,7 +16,9 @@ const keyEnv = "ANTHROPIC_API_KEY"
 func Components() []plugin.Component {
 	// Newer models refuse any temperature but their own.
 	defaults := options{Writing: service.Writing{Send: []string{"stop"}}}
-	return []plugin.Component{plugin.NewModel("anthropic", "A model behind Anthropic's API", defaults, open).WithEnv(keyEnv)}
+	return []plugin.Component{
+		plugin.NewModel("anthropic", "A model behind Anthropic's API", defaults, open).WithEnv(keyEnv).IgnoringTask(),
+	}
 }
 
 type options struct {

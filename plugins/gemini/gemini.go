@@ -18,11 +18,13 @@ var vendor = service.Vendor{BaseURL: "https://generativelanguage.googleapis.com/
 
 // Components returns the model and the embedder.
 func Components() []plugin.Component {
+	writing := modelOptions{Writing: service.Writing{Send: []string{"temperature", "top_p", "seed", "stop"}}}
+	embedding := embedderOptions{Embedding: service.Embedding{Batch: 100, Normalize: true}, TaskType: "CLASSIFICATION"}
 	return []plugin.Component{
-		plugin.NewModel("gemini", "A model behind the Gemini API",
-			modelOptions{Writing: service.Writing{Send: []string{"temperature", "top_p", "seed", "stop"}}}, openModel).WithEnv(keyEnv),
-		plugin.NewEmbedder("gemini", "Embeddings from the Gemini API",
-			embedderOptions{Embedding: service.Embedding{Batch: 100, Normalize: true}, TaskType: "CLASSIFICATION"}, openEmbedder).WithEnv(keyEnv),
+		plugin.NewModel("gemini", "A model behind the Gemini API", writing, openModel).
+			WithEnv(keyEnv).IgnoringTask(),
+		plugin.NewEmbedder("gemini", "Embeddings from the Gemini API", embedding, openEmbedder).
+			WithEnv(keyEnv).IgnoringTask(),
 	}
 }
 
@@ -139,7 +141,7 @@ func (e embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embe
 		requests = append(requests, request)
 	}
 	var r struct {
-		Embeddings    []struct{ Values []float32 }
+		Embeddings    []struct{ Values service.Vector }
 		UsageMetadata struct{ PromptTokenCount int }
 	}
 	if err := e.PostPlain(ctx, route(e.Model, "batchEmbedContents"), map[string]any{"requests": requests}, &r); err != nil {
@@ -151,6 +153,9 @@ func (e embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embe
 	vectors := make([][]float32, len(items))
 	for i, embedding := range r.Embeddings {
 		vectors[i] = embedding.Values
+	}
+	if err := e.CheckWidths(vectors); err != nil {
+		return nil, err
 	}
 	return e.Embeddings(vectors, r.UsageMetadata.PromptTokenCount), nil
 }

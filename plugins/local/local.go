@@ -17,35 +17,37 @@ import (
 func Components() []plugin.Component {
 	decoders := newShelf(engine.LoadDecoder)
 	encoders := newShelf(engine.LoadEncoder)
-	smol := source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: "main", Precision: engine.Float32}
+	smol := source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: auto, Precision: engine.Float32}
+	e5 := source{Model: "intfloat/e5-small-v2", Revision: auto, Precision: engine.Float32}
 	return []plugin.Component{
 		plugin.NewModel("local", "A Llama-style decoder from safetensors, on the CPU", smol,
 			func(_ context.Context, env plugin.Env, s source) (any, error) {
 				return &writer{source: s, vars: env.Vars, shelf: decoders}, s.check()
-			}).WithEnv(hub.Variables()...),
+			}).WithEnv(hub.Variables()...).IgnoringTask(),
 		plugin.NewEmbedder("local", "A BERT encoder from safetensors, on the CPU",
-			embedderOptions{source: source{Model: "intfloat/e5-small-v2", Revision: "main", Precision: engine.Float32}, Prefix: auto, Pooling: auto, Normalize: true},
+			embedderOptions{source: e5, Prefix: auto, Pooling: auto, Normalize: true},
 			func(_ context.Context, env plugin.Env, o embedderOptions) (plugin.Embedder, error) {
 				return &embedder{embedderOptions: o, vars: env.Vars, shelf: encoders}, o.check()
-			}).WithEnv(hub.Variables()...),
+			}).WithEnv(hub.Variables()...).IgnoringTask(),
 		plugin.NewEmbedder("hidden-state", "A decoder's state at the last token of a prompt made from the text",
 			hiddenOptions{reading: reading{smol, 256}, Depth: 0.75},
 			func(_ context.Context, env plugin.Env, o hiddenOptions) (plugin.Embedder, error) {
 				return openHidden(&writer{source: o.source, vars: env.Vars, shelf: decoders}, o)
-			}).WithEnv(hub.Variables()...),
+			}).WithEnv(hub.Variables()...).IgnoringTask(),
 		plugin.NewEmbedder("surprisal", "Statistics of how unlikely a decoder finds the text's tokens",
 			surprisalOptions{reading: reading{smol, 256}, Statistics: []string{"mean", "worst", "worst-two", "last"}},
 			func(_ context.Context, env plugin.Env, o surprisalOptions) (plugin.Embedder, error) {
 				return &surprisal{o, &writer{source: o.source, vars: env.Vars, shelf: decoders}}, o.check()
-			}).WithEnv(hub.Variables()...),
+			}).WithEnv(hub.Variables()...).IgnoringTask(),
 	}
 }
 
 const auto = "auto"
 
-func (s source) revision(id string, pin any) (plugin.Revision, error) {
+func (l loaded[M]) revision(pin any) (plugin.Revision, error) {
 	data, err := json.Marshal(pin)
-	return plugin.Revision{ID: id, Arithmetic: string(s.Precision) + "/" + numeric.InstructionSet(), Pin: data}, err
+	arithmetic := string(l.pinned.Precision) + "/" + numeric.InstructionSet()
+	return plugin.Revision{ID: l.id, Fingerprint: l.fingerprint, Arithmetic: arithmetic, Pin: data}, err
 }
 
 type writer struct {
@@ -61,7 +63,7 @@ func (w *writer) Load(ctx context.Context, report func(plugin.Progress)) (plugin
 		return plugin.Revision{}, err
 	}
 	w.Decoder = loaded.model
-	return w.source.revision(loaded.id, loaded.pinned)
+	return loaded.revision(loaded.pinned)
 }
 
 type embedderOptions struct {
@@ -104,7 +106,7 @@ func (e *embedder) Load(ctx context.Context, report func(plugin.Progress)) (plug
 	if e.MaxTokens = cmp.Or(e.MaxTokens, e.encoder.MaxTokens); e.MaxTokens < 3 || e.MaxTokens > e.encoder.Positions {
 		return plugin.Revision{}, plugin.Invalid("max_tokens", "must be from 3 to %d for %s", e.encoder.Positions, e.Model)
 	}
-	return e.revision(loaded.id, e.embedderOptions)
+	return loaded.revision(e.embedderOptions)
 }
 
 func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {

@@ -2,12 +2,10 @@ package local
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"sync"
 
@@ -19,7 +17,7 @@ import (
 // source says where a model's files are, and how they are held.
 type source struct {
 	Model     string           `json:"model" jsonschema_extras:"$comment=path" jsonschema_description:"A name on huggingface.co, or a folder"`
-	Revision  string           `json:"revision" jsonschema:"minLength=1" jsonschema_description:"A branch, tag or commit on the hub"`
+	Revision  string           `json:"revision" jsonschema:"minLength=1" jsonschema_description:"A branch, tag or commit on the hub; auto is a fixed commit of a default model, and otherwise main"`
 	Precision engine.Precision `json:"precision" jsonschema:"enum=float32,enum=int8" jsonschema_description:"int8 rounds the weights to 8 bits, for speed and memory"`
 }
 
@@ -43,9 +41,11 @@ type shelf[M any] struct {
 }
 
 type loaded[M any] struct {
-	model  *M
-	id     string
-	pinned source
+	model *M
+	id    string
+	// fingerprint is empty for a model from the hub, whose commit already names its content.
+	fingerprint string
+	pinned      source
 }
 
 func newShelf[M any](read func(engine.Files, engine.Precision) (*M, error)) *shelf[M] {
@@ -53,6 +53,9 @@ func newShelf[M any](read func(engine.Files, engine.Precision) (*M, error)) *she
 }
 
 func (s *shelf[M]) load(ctx context.Context, from source, vars map[string]string, report func(plugin.Progress)) (loaded[M], error) {
+	if from.Revision == auto {
+		from.Revision = hub.DefaultRevision(from.Model)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if l, ok := s.models[from]; ok {
@@ -66,7 +69,12 @@ func (s *shelf[M]) load(ctx context.Context, from source, vars map[string]string
 	l := loaded[M]{pinned: from}
 	var err error
 	if from.isFolder() {
-		l.model, l.id, err = s.readFolder(from.Model, from.Precision)
+		files := &folder{dir: from.Model}
+		l.model, err = s.read(files.find, from.Precision)
+		if err == nil {
+			l.id = files.stamp()
+			l.fingerprint, err = files.fingerprint()
+		}
 	} else {
 		repo := hub.New(func(name string) string { return vars[name] }).Model(from.Model, from.Revision, func(file string, done, total int64) {
 			report(plugin.Progress{What: from.Model + " " + file, Done: done, Total: total})
@@ -84,22 +92,4 @@ func (s *shelf[M]) load(ctx context.Context, from source, vars map[string]string
 	}
 	s.models[from], s.models[l.pinned] = l, l
 	return l, nil
-}
-
-// readFolder identifies a model by its files' names, sizes and times: hashing gigabytes of weights
-// would take longer than loading them.
-func (s *shelf[M]) readFolder(dir string, precision engine.Precision) (*M, string, error) {
-	stamp := sha256.New()
-	model, err := s.read(func(name string) (string, error) {
-		if !filepath.IsLocal(name) {
-			return "", fmt.Errorf("%s lies outside the model's folder", name)
-		}
-		path := filepath.Join(dir, name)
-		info, err := os.Stat(path)
-		if err == nil {
-			_, _ = fmt.Fprintln(stamp, name, info.Size(), info.ModTime().UnixNano())
-		}
-		return path, err
-	}, precision)
-	return model, fmt.Sprintf("folder-%x", stamp.Sum(nil)[:8]), err
 }

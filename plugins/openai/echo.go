@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/langkern/langkern/core/plugin"
@@ -18,6 +19,8 @@ type echoed struct {
 
 var errNoEcho = plugin.Invalid("api", "the server did not return log-probabilities for the text that it was given: it ignores echo. "+
 	"For llama.cpp set api to llama.cpp; otherwise set it to chat, and name another model as the scorer")
+
+var errNullLogProb = errors.New("the server returned null, or nothing, in place of a token's log-probability")
 
 // read asks for a text's own tokens, and checks that they came.
 func (m model) read(ctx context.Context, text string) (tokens []string, values []*float64, _ error) {
@@ -66,7 +69,7 @@ func (m model) echo(ctx context.Context, c plugin.Continuation) (plugin.Score, e
 	score := plugin.Score{PromptTokens: first}
 	for _, value := range values[first:] {
 		if value == nil {
-			return plugin.Score{}, errNoEcho
+			return plugin.Score{}, errNullLogProb
 		}
 		score.LogProbs = append(score.LogProbs, *value)
 	}

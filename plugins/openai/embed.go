@@ -14,20 +14,23 @@ type embedderOptions struct {
 }
 
 type embedder struct {
-	*service.Client
+	*server
 	service.Embedding
 }
 
 func openEmbedder(_ context.Context, env plugin.Env, o embedderOptions) (plugin.Embedder, error) {
 	client, err := o.client(env)
-	return embedder{client, o.Embedding}, err
+	if err != nil {
+		return nil, err
+	}
+	return embedder{newServer(client, false), o.Embedding}, nil
 }
 
 func (e embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
 	var r struct {
 		Data []struct {
 			Index     int
-			Embedding []float32
+			Embedding service.Vector
 		}
 		Usage struct {
 			Prompt int `json:"prompt_tokens"`
@@ -48,6 +51,9 @@ func (e embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embe
 			return nil, fmt.Errorf("the server returned a vector with the index %d, twice or for no text", d.Index)
 		}
 		vectors[d.Index] = d.Embedding
+	}
+	if err := e.CheckWidths(vectors); err != nil {
+		return nil, err
 	}
 	return e.Embeddings(vectors, r.Usage.Prompt), nil
 }

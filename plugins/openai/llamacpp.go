@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/langkern/langkern/core/plugin"
 )
@@ -19,7 +20,7 @@ type llamaReply struct {
 	Predicted     int    `json:"tokens_predicted"`
 	Probabilities []struct {
 		ID      int
-		LogProb float64
+		LogProb *float64
 	} `json:"completion_probabilities"`
 }
 
@@ -75,11 +76,20 @@ func (m model) llamaScore(ctx context.Context, c plugin.Continuation) (plugin.Sc
 	score, next := plugin.Score{PromptTokens: r.Prompt}, 0
 	for _, id := range text.Tokens {
 		if next < len(r.Probabilities) && r.Probabilities[next].ID == id {
-			score.LogProbs, next = append(score.LogProbs, r.Probabilities[next].LogProb), next+1
+			logProb := r.Probabilities[next].LogProb
+			if logProb == nil {
+				return plugin.Score{}, errNullLogProb
+			}
+			score.LogProbs = append(score.LogProbs, *logProb)
+			next++
 		}
 	}
 	if next == 0 || next < len(r.Probabilities) || r.Content != c.Text && strings.TrimSpace(r.Content) != strings.TrimSpace(c.Text) {
 		return plugin.Score{}, errors.New("the server did not follow the grammar that spells the text, so it cannot score; it may be too old")
+	}
+	// Only a character of several bytes can be split, and each of its later bytes excuses one token.
+	if len(text.Tokens)-next > len(c.Text)-utf8.RuneCountInString(c.Text) {
+		return plugin.Score{}, fmt.Errorf("the server returned %d log-probabilities for %d tokens", next, len(text.Tokens))
 	}
 	return score, nil
 }

@@ -26,10 +26,10 @@ func Components() []plugin.Component {
 		plugin.NewModel("openai", "A model behind OpenAI's API, or a compatible server", modelOptions{
 			address: at, API: apiChat, Writing: service.Writing{Send: []string{"temperature", "top_p", "seed", "stop"}},
 			LimitField: "auto", Template: "{system}\n\n{user}\n\n",
-		}, openModel).WithEnv(keyEnv),
+		}, openModel).WithEnv(keyEnv).IgnoringTask(),
 		plugin.NewEmbedder("openai", "Embeddings from OpenAI's API, or a compatible server", embedderOptions{
 			address: at, Embedding: service.Embedding{Batch: 32, Normalize: true},
-		}, openEmbedder).WithEnv(keyEnv),
+		}, openEmbedder).WithEnv(keyEnv).IgnoringTask(),
 	}
 }
 
@@ -51,7 +51,7 @@ type modelOptions struct {
 }
 
 type model struct {
-	*service.Client
+	*server
 	options modelOptions
 }
 
@@ -70,7 +70,7 @@ func openModel(_ context.Context, env plugin.Env, o modelOptions) (any, error) {
 		return nil, err
 	}
 	client.Notes = o.Notes()
-	return model{client, o}, nil
+	return model{newServer(client, o.API == apiLlamaCpp), o}, nil
 }
 
 // Traits says that scores are approximate: servers give them at temperature 1, and for one ending.

@@ -28,7 +28,7 @@ type Options struct {
 	Model    string         `json:"model" jsonschema:"required,minLength=1" jsonschema_description:"The service's name for the model"`
 	BaseURL  string         `json:"base_url" jsonschema_description:"Another address than the service's own. No key is sent there unless api_key_env names one"`
 	KeyEnv   string         `json:"api_key_env" jsonschema_description:"The environment variable that holds the key"`
-	Revision string         `json:"revision" jsonschema_description:"Any text; change it when the model behind the name has changed, so that cached replies are not used"`
+	Revision string         `json:"revision" jsonschema_description:"Any text; for a service that does not say which model it has, a new one sets the cached replies aside"`
 	Extra    map[string]any `json:"extra,omitempty" jsonschema_description:"Fields to add to each request"`
 }
 
@@ -49,8 +49,12 @@ type Client struct {
 	http        *http.Client
 	// Notes go to the run's summary.
 	Notes []string
+	// AfterReply, if set, may refuse each reply that has come.
+	AfterReply func(context.Context) error
 	// reached is set once the server has answered anything.
 	reached atomic.Bool
+	// width is the length of the first vector that the server sent.
+	width atomic.Int64
 }
 
 // New checks the options. It makes no request.
@@ -78,7 +82,7 @@ var transport = func() *http.Transport {
 	return t
 }()
 
-// Load checks that there is a key. It makes no request either, so a run that is all cached makes none.
+// Load checks that there is a key. It makes no request either.
 func (c *Client) Load(context.Context, func(plugin.Progress)) (plugin.Revision, error) {
 	if c.keyEnv != "" && c.key == "" {
 		return plugin.Revision{}, plugin.Invalid("api_key_env", "$%s is not set; put the key there, or replay cached replies with --cache replay", c.keyEnv)
@@ -114,6 +118,25 @@ func (c *Client) PostPlain(ctx context.Context, path string, request map[string]
 		return err
 	}
 	r.Header.Set("Content-Type", "application/json")
+	if err := c.send(r, reply); err != nil || c.AfterReply == nil {
+		return err
+	}
+	return c.AfterReply(ctx)
+}
+
+// Get decodes what the server has at a path below the base address. The path may begin with "../".
+func (c *Client) Get(ctx context.Context, path string, reply any) error {
+	r, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base.JoinPath(path).String(), nil)
+	if err != nil {
+		return err
+	}
+	return c.send(r, reply)
+}
+
+// BasePath returns the path of the base address, without a slash at its end.
+func (c *Client) BasePath() string { return strings.TrimSuffix(c.base.Path, "/") }
+
+func (c *Client) send(r *http.Request, reply any) error {
 	r.Header.Set("User-Agent", "langkern")
 	for name, value := range c.vendor.Headers {
 		r.Header.Set(name, value)
@@ -141,12 +164,28 @@ func (c *Client) PostPlain(ctx context.Context, path string, request map[string]
 	if fault := readFault(c.base.Host, response, data); fault != nil {
 		return fault.classified()
 	}
-	if err = cmp.Or(err, json.Unmarshal(data, reply)); errors.As(err, new(*json.UnmarshalTypeError)) {
-		return fmt.Errorf("%s sent a reply in another format than expected: %w", c.base.Host, err)
-	} else if err != nil {
-		return Transient("%s sent a reply that is cut short, or is not JSON: %v", c.base.Host, err)
+	if err != nil {
+		return Transient("%s sent a reply that is cut short: %v", c.base.Host, err)
 	}
-	return nil
+	err = json.Unmarshal(data, reply)
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, new(*json.SyntaxError)):
+		passing := Transient("%s sent a reply that is cut short, or is not JSON: %v", c.base.Host, err)
+		return formatError{passing}
+	}
+	return formatError{fmt.Errorf("%s sent a reply in another format than expected: %w", c.base.Host, err)}
+}
+
+// formatError is a whole reply that cannot be decoded.
+type formatError struct{ error }
+
+func (e formatError) Unwrap() error { return e.error }
+
+// NotOffered reports whether an error means that the server is up, and has no such route as was asked for.
+func NotOffered(err error) bool {
+	return errors.As(err, new(*Fault)) || errors.As(err, new(formatError))
 }
 
 // unreached gives up at once on an address that has never been connected to: it is more likely
@@ -167,6 +206,9 @@ func (c *Client) unreached(err error) error {
 func Transient(format string, args ...any) error {
 	return &plugin.TransientError{Message: fmt.Sprintf(format, args...)}
 }
+
+// IsTransient reports whether a failure may pass.
+func IsTransient(err error) bool { return errors.As(err, new(*plugin.TransientError)) }
 
 // Each answers a batch one request at a time. The core sends a service only one.
 func Each[In, Out any](ctx context.Context, batch []In, answer func(context.Context, In) (Out, error)) (out []Out, _ error) {

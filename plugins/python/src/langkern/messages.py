@@ -36,6 +36,8 @@ class Revision:
     id: str = ""
     arithmetic: str = ""
     pin: dict[str, Any] = field(default_factory=dict)
+    # If it is set, this identifies the weights more exactly than id, and takes its place in cache keys.
+    fingerprint: str = ""
 
 
 @dataclass(frozen=True)

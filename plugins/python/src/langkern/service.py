@@ -12,6 +12,7 @@ from langkern import components as c
 from langkern import messages as m
 from langkern import schema
 from langkern.pb import plugin_pb2 as pb
+from langkern.sources import Sources
 
 Kind = TypeVar("Kind", bound=c.Component)
 
@@ -51,6 +52,7 @@ class Service:
 
     def __init__(self, offered: Sequence[type[c.Component]], version: str) -> None:
         self.offered, self.version = offered, version
+        self.sources = Sources(offered)
         self.handles = itertools.count(1)
         self.open: dict[int, c.Component] = {}
         self.grams: dict[int, NDArray[np.float64]] = {}
@@ -69,6 +71,8 @@ class Service:
                 summary=(offer.__doc__ or "").strip().partition("\n")[0].removesuffix("."),
                 schema=json.dumps(schema.of_component(offer)).encode(),
                 env=offer.env,
+                code=self.sources.checksum(),
+                task_use="reads" if self.sources.reads_task else "ignores",
             )
             for offer in self.offered
         ]
@@ -86,7 +90,8 @@ class Service:
 
     def Load(self, r: pb.LoadRequest) -> pb.LoadResponse:
         got = self.open[r.handle].load()
-        revision = pb.Revision(id=got.id, arithmetic=got.arithmetic, pin=json.dumps(got.pin).encode())
+        pin = json.dumps(got.pin).encode()
+        revision = pb.Revision(id=got.id, arithmetic=got.arithmetic, pin=pin, fingerprint=got.fingerprint)
         return pb.LoadResponse(revision=revision)
 
     def Close(self, r: pb.CloseRequest) -> pb.CloseResponse:

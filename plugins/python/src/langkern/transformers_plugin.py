@@ -26,6 +26,29 @@ from langkern import (
 )
 from langkern.components import Component
 
+# The commits that `revision: auto` stands for. The local plugin has the same table.
+PINNED_COMMITS = {
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    "intfloat/e5-base-v2": "f52bf8ec8c7124536f0efb74aca902b2995e5bcd",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+
+
+@functools.cache
+def fingerprint(folder: Path) -> str:
+    """Hash the files that a model may be loaded from, by their content."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and not path.name.startswith(".") and path.suffix != ".md":
+            digest.update(f"{path.name} {path.stat().st_size}\n".encode())
+            with path.open("rb") as file:
+                while block := file.read(1 << 20):
+                    digest.update(block)
+    return "files-" + digest.hexdigest()[:32]
+
 
 @functools.cache
 def load(name: str, revision: str, device: str, dtype: str, writes: bool) -> tuple[Any, Any]:
@@ -56,12 +79,14 @@ class Source(Component):
     )
 
     model: str = field(metadata={"$comment": "path", "description": "A name on huggingface.co, or a folder"})
-    revision: str = "main"
+    revision: str = field(default="auto", metadata={"description": "auto is a default model's fixed commit, or main"})
     device: str = field(default="auto", metadata={"description": "auto takes a GPU where there is one"})
     dtype: Literal["float32", "bfloat16", "float16"] = "float32"
 
     def load(self) -> Revision:
         os.environ.update(self.vars)
+        if self.revision == "auto":
+            self.revision = PINNED_COMMITS.get(self.model, "main")
         try:
             self.tokenizer, self.network = load(
                 self.model, self.revision, self.device, self.dtype, self.kind == "model"
@@ -74,7 +99,8 @@ class Source(Component):
         arithmetic = f"{self.dtype}/{self.network.device.type}/torch {torch.__version__}"
         if Path(self.model).is_dir():
             stamps = [(p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in sorted(Path(self.model).iterdir())]
-            return Revision("folder-" + hashlib.sha256(repr(stamps).encode()).hexdigest()[:16], arithmetic)
+            stamp = "folder-" + hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
+            return Revision(stamp, arithmetic, {"revision": self.revision}, fingerprint(Path(self.model)))
         from transformers.utils import cached_file
 
         commit = Path(cached_file(self.model, "config.json", revision=self.revision)).parent.name

@@ -33,18 +33,22 @@ class DescribeResponse(_message.Message):
     def __init__(self, version: _Optional[str] = ..., components: _Optional[_Iterable[_Union[Description, _Mapping]]] = ...) -> None: ...
 
 class Description(_message.Message):
-    __slots__ = ("kind", "name", "summary", "schema", "env")
+    __slots__ = ("kind", "name", "summary", "schema", "env", "code", "task_use")
     KIND_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     ENV_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    TASK_USE_FIELD_NUMBER: _ClassVar[int]
     kind: str
     name: str
     summary: str
     schema: bytes
     env: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, kind: _Optional[str] = ..., name: _Optional[str] = ..., summary: _Optional[str] = ..., schema: _Optional[bytes] = ..., env: _Optional[_Iterable[str]] = ...) -> None: ...
+    code: str
+    task_use: str
+    def __init__(self, kind: _Optional[str] = ..., name: _Optional[str] = ..., summary: _Optional[str] = ..., schema: _Optional[bytes] = ..., env: _Optional[_Iterable[str]] = ..., code: _Optional[str] = ..., task_use: _Optional[str] = ...) -> None: ...
 
 class OpenRequest(_message.Message):
     __slots__ = ("kind", "name", "options", "state", "task", "env", "scope", "model")
@@ -197,20 +201,24 @@ class LoadResponse(_message.Message):
     def __init__(self, what: _Optional[str] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
 
 class Revision(_message.Message):
-    __slots__ = ("id", "arithmetic", "pin", "labelled_rows", "unlabelled_rows", "notes")
+    __slots__ = ("id", "arithmetic", "pin", "labelled_rows", "unlabelled_rows", "notes", "fingerprint", "unreachable")
     ID_FIELD_NUMBER: _ClassVar[int]
     ARITHMETIC_FIELD_NUMBER: _ClassVar[int]
     PIN_FIELD_NUMBER: _ClassVar[int]
     LABELLED_ROWS_FIELD_NUMBER: _ClassVar[int]
     UNLABELLED_ROWS_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    UNREACHABLE_FIELD_NUMBER: _ClassVar[int]
     id: str
     arithmetic: str
     pin: bytes
     labelled_rows: int
     unlabelled_rows: int
     notes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., arithmetic: _Optional[str] = ..., pin: _Optional[bytes] = ..., labelled_rows: _Optional[int] = ..., unlabelled_rows: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    fingerprint: str
+    unreachable: bool
+    def __init__(self, id: _Optional[str] = ..., arithmetic: _Optional[str] = ..., pin: _Optional[bytes] = ..., labelled_rows: _Optional[int] = ..., unlabelled_rows: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ..., fingerprint: _Optional[str] = ..., unreachable: _Optional[bool] = ...) -> None: ...
 
 class CloseRequest(_message.Message):
     __slots__ = ("handle",)

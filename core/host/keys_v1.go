@@ -1,0 +1,235 @@
+package host
+
+// This file finds the replies that are stored under keys of version 1. Its records are frozen: they are the
+// JSON that those keys were hashed from, and must not follow the types in package plugin.
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/langkern/langkern/core/cache"
+	"github.com/langkern/langkern/core/plugin"
+)
+
+// firstEngine is the code of the built-in plugins whose replies have keys of version 1.
+const firstEngine = "engine-1"
+
+// responderV1 is what a key of version 1 says about a component. It has no code, task or fingerprint.
+type responderV1 struct {
+	plugin, version string
+	options         json.RawMessage
+	state           []byte
+	id, arithmetic  string
+}
+
+func (r responderV1) prefix(operation string) (cache.Key, error) {
+	data, err := json.Marshal([]any{operation, r.plugin, r.version, r.options, r.state, r.id, r.arithmetic})
+	return sha256.Sum256(data), err
+}
+
+type promptV1 struct{ System, User, Start string }
+
+type samplingV1 struct {
+	Temperature float64  `json:"temperature"`
+	TopK        int      `json:"top_k"`
+	TopP        float64  `json:"top_p"`
+	MaxTokens   int      `json:"max_tokens"`
+	Stop        []string `json:"stop"`
+}
+
+type generationV1 struct {
+	Prompt   promptV1
+	Sampling samplingV1
+	Seed     uint64
+}
+
+type continuationV1 struct {
+	Prompt      promptV1
+	Text        string
+	Temperature float64
+	Ends        bool
+	Stop        []string
+}
+
+type itemV1 struct{ Text, Text2 string }
+
+func requestV1(request any) any {
+	prompt := func(p plugin.Prompt) promptV1 { return promptV1{p.System, p.User, p.Start} }
+	switch r := request.(type) {
+	case plugin.Generation:
+		s := r.Sampling
+		return generationV1{prompt(r.Prompt), samplingV1{s.Temperature, s.TopK, s.TopP, s.MaxTokens, s.Stop}, r.Seed}
+	case plugin.Continuation:
+		return continuationV1{prompt(r.Prompt), r.Text, r.Temperature, r.Ends, r.Stop}
+	case plugin.Item:
+		return itemV1{r.Text, r.Text2}
+	}
+	return "" // the request under which a revision is kept
+}
+
+func keysV1[In any](r responderV1, operation string, batch []In) ([]cache.Key, error) {
+	prefix, err := r.prefix(operation)
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]cache.Key, len(batch))
+	for i, request := range batch {
+		data, err := json.Marshal(requestV1(request))
+		if err != nil {
+			return nil, err
+		}
+		keys[i] = sha256.Sum256(append(prefix[:], data...))
+	}
+	return keys, nil
+}
+
+// optionNamesV1 lists the options that langkern's own components have in keys of version 1.
+func optionNamesV1(kind plugin.Kind, name string) []string {
+	const service = "model base_url revision extra "
+	const local = "model revision precision "
+	const transformers = "model revision device dtype "
+	return strings.Fields(map[string]string{
+		"model anthropic":       service + "send extra_tokens",
+		"model gemini":          service + "send extra_tokens",
+		"model openai":          service + "send extra_tokens key_header api limit_field template",
+		"embedder gemini":       service + "prefix batch normalize task_type",
+		"embedder openai":       service + "prefix batch normalize key_header",
+		"model local":           local,
+		"embedder local":        local + "prefix pooling normalize max_tokens",
+		"embedder hidden-state": local + "max_tokens system user start depth",
+		"embedder surprisal":    local + "max_tokens start statistics",
+		"model transformers":    transformers,
+		"embedder transformers": transformers + "prefix pooling normalize max_tokens",
+	}[Entry(kind, name)])
+}
+
+// responderV1 describes the component as a key of version 1 does. It returns nil for a built-in engine that
+// has changed since.
+func (c *Component) responderV1(revision plugin.Revision) (*responderV1, error) {
+	r := &responderV1{plugin: c.Choice.Plugin, state: c.Choice.State, id: revision.ID, arithmetic: revision.Arithmetic}
+	if !c.process.builtin {
+		r.version = c.Version
+	} else if c.process.code != firstEngine {
+		return nil, nil
+	}
+	changed, err := c.changedOptions(revision.Pin)
+	if err != nil {
+		return nil, err
+	}
+	layers := []json.RawMessage{c.Choice.Options, revision.Pin}
+	leftOut := append(ControlKeys(), KeyOption)
+	if known := optionNamesV1(c.Kind, c.Choice.Plugin); len(known) > 0 {
+		merged, err := overlay(layers)
+		if err != nil {
+			return nil, err
+		}
+		options, _ := decode(merged).(object)
+		for name := range options {
+			// An option that was added later changes nothing while it is at its default.
+			if _, set := changed[name]; !set && !slices.Contains(known, name) {
+				leftOut = append(leftOut, name)
+			}
+		}
+		if _, set := changed["revision"]; !set && options["revision"] == "auto" {
+			layers = append(layers, json.RawMessage(`{"revision":"main"}`)) // the default in these keys
+		}
+	}
+	r.options, err = overlay(layers, leftOut...)
+	return r, err
+}
+
+// claimV1 returns the component's record of version 1, if the replies under it are this component's.
+//
+// Those keys do not say which code, files or fingerprint made a reply. So the first component to ask is taken
+// for their maker, and leaves notes in the cache. A component that differs from the notes gets none of them.
+func (c *Component) claimV1(ctx context.Context) (*responderV1, error) {
+	if c.store() == nil {
+		return nil, nil
+	}
+	revision := c.Revision()
+	old, err := c.responderV1(revision)
+	if old == nil || err != nil {
+		return nil, err
+	}
+	maker, err := c.responder(plugin.Revision{Pin: revision.Pin})
+	if err != nil {
+		return nil, err
+	}
+	if c.description().TaskUse != plugin.TaskRead {
+		// Most plugins ignore the task, and a sweep has paid for the replies of many tasks and seeds.
+		maker.task = plugin.Task{}
+	}
+	description := maker.record()
+	sameMaker, err := c.agreesWithNote(ctx, *old, "maker", description.digest())
+	if !sameMaker || err != nil {
+		return nil, err
+	}
+	sameWeights, err := c.agreesWithNote(ctx, *old, "fingerprint", revision.Fingerprint)
+	if !sameWeights || err != nil {
+		return nil, err
+	}
+	return old, nil
+}
+
+// agreesWithNote reports whether a note on the replies of version 1 has this value. If there is no note yet,
+// it writes one. An empty value is not written: a replay, or a server that is down, knows no fingerprint.
+func (c *Component) agreesWithNote(ctx context.Context, old responderV1, subject, value string) (bool, error) {
+	key, err := old.prefix("note on the " + subject)
+	if err != nil {
+		return false, err
+	}
+	stored, err := c.store().Get(ctx, []cache.Key{key})
+	switch {
+	case err != nil:
+		return false, err
+	case stored[0] != nil:
+		return string(stored[0]) == value, nil
+	case value == "":
+		return true, nil
+	}
+	note := cache.Entry{Key: key, Source: c.source(), Operation: loadOperation, Value: []byte(value)}
+	if err := c.store().Put(ctx, []cache.Entry{note}); err != nil {
+		return false, fmt.Errorf("%s: %w", c, err)
+	}
+	return true, nil
+}
+
+// fallBackToV1 replaces each key that has no reply by its key of version 1, if that has one.
+func (c *Component) fallBackToV1(ctx context.Context, operation string, keys, oldKeys []cache.Key) error {
+	oldReplies, err := c.store().Get(ctx, oldKeys)
+	if err != nil {
+		return err
+	}
+	var found []int
+	for i, reply := range oldReplies {
+		if reply != nil && (!c.traits.Service || !readFromNulls(operation, reply)) {
+			found = append(found, i)
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	replies, err := c.store().Get(ctx, pick(keys, found))
+	if err != nil {
+		return err
+	}
+	for j, i := range found {
+		if replies[j] == nil {
+			keys[i] = oldKeys[i]
+		}
+	}
+	return nil
+}
+
+// readFromNulls reports whether a service's reply is a vector of zeros, which is how version 1 stored nulls.
+func readFromNulls(operation string, reply []byte) bool {
+	var stored plugin.Embedding
+	if operation != "embed" || stored.UnmarshalBinary(reply) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(stored.Vector, func(value float32) bool { return value != 0 })
+}

@@ -1,0 +1,118 @@
+package host
+
+// This file refuses a secret that is written into a spec. Options are saved with every result and model,
+// so a key may only be named there, by its environment variable.
+
+import (
+	"encoding/json"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/langkern/langkern/core/plugin"
+)
+
+var (
+	// credentialName matches the names of options, flags and headers that hold nothing but a secret.
+	credentialName = regexp.MustCompile(`(?i)(api|access|secret|subscription|functions)[-_]?key$|` +
+		`(api|access|auth|bearer|hf|refresh)[-_]?token$|(secret|password|passwd|authorization)$`)
+	// looseName matches names that often hold a secret, but may also hold a word or a model's token.
+	looseName = regexp.MustCompile(`(?i)^-*(key|token|auth|credentials?)$`)
+	// queryName matches the parameters of an address that hold a secret.
+	queryName = regexp.MustCompile(
+		`(?i)(key|token|secret|password|passwd|pwd|signature|credentials?|authorization)$|^(sig|auth|code|jwt|pass)$`)
+	// vendorKey matches keys by the prefixes that their vendors give them.
+	vendorKey = regexp.MustCompile(`^(Bearer )?(sk-[\w-]{16,}|(hf|gsk)_[A-Za-z0-9]{20,}|AIza[\w-]{30,})$`)
+	// randomText matches a long run of the characters that keys are made of.
+	randomText = regexp.MustCompile(`^[\w+=.-]{20,}$`)
+	// address matches a value that is an address and nothing else, and captures its host and the rest.
+	address = regexp.MustCompile(`^\s*[A-Za-z][A-Za-z0-9+.-]*://([^/?#]*)(\S*)\s*$`)
+)
+
+// CheckSecrets returns a [plugin.OptionError] if a component's options hold a key or a password.
+// The error does not repeat it.
+func CheckSecrets(options json.RawMessage) error {
+	path, found := findSecret("", decode(options))
+	if !found {
+		return nil
+	}
+	return plugin.Invalid(strings.Join(path, "."), "holds a key or a password, which results would keep. "+
+		"Put it in an environment variable, and name that in %s; for the openai plugin, key_header names the header "+
+		"that takes it", KeyOption)
+}
+
+// findSecret returns the path to the first secret within a value that has a name.
+func findSecret(name string, value any) (path []string, found bool) {
+	switch value := value.(type) {
+	case string:
+		return nil, isSecret(name, value)
+	case object:
+		for _, member := range slices.Sorted(maps.Keys(value)) {
+			if path, found := findSecret(member, value[member]); found && member != KeyOption {
+				return append([]string{member}, path...), true
+			}
+		}
+	case []any:
+		for i, item := range value {
+			if path, found := findSecret(flagBefore(value, i), item); found {
+				return append([]string{strconv.Itoa(i)}, path...), true
+			}
+		}
+	}
+	return nil, false
+}
+
+// flagBefore returns the flag whose value item i is, in the words of a command.
+func flagBefore(items []any, i int) string {
+	if i == 0 {
+		return ""
+	}
+	flag, _ := items[i-1].(string)
+	if !strings.HasPrefix(flag, "-") || strings.Contains(flag, "=") {
+		return ""
+	}
+	return flag
+}
+
+func isSecret(name, value string) bool {
+	if parts := address.FindStringSubmatch(value); parts != nil {
+		return strings.Contains(parts[1], "@") || addressHoldsSecret(parts[2])
+	}
+	// A command's word may be --flag=value or NAME=value.
+	flag, rest, joined := strings.Cut(value, "=")
+	if joined && !strings.ContainsAny(flag, " \n") && isSecret(flag, rest) {
+		return true
+	}
+	return vendorKey.MatchString(value) ||
+		(credentialName.MatchString(name) && len(value) >= shortestSecret && !isFile(value)) ||
+		(looseName.MatchString(name) && looksRandom(value))
+}
+
+// addressHoldsSecret looks at what follows an address's host.
+func addressHoldsSecret(rest string) bool {
+	path, query := rest, ""
+	if start := strings.IndexAny(rest, "?#"); start >= 0 {
+		path = rest[:start]
+		query = rest[start:]
+	}
+	if slices.ContainsFunc(strings.Split(path, "/"), vendorKey.MatchString) {
+		return true
+	}
+	for _, parameter := range strings.FieldsFunc(query, func(r rune) bool { return strings.ContainsRune("?#&;", r) }) {
+		if unescaped, err := url.QueryUnescape(parameter); err == nil {
+			parameter = unescaped
+		}
+		name, value, _ := strings.Cut(parameter, "=")
+		if (queryName.MatchString(name) && value != "") || vendorKey.MatchString(name) || vendorKey.MatchString(value) {
+			return true
+		}
+	}
+	return false
+}
+
+func looksRandom(value string) bool {
+	return randomText.MatchString(value) && strings.ContainsAny(value, "0123456789")
+}

@@ -1,0 +1,53 @@
+package host
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+
+	"github.com/langkern/langkern/core/cache"
+)
+
+// record is a list of named values that is hashed into a key. Each value is written after its length, so two
+// different lists never give the same bytes. An empty value is left out, so that a new field changes no key
+// until it is used.
+type record []byte
+
+func (r *record) text(name, value string) {
+	if value != "" {
+		*r = fmt.Appendf(*r, "%s %d:%s\n", name, len(value), value)
+	}
+}
+
+func (r *record) list(name string, values []string) {
+	for _, value := range values {
+		*r = fmt.Appendf(*r, "%s[] %d:%s\n", name, len(value), value)
+	}
+}
+
+func (r *record) integer(name string, value uint64) {
+	if value != 0 {
+		r.text(name, strconv.FormatUint(value, 10))
+	}
+}
+
+func (r *record) number(name string, value float64) {
+	if value != 0 {
+		r.text(name, strconv.FormatFloat(value, 'g', -1, 64))
+	}
+}
+
+func (r *record) flag(name string, value bool) {
+	if value {
+		r.text(name, "true")
+	}
+}
+
+func (r *record) key() cache.Key { return sha256.Sum256(*r) }
+
+// digest is the key in hexadecimal.
+func (r *record) digest() string {
+	key := r.key()
+	return hex.EncodeToString(key[:])
+}
