@@ -120,18 +120,21 @@ func (w *codeWalker) addNamedFiles(script, folder string) {
 	script = shellComment.ReplaceAllString(script, " ")
 	script = shellOutput.ReplaceAllString(script, " ")
 	script = shellFolder.ReplaceAllString(script, " ./")
-	previous := ""
-	for _, word := range shellWord.FindAllString(script, -1) {
-		candidates := []string{filepath.Join(folder, word), word}
-		if previous == "exec" || strings.HasPrefix(word, outsidePrefix) {
-			onPath, _ := exec.LookPath(word)
-			candidates = append(candidates, onPath)
+	for line := range strings.Lines(script) {
+		words := shellWord.FindAllString(line, -1)
+		sourced := slices.Contains(words, ".") || slices.Contains(words, "source")
+		for i, word := range words {
+			candidates := []string{filepath.Join(folder, word), word}
+			if (i > 0 && words[i-1] == "exec") || strings.HasPrefix(word, outsidePrefix) {
+				onPath, _ := exec.LookPath(word)
+				candidates = append(candidates, onPath)
+			}
+			found := slices.IndexFunc(candidates, isFile)
+			// A virtual environment's activate script holds its own path, and no code of the plugin's.
+			if found >= 0 && !interpreterName.MatchString(filepath.Base(word)) && filepath.Base(word) != "activate" {
+				w.addFile(candidates[found], sourced)
+			}
 		}
-		found := slices.IndexFunc(candidates, isFile)
-		if found >= 0 && !interpreterName.MatchString(filepath.Base(word)) {
-			w.addFile(candidates[found], previous == "." || previous == "source")
-		}
-		previous = word
 	}
 }
 

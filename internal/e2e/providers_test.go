@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -87,7 +88,9 @@ func TestOneExperimentRunsOnEveryProvider(t *testing.T) {
 			s := newFakeService(t)
 			// One call at a time, since the replies of a service that takes no seed go by their order.
 			f := newAccount(t).run("use=providers/"+part, s.writer(plugin, part, "price: {input: 2, output: 10}"), "models.writer.limits.concurrency=1")
-			written := s.calls()
+			// A question about the server's model has no body.
+			bodies := slices.DeleteFunc(slices.Clone(s.bodies), func(body string) bool { return body == "" })
+			written := len(bodies)
 			if part == "llama.cpp" {
 				written /= 2 // each prompt is laid out first
 			}
@@ -95,8 +98,8 @@ func TestOneExperimentRunsOnEveryProvider(t *testing.T) {
 			if *f.Score < 0.85 || f.Accepted == 0 || f.Usage.Calls != written || f.Usage.Tokens != 15*(written+f.Usage.CachedCalls) || strings.ContainsAny(f.proposals(t)[0].Text, `"“`) {
 				t.Errorf("got %+v, and %q", f.Run, f.proposals(t)[0].Text)
 			}
-			if strings.Contains(s.bodies[0], `"n":`) || (part == "anthropic") != (len(f.Notes) == 1) {
-				t.Errorf("it sent %s, and noted %q", s.bodies[0], f.Notes)
+			if strings.Contains(bodies[0], `"n":`) || (part == "anthropic") != (len(f.Notes) == 1) {
+				t.Errorf("it sent %s, and noted %q", bodies[0], f.Notes)
 			}
 		})
 	}

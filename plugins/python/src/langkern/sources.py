@@ -74,7 +74,8 @@ class Sources:
         if path in self.files:
             return
         content = read(path)
-        self.files[path] = hashlib.sha256(content).hexdigest()
+        # An installer writes the interpreter's full path into a script's first line.
+        self.files[path] = hashlib.sha256(re.sub(rb"\A#!.*", b"", content)).hexdigest()
         try:
             tree = ast.parse(content)
         except (SyntaxError, ValueError):

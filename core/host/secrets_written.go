@@ -24,12 +24,17 @@ var (
 	// queryName matches the parameters of an address that hold a secret.
 	queryName = regexp.MustCompile(
 		`(?i)(key|token|secret|password|passwd|pwd|signature|credentials?|authorization)$|^(sig|auth|code|jwt|pass)$`)
-	// vendorKey matches keys by the prefixes that their vendors give them.
-	vendorKey = regexp.MustCompile(`^(Bearer )?(sk-[\w-]{16,}|(hf|gsk)_[A-Za-z0-9]{20,}|AIza[\w-]{30,})$`)
+	// These match keys by the prefixes that their vendors give them.
+	vendorKeyWithin = regexp.MustCompile(`\b(sk-[\w-]{16,}|(hf|gsk)_[A-Za-z0-9]{20,}|AIza[\w-]{30,})`)
+	vendorKey       = regexp.MustCompile(`^(Bearer )?` + vendorKeyWithin.String() + `$`)
 	// randomText matches a long run of the characters that keys are made of.
 	randomText = regexp.MustCompile(`^[\w+=.-]{20,}$`)
 	// address matches a value that is an address and nothing else, and captures its host and the rest.
 	address = regexp.MustCompile(`^\s*[A-Za-z][A-Za-z0-9+.-]*://([^/?#]*)(\S*)\s*$`)
+	// userInfo matches the name and password in an address.
+	userInfo = regexp.MustCompile(`://[^/?#\s]*@`)
+	// typedWord matches a name or a value in YAML, in a flag or in a query.
+	typedWord = regexp.MustCompile(`[^\s"'=:,?&#;{}\[\]]+`)
 )
 
 // CheckSecrets returns a [plugin.OptionError] if a component's options hold a key or a password.
@@ -115,4 +120,19 @@ func addressHoldsSecret(rest string) bool {
 
 func looksRandom(value string) bool {
 	return randomText.MatchString(value) && strings.ContainsAny(value, "0123456789")
+}
+
+// MaskSecrets blanks what may be a secret in text that a user typed, so that a message can quote it.
+func MaskSecrets(text string) string {
+	const blank = "[secret]"
+	text = userInfo.ReplaceAllString(text, "://"+blank+"@")
+	previous := ""
+	return typedWord.ReplaceAllStringFunc(text, func(word string) string {
+		name := previous[strings.LastIndex(previous, ".")+1:]
+		previous = word
+		if credentialName.MatchString(name) || queryName.MatchString(name) || name == "Bearer" {
+			return blank
+		}
+		return vendorKeyWithin.ReplaceAllString(word, blank)
+	})
 }

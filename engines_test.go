@@ -1,0 +1,136 @@
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/check"
+)
+
+var update = flag.Bool("update", false, "record new engine versions, components and options in testdata/engines")
+
+// engineRecord is what one version of a built-in plugin does.
+type engineRecord struct {
+	Code string `json:"code"`
+	// Facts has each option's default, and the outputs of each sample, by name.
+	Facts map[string]any `json:"facts"`
+}
+
+// tolerances allow for last bits that differ between CPUs. Solvers stop early by their own tolerance, and a
+// model's layers add up rounding errors.
+var tolerances = map[string]float64{"solvers": 1e-3, "local": 1e-3}
+
+const defaultTolerance = 1e-5
+
+func TestAnEngineThatChangesHasANewVersion(t *testing.T) {
+	for name, components := range builtins() {
+		t.Run(name, func(t *testing.T) {
+			got := observeEngine(t, components())
+			path := filepath.Join("testdata", "engines", name+".json")
+			var want engineRecord
+			if data, err := os.ReadFile(path); err == nil {
+				check.OK(t, json.Unmarshal(data, &want))
+			}
+			if got.Code == want.Code {
+				compareFacts(t, got, want, max(tolerances[name], defaultTolerance))
+				maps.Copy(got.Facts, want.Facts) // what is recorded for a version never changes
+			}
+			switch {
+			case t.Failed() || reflect.DeepEqual(got, want):
+			case *update:
+				writeRecord(t, path, got)
+			default:
+				t.Errorf("%s lacks a version, a component or an option; add it with: go test . -update", path)
+			}
+		})
+	}
+}
+
+func compareFacts(t *testing.T, got, want engineRecord, tolerance float64) {
+	for _, name := range slices.Sorted(maps.Keys(want.Facts)) {
+		if difference := differ(got.Facts[name], want.Facts[name], tolerance); difference != "" {
+			t.Errorf("%s has changed%s. If that is meant, raise the version in main.go, and run: go test . -update",
+				name, difference)
+		}
+	}
+}
+
+// differ describes the first difference between two JSON values, or returns "".
+func differ(got, want any, tolerance float64) string {
+	switch want := want.(type) {
+	case float64:
+		if got, ok := got.(float64); ok && math.Abs(got-want) <= tolerance*math.Abs(want)+tolerance/10 {
+			return ""
+		}
+	case []any:
+		if got, ok := got.([]any); ok && len(got) == len(want) {
+			for i := range want {
+				if difference := differ(got[i], want[i], tolerance); difference != "" {
+					return fmt.Sprintf(" [%d]%s", i, difference)
+				}
+			}
+			return ""
+		}
+	}
+	if reflect.DeepEqual(got, want) {
+		return ""
+	}
+	return fmt.Sprintf(": got %.200s, want %.200s", fmt.Sprint(got), fmt.Sprint(want))
+}
+
+func TestOnlyLastBitsAreForgiven(t *testing.T) {
+	want := []any{"text", []any{0.5}}
+	if difference := differ([]any{"text", []any{0.5000001}}, want, defaultTolerance); difference != "" {
+		t.Errorf("a last bit counts%s", difference)
+	}
+	for _, got := range []any{[]any{"text", []any{0.5001}}, []any{"other", []any{0.5}}, []any{"text"}, nil} {
+		if differ(got, want, defaultTolerance) == "" {
+			t.Errorf("%v is taken for %v", got, want)
+		}
+	}
+}
+
+func observeEngine(t *testing.T, components []plugin.Component) engineRecord {
+	_, descriptions, err := plugin.Plugin{Components: components}.Backend(nil).Describe()
+	check.OK(t, err)
+	record := engineRecord{Code: descriptions[0].Code, Facts: map[string]any{}}
+	for _, d := range descriptions {
+		name := fmt.Sprintf("%s %s", d.Kind, d.Name)
+		var schema struct {
+			Properties map[string]struct{ Default json.RawMessage }
+		}
+		check.OK(t, json.Unmarshal(d.Schema, &schema))
+		for option, property := range schema.Properties {
+			record.Facts[name+": the default of "+option] = string(property.Default)
+		}
+		for _, options := range sampleOptions(name) {
+			record.Facts[name+": the output with "+options] = sampleOutput(t, components, d, options)
+		}
+	}
+	// Going through JSON gives the types that a stored record has.
+	var decoded engineRecord
+	check.OK(t, json.Unmarshal(check.Must(json.Marshal(record))(t), &decoded))
+	return decoded
+}
+
+// writeRecord puts each fact on a line of its own.
+func writeRecord(t *testing.T, path string, record engineRecord) {
+	text := fmt.Sprintf(`{"code": %q, "facts": {`, record.Code)
+	separator := "\n"
+	for _, name := range slices.Sorted(maps.Keys(record.Facts)) {
+		key := check.Must(json.Marshal(name))(t)
+		value := check.Must(json.Marshal(record.Facts[name]))(t)
+		text += fmt.Sprintf("%s%s: %s", separator, key, value)
+		separator = ",\n"
+	}
+	check.File(t, filepath.Dir(path), filepath.Base(path), text+"\n}}\n")
+}

@@ -1,0 +1,38 @@
+package local
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/plugin/plugintest"
+	"github.com/langkern/langkern/internal/check"
+)
+
+func TestADefaultModelIsPinnedUnlessARevisionIsGiven(t *testing.T) {
+	const pinned = "ffb93f3bd4047442299a41ebb6fa998a38507c52"
+	latest := strings.Repeat("1", 40)
+	hubCache := t.TempDir()
+	for _, repo := range []string{"models--intfloat--e5-small-v2", "models--someone--else"} {
+		check.File(t, hubCache, repo+"/refs/main", latest)
+		for _, commit := range []string{pinned, latest} {
+			check.OK(t, os.CopyFS(filepath.Join(hubCache, repo, "snapshots", commit), os.DirFS("testdata/tiny-bert")))
+			check.File(t, hubCache, filepath.Join(repo, ".no_exist", commit, "1_Pooling/config.json"), "")
+			check.File(t, hubCache, filepath.Join(repo, ".no_exist", commit, "sentence_bert_config.json"), "")
+		}
+	}
+	env := plugin.Env{Vars: map[string]string{"HF_HUB_CACHE": hubCache, "HF_HUB_OFFLINE": "1"}}
+	bench := plugintest.New(t, Components()...)
+	for options, want := range map[string]string{
+		`{}`:                        pinned,
+		`{"revision": "main"}`:      latest,
+		`{"model": "someone/else"}`: latest,
+	} {
+		got := check.Must(bench.Open(plugin.KindEmbedder, "local", options, env).Load(t.Context(), nil))(t)
+		if got.ID != want || !strings.Contains(string(got.Pin), want) {
+			t.Errorf("%s: loaded %s and pinned %s, want %s", options, got.ID, got.Pin, want)
+		}
+	}
+}
