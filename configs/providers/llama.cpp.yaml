@@ -1,4 +1,4 @@
-# The server has one model, whatever its name here. Change the name when you change the model, since cached replies go by it.
+# The server has one model, whatever its name here.
 models:
   writer:
     plugin: openai

@@ -30,20 +30,27 @@ var (
 	shellWord   = regexp.MustCompile(`[^\s"'=;|&<>(){}` + "`" + `]+`)
 )
 
-// codeOf identifies the code of a plugin that has just started and described itself.
+// codeOf identifies the code of a plugin that has just started and described itself. For an outside plugin
+// it is a hash of the command's files and then, after a plus sign, a hash of what the plugin reports, if it does.
 func codeOf(p *process) string {
 	var reported []string
 	for _, component := range p.components {
-		reported = append(reported, component.Code)
+		if component.Code != "" {
+			reported = append(reported, component.Code)
+		}
 	}
 	slices.Sort(reported)
 	reported = slices.Compact(reported)
 	if p.builtin {
 		return strings.Join(reported, " ")
 	}
-	code := commandRecord(p.command)
-	code.list("reported", reported)
-	return code.digest()
+	command := commandRecord(p.command)
+	if len(reported) == 0 {
+		return command.digest()
+	}
+	var report record
+	report.list("code", reported)
+	return command.digest() + "+" + report.digest()
 }
 
 // commandRecord describes a command by its words, with the content of a file in place of its path.

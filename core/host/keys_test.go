@@ -139,6 +139,7 @@ func TestRepliesOfVersion1BelongToTheFirstComponentThatAsks(t *testing.T) {
 		"an unchanged engine": {[]change{same, same}, []bool{true, true}},
 		"a later engine":      {[]change{func(c *Component) { c.process.code = "engine-2" }}, []bool{false}},
 		"an edited plugin":    {[]change{outside("a"), outside("b"), outside("a")}, []bool{true, false, true}},
+		"an upgraded SDK":     {[]change{outside("a"), outside("a+b"), outside("a+c")}, []bool{true, true, false}},
 		"a server's model":    {[]change{same, served("a"), served("b"), same}, []bool{true, true, false, false}},
 		"a task that is read": {[]change{inTask(plugin.TaskRead, "a"), inTask(plugin.TaskRead, "b")}, []bool{true, false}},
 		"a sweep of tasks":    {[]change{inTask("", "a"), inTask("", "b")}, []bool{true, true}},

@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -155,30 +154,45 @@ func (c *Component) claimV1(ctx context.Context) (*responderV1, error) {
 	if old == nil || err != nil {
 		return nil, err
 	}
-	maker, err := c.responder(plugin.Revision{Pin: revision.Pin})
+	notes, err := c.notesOnV1(revision)
 	if err != nil {
 		return nil, err
 	}
-	if c.description().TaskUse != plugin.TaskRead {
-		// Most plugins ignore the task, and a sweep has paid for the replies of many tasks and seeds.
-		maker.task = plugin.Task{}
-	}
-	description := maker.record()
-	sameMaker, err := c.agreesWithNote(ctx, *old, "maker", description.digest())
-	if !sameMaker || err != nil {
-		return nil, err
-	}
-	sameWeights, err := c.agreesWithNote(ctx, *old, "fingerprint", revision.Fingerprint)
-	if !sameWeights || err != nil {
-		return nil, err
+	for _, note := range notes {
+		agrees, err := c.agreesWithNote(ctx, *old, note)
+		if !agrees || err != nil {
+			return nil, err
+		}
 	}
 	return old, nil
 }
 
-// agreesWithNote reports whether a note on the replies of version 1 has this value. If there is no note yet,
-// it writes one. An empty value is not written: a replay, or a server that is down, knows no fingerprint.
-func (c *Component) agreesWithNote(ctx context.Context, old responderV1, subject, value string) (bool, error) {
-	key, err := old.prefix("note on the " + subject)
+// noteV1 is one fact about the maker of replies of version 1. Its value is empty if it is not known.
+type noteV1 struct{ subject, value string }
+
+// notesOnV1 keeps the facts apart, since they may become known at different times. A plugin reports its code
+// only once its SDK is upgraded, and a replay or a server that is down gives no fingerprint.
+func (c *Component) notesOnV1(revision plugin.Revision) ([]noteV1, error) {
+	maker, err := c.responder(plugin.Revision{Pin: revision.Pin})
+	if err != nil {
+		return nil, err
+	}
+	command, reported, _ := strings.Cut(maker.identity.Code, "+")
+	var files record
+	files.text("command", command)
+	files.text("options", string(maker.identity.Options))
+	notes := []noteV1{{"files", files.digest()}, {"code", reported}, {"fingerprint", revision.Fingerprint}}
+	// A plugin that does not say most likely ignores the task, and a sweep has paid for many tasks and seeds.
+	if c.description().TaskUse == plugin.TaskRead {
+		task := responder{task: maker.task}.record()
+		notes = append(notes, noteV1{"task", task.digest()})
+	}
+	return notes, nil
+}
+
+// agreesWithNote reports whether the cache has the same note. If it has none on that subject, this one is stored.
+func (c *Component) agreesWithNote(ctx context.Context, old responderV1, note noteV1) (bool, error) {
+	key, err := old.prefix("note on the " + note.subject)
 	if err != nil {
 		return false, err
 	}
@@ -187,15 +201,12 @@ func (c *Component) agreesWithNote(ctx context.Context, old responderV1, subject
 	case err != nil:
 		return false, err
 	case stored[0] != nil:
-		return string(stored[0]) == value, nil
-	case value == "":
+		return string(stored[0]) == note.value, nil
+	case note.value == "":
 		return true, nil
 	}
-	note := cache.Entry{Key: key, Source: c.source(), Operation: loadOperation, Value: []byte(value)}
-	if err := c.store().Put(ctx, []cache.Entry{note}); err != nil {
-		return false, fmt.Errorf("%s: %w", c, err)
-	}
-	return true, nil
+	entry := cache.Entry{Key: key, Source: c.source(), Operation: loadOperation, Value: []byte(note.value)}
+	return true, c.store().Put(ctx, []cache.Entry{entry})
 }
 
 // fallBackToV1 replaces each key that has no reply by its key of version 1, if that has one.

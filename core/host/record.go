@@ -46,8 +46,8 @@ func (r *record) flag(name string, value bool) {
 
 func (r *record) key() cache.Key { return sha256.Sum256(*r) }
 
-// digest is the key in hexadecimal.
+// digest is the first half of the key, in hexadecimal.
 func (r *record) digest() string {
 	key := r.key()
-	return hex.EncodeToString(key[:])
+	return hex.EncodeToString(key[:len(key)/2])
 }

@@ -29,6 +29,9 @@ var (
 	vendorKey       = regexp.MustCompile(`^(Bearer )?` + vendorKeyWithin.String() + `$`)
 	// randomText matches a long run of the characters that keys are made of.
 	randomText = regexp.MustCompile(`^[\w+=.-]{20,}$`)
+	// unbrokenText matches a value in a query that is no name, unless identifierName says what else it is.
+	unbrokenText   = regexp.MustCompile(`^[A-Za-z0-9]{24,}$`)
+	identifierName = regexp.MustCompile(`(?i)(id|project|account|revision|commit|version)$`)
 	// address matches a value that is an address and nothing else, and captures its host and the rest.
 	address = regexp.MustCompile(`^\s*[A-Za-z][A-Za-z0-9+.-]*://([^/?#]*)(\S*)\s*$`)
 	// userInfo matches the name and password in an address.
@@ -111,7 +114,9 @@ func addressHoldsSecret(rest string) bool {
 			parameter = unescaped
 		}
 		name, value, _ := strings.Cut(parameter, "=")
-		if (queryName.MatchString(name) && value != "") || vendorKey.MatchString(name) || vendorKey.MatchString(value) {
+		named := queryName.MatchString(name) && value != ""
+		opaque := unbrokenText.MatchString(value) && looksRandom(value) && !identifierName.MatchString(name)
+		if named || opaque || vendorKey.MatchString(name) || vendorKey.MatchString(value) {
 			return true
 		}
 	}
@@ -130,7 +135,8 @@ func MaskSecrets(text string) string {
 	return typedWord.ReplaceAllStringFunc(text, func(word string) string {
 		name := previous[strings.LastIndex(previous, ".")+1:]
 		previous = word
-		if credentialName.MatchString(name) || queryName.MatchString(name) || name == "Bearer" {
+		named := credentialName.MatchString(name) || queryName.MatchString(name) || name == "Bearer"
+		if named || (unbrokenText.MatchString(word) && !identifierName.MatchString(name)) {
 			return blank
 		}
 		return vendorKeyWithin.ReplaceAllString(word, blank)

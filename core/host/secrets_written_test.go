@@ -15,6 +15,7 @@ func TestASecretInAnOptionIsRefusedAndMasked(t *testing.T) {
 		{`{"base_url": "http://h/v1?api-version=1&Access_Token=SECRET"}`, "base_url"},
 		{`{"base_url": "http://h/v1#key=SECRET"}`, "base_url"},
 		{`{"base_url": "http://h/v1?x=sk-SECRET"}`, "base_url"},
+		{`{"base_url": "http://h/v1?k=SECRET"}`, "base_url"},
 		{`{"base_url": "http://h/sk-SECRET/v1"}`, "base_url"},
 		{`{"base_url": "https://me:SECRET@h/v1"}`, "base_url"},
 		{`{"database": "postgres://me:SECRET@h/db"}`, "database"},
@@ -41,6 +42,7 @@ func TestHarmlessOptionsAreNotTakenForSecrets(t *testing.T) {
 	for _, options := range []string{
 		`{"base_url": "https://h/openai/v1?api-version=2025-04-01-preview", "api_key_env": "AZURE_OPENAI_API_KEY"}`,
 		`{"base_url": "https://h/v1/0123456789abcdef0123456789abcdef/@cf/openai", "key_header": "api-key"}`,
+		`{"base_url": "https://h/v1?deployment=gpt-4o-mini-2024-07-18&project_id=0123456789abcdef0123456789"}`,
 		`{"extra": {"prompt_cache_key": "experiment-2026-0123456789", "max_tokens": 5}}`,
 		`{"pad_token": "<|endoftext|>", "token": "[CLS]", "revision": "ffb93f3bd4047442299a41ebb6fa998a38507c52"}`,
 		`{"user": "Is http://h?key=1 safe? My password=forgotten"}`,
