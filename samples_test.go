@@ -251,8 +251,8 @@ func (s *standInService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // standInReplies has SPACE where a scored text that follows a word begins with one.
 var standInReplies = map[string]string{
 	"chat/completions": `{"choices": [{"message": {"content": "“Fine.” More"}, "finish_reason": "length"}]}`,
-	"completions": `{"choices": [{"text": " fine\nMore", "finish_reason": "length", "logprobs":
-		{"tokens": ["before", "SPACEok", "\"", "!"], "token_logprobs": [null, -1, -2, -3]}}], "usage": {"prompt_tokens": 3}}`,
+	"completions": `{"usage": {"prompt_tokens": 3}, "choices": [{"text": " fine\nMore", "finish_reason": "length",
+		"logprobs": {"tokens": ["before", "SPACEok", "\"", "!"], "token_logprobs": [null, -1, -2, -3]}}]}`,
 	"embeddings":     `{"data": [{"index": 1, "embedding": [3, 4]}, {"index": 0, "embedding": [1, 2]}]}`,
 	"apply-template": `{"prompt": "<chat>"}`,
 	"tokenize":       `{"tokens": [7, 8]}`,

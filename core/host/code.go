@@ -30,8 +30,7 @@ var (
 	shellWord   = regexp.MustCompile(`[^\s"'=;|&<>(){}` + "`" + `]+`)
 )
 
-// codeOf identifies the code of a plugin that has just started and described itself. For an outside plugin
-// it is a hash of the command's files and then, after a plus sign, a hash of what the plugin reports, if it does.
+// codeOf identifies the code of a plugin that has just started and described itself.
 func codeOf(p *process) string {
 	var reported []string
 	for _, component := range p.components {
@@ -44,13 +43,9 @@ func codeOf(p *process) string {
 	if p.builtin {
 		return strings.Join(reported, " ")
 	}
-	command := commandRecord(p.command)
-	if len(reported) == 0 {
-		return command.digest()
-	}
-	var report record
-	report.list("code", reported)
-	return command.digest() + "+" + report.digest()
+	code := commandRecord(p.command)
+	code.list("reported", reported)
+	return code.digest()
 }
 
 // commandRecord describes a command by its words, with the content of a file in place of its path.

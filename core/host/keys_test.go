@@ -16,8 +16,10 @@ var (
 	goldenPrompt     = plugin.Prompt{System: "s", User: "u<", Start: "é"}
 	goldenSampling   = plugin.Sampling{Temperature: 0.7, TopK: 4, TopP: 0.9, MaxTokens: 8, Stop: []string{"", "."}}
 	goldenGeneration = plugin.Generation{Prompt: goldenPrompt, Sampling: goldenSampling, Seed: 1<<64 - 1}
-	goldenScore      = plugin.Continuation{Prompt: goldenPrompt, Text: "t", Temperature: 2, Ends: true, Stop: []string{"."}}
-	goldenItem       = plugin.Item{Text: "a", Text2: "b"}
+	goldenScore      = plugin.Continuation{
+		Prompt: goldenPrompt, Text: "t", Temperature: 2, Ends: true, Stop: []string{"."},
+	}
+	goldenItem = plugin.Item{Text: "a", Text2: "b"}
 )
 
 // Stored caches hold keys that were hashed from these bytes, so the expected values never change.
@@ -118,10 +120,11 @@ func TestAnOptionThatIsAddedLaterKeepsTheKeysOfVersion1(t *testing.T) {
 func TestRepliesOfVersion1BelongToTheFirstComponentThatAsks(t *testing.T) {
 	type change func(*Component)
 	same := func(*Component) {}
-	outside := func(code string) change {
+	outside := func(argument, reported string) change {
 		return func(c *Component) {
 			c.process.builtin = false
-			c.process.code = code
+			c.process.command = []string{"python3", argument}
+			c.process.components[0].Code = reported
 			c.Version = ""
 		}
 	}
@@ -132,17 +135,22 @@ func TestRepliesOfVersion1BelongToTheFirstComponentThatAsks(t *testing.T) {
 			c.request.Env.Task.Description = description
 		}
 	}
+	laterEngine := func(c *Component) { c.process.code = "engine-2" }
+	const read = plugin.TaskRead
 	for name, c := range map[string]struct {
 		changes []change
 		want    []bool
 	}{
-		"an unchanged engine": {[]change{same, same}, []bool{true, true}},
-		"a later engine":      {[]change{func(c *Component) { c.process.code = "engine-2" }}, []bool{false}},
-		"an edited plugin":    {[]change{outside("a"), outside("b"), outside("a")}, []bool{true, false, true}},
-		"an upgraded SDK":     {[]change{outside("a"), outside("a+b"), outside("a+c")}, []bool{true, true, false}},
-		"a server's model":    {[]change{same, served("a"), served("b"), same}, []bool{true, true, false, false}},
-		"a task that is read": {[]change{inTask(plugin.TaskRead, "a"), inTask(plugin.TaskRead, "b")}, []bool{true, false}},
-		"a sweep of tasks":    {[]change{inTask("", "a"), inTask("", "b")}, []bool{true, true}},
+		"the same engine": {[]change{same, same}, []bool{true, true}},
+		"a later engine":  {[]change{laterEngine}, []bool{false}},
+		"another command": {[]change{outside("a", ""), outside("b", ""), outside("a", "")}, []bool{true, false, true}},
+		"an upgraded SDK": {
+			[]change{outside("a", ""), outside("a", "x"), outside("a", "y")},
+			[]bool{true, true, false},
+		},
+		"a server's model": {[]change{same, served("a"), served("b"), same}, []bool{true, true, false, false}},
+		"a task it reads":  {[]change{inTask(read, "a"), inTask(read, "b")}, []bool{true, false}},
+		"a sweep of tasks": {[]change{inTask("", "a"), inTask("", "b")}, []bool{true, true}},
 	} {
 		store, oldKey := cacheWithReplyV1(t, []float32{1, 0})
 		for i, change := range c.changes {
@@ -158,7 +166,8 @@ func TestRepliesOfVersion1BelongToTheFirstComponentThatAsks(t *testing.T) {
 
 func TestAVectorThatVersion1ReadFromNullsIsNotUsed(t *testing.T) {
 	store, oldKey := cacheWithReplyV1(t, []float32{0, 0})
-	if check.Must(replyKeys(t.Context(), openaiEmbedder(store, "off"), "embed", []plugin.Item{goldenItem}))(t)[0] == oldKey {
+	keys := check.Must(replyKeys(t.Context(), openaiEmbedder(store, "off"), "embed", []plugin.Item{goldenItem}))(t)
+	if keys[0] == oldKey {
 		t.Error("the vector of zeros was used")
 	}
 }
@@ -193,7 +202,8 @@ func TestPathsInOptionsCountByTheirContent(t *testing.T) {
 		{"model", t.TempDir(), t.TempDir(), "", false},
 		{"prefix", "/think", "/no_think", "f", false},
 	} {
-		if same := prefixOf(c.option, c.first, c.fingerprint) == prefixOf(c.option, c.second, c.fingerprint); same != c.same {
+		same := prefixOf(c.option, c.first, c.fingerprint) == prefixOf(c.option, c.second, c.fingerprint)
+		if same != c.same {
 			t.Errorf("%+v: the keys are the same: %t", c, same)
 		}
 	}

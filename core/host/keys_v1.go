@@ -17,6 +17,10 @@ import (
 // firstEngine is the code of the built-in plugins whose replies have keys of version 1.
 const firstEngine = "engine-1"
 
+// HasFirstCode reports whether the component may still compute what it did when keys and run IDs named no code.
+// It is false only for a built-in engine past its first version: an outside plugin's past is not known.
+func (c *Component) HasFirstCode() bool { return !c.process.builtin || c.process.code == firstEngine }
+
 // responderV1 is what a key of version 1 says about a component. It has no code, task or fingerprint.
 type responderV1 struct {
 	plugin, version string
@@ -109,11 +113,12 @@ func optionNamesV1(kind plugin.Kind, name string) []string {
 // responderV1 describes the component as a key of version 1 does. It returns nil for a built-in engine that
 // has changed since.
 func (c *Component) responderV1(revision plugin.Revision) (*responderV1, error) {
+	if !c.HasFirstCode() {
+		return nil, nil
+	}
 	r := &responderV1{plugin: c.Choice.Plugin, state: c.Choice.State, id: revision.ID, arithmetic: revision.Arithmetic}
 	if !c.process.builtin {
 		r.version = c.Version
-	} else if c.process.code != firstEngine {
-		return nil, nil
 	}
 	changed, err := c.changedOptions(revision.Pin)
 	if err != nil {
@@ -177,11 +182,12 @@ func (c *Component) notesOnV1(revision plugin.Revision) ([]noteV1, error) {
 	if err != nil {
 		return nil, err
 	}
-	command, reported, _ := strings.Cut(maker.identity.Code, "+")
 	var files record
-	files.text("command", command)
+	if !c.process.builtin {
+		files = commandRecord(c.process.command)
+	}
 	files.text("options", string(maker.identity.Options))
-	notes := []noteV1{{"files", files.digest()}, {"code", reported}, {"fingerprint", revision.Fingerprint}}
+	notes := []noteV1{{"files", files.digest()}, {"code", c.description().Code}, {"fingerprint", revision.Fingerprint}}
 	// A plugin that does not say most likely ignores the task, and a sweep has paid for many tasks and seeds.
 	if c.description().TaskUse == plugin.TaskRead {
 		task := responder{task: maker.task}.record()

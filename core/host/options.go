@@ -97,7 +97,8 @@ func (s *Session) nestedDescription(kind plugin.Kind, options object) plugin.Des
 	words, _ := options["command"].([]any)
 	sameWord := func(a string, b any) bool { return a == b }
 	for _, c := range s.Components() {
-		if c.Kind == kind && c.Choice.Plugin == options["plugin"] && slices.EqualFunc(c.controls.Command, words, sameWord) {
+		sameName := c.Kind == kind && c.Choice.Plugin == options["plugin"]
+		if sameName && slices.EqualFunc(c.controls.Command, words, sameWord) {
 			return c.description()
 		}
 	}

@@ -89,7 +89,7 @@ func (m model) llamaScore(ctx context.Context, c plugin.Continuation) (plugin.Sc
 	}
 	// Only a character of several bytes can be split, and each of its later bytes excuses one token.
 	if len(text.Tokens)-next > len(c.Text)-utf8.RuneCountInString(c.Text) {
-		return plugin.Score{}, fmt.Errorf("the server returned %d log-probabilities for %d tokens", next, len(text.Tokens))
+		return plugin.Score{}, fmt.Errorf("the server gave %d log-probabilities for %d tokens", next, len(text.Tokens))
 	}
 	return score, nil
 }

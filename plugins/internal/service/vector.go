@@ -27,7 +27,7 @@ func (c *Client) CheckWidths(vectors [][]float32) error {
 		}
 		c.width.CompareAndSwap(0, int64(len(vector)))
 		if first := c.width.Load(); int64(len(vector)) != first {
-			return fmt.Errorf("the server returned vectors that differ in length: %d values, and then %d", first, len(vector))
+			return fmt.Errorf("the server's vectors differ in length: %d values, and then %d", first, len(vector))
 		}
 	}
 	return nil
