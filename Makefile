@@ -20,7 +20,7 @@ lint: $(VENV)/checks
 	go mod tidy -diff
 	go vet ./...
 	cd tools && go vet ./...
-	go tool -modfile=tools/lint/go.mod golangci-lint run ./... ./internal/e2e/testdata/probe
+	go tool -modfile=tools/lint/go.mod golangci-lint run ./... ./internal/e2e/testdata/probe ./internal/e2e/testdata/fragile
 	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .

@@ -42,7 +42,7 @@ jobs:
           path: .cache/models
           key: models-${{ matrix.shard }}-${{ hashFiles('configs/**', 'experiments/**') }}
           restore-keys: models-${{ matrix.shard }}-
-      # Replies hold for any commit. Results hold for one, since another's code may score otherwise.
+      # Replies hold until their engine or model changes. Results are kept for one commit, so that each is scored afresh.
       - name: Restore the replies
         uses: actions/cache/restore@v4
         with:
@@ -56,7 +56,8 @@ jobs:
           key: results-${{ matrix.shard }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: results-${{ matrix.shard }}-${{ github.sha }}-
 
-      - run: ./langkern run "$SPEC" --shard "$SHARD" --set budget.time=5h --out results/shard
+      # A spec here is built in or comes from this repository, so it may start its plugins and call its services.
+      - run: ./langkern run "$SPEC" --trust --shard "$SHARD" --set budget.time=5h --out results/shard
 
       - name: Keep the replies
         if: always()

@@ -1,4 +1,5 @@
-# Text Embeddings Inference has one model, whatever its name here. Change the name when you change the model.
-# The server cuts long texts without saying so.
+# Text Embeddings Inference has one model, whatever its name here. It cuts long texts without saying so.
+# It takes the place of the first block's embedder, and that block's other keys stay.
 features:
-  - embedder: {plugin: openai, base_url: "http://localhost:8080/v1", model: default, batch: 32}
+  "0":
+    embedder: {plugin: openai, base_url: "http://localhost:8080/v1", model: default, batch: 32}

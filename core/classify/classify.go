@@ -40,8 +40,8 @@ const maxRestarts = 2
 type Options struct {
 	// Executable is langkern's path. By default it is looked for on PATH.
 	Executable string
-	// Trust lets a model that was made elsewhere start commands and call services. One whose commands
-	// and services have served a run on this machine needs none.
+	// Trust lets a model that was made elsewhere start commands and call services, and remembers those
+	// on this machine. One whose commands and services have served a run here needs none.
 	Trust bool
 	// Getenv stands in for [os.Getenv].
 	Getenv func(string) string
@@ -92,9 +92,6 @@ func (m *Model) start(ctx context.Context, o Options) (*Classifier, error) {
 	if o.Getenv == nil {
 		o.Getenv = os.Getenv
 	}
-	if reaches := trust.Unapproved(m.saved, o.Getenv); len(reaches) > 0 && !o.Trust {
-		return nil, &ModelError{fmt.Errorf("%s %w, and it\n  %s", m.Path, ErrUntrusted, strings.Join(reaches, "\n  "))}
-	}
 	config, err := host.ConfigOf(ctx, cmp.Or(o.Executable, "langkern"))
 	if err != nil {
 		return nil, err
@@ -105,7 +102,25 @@ func (m *Model) start(ctx context.Context, o Options) (*Classifier, error) {
 		return nil, err
 	}
 	session := h.Session(host.Setting{Log: zerolog.Nop(), Progress: o.Progress, MaxRestarts: maxRestarts})
+	if err := m.checkTrust(ctx, session, o); err != nil {
+		h.Close()
+		return nil, err
+	}
 	return &Classifier{model: m.saved, texts: slices.Concat(m.Support(), m.landmarks()), host: h, session: session}, nil
+}
+
+// checkTrust comes before any of the model's commands is started, and before any text is sent.
+func (m *Model) checkTrust(ctx context.Context, session *host.Session, o Options) error {
+	reaches := trust.Unapproved(trust.OfModel(ctx, m.saved, session), o.Getenv)
+	if len(reaches) == 0 || o.Trust {
+		trust.Approve(reaches, o.Getenv)
+		return nil
+	}
+	var lines []string
+	for _, reach := range reaches {
+		lines = append(lines, host.MaskSecrets(reach.What))
+	}
+	return &ModelError{fmt.Errorf("%s %w, and it\n  %s", m.Path, ErrUntrusted, strings.Join(lines, "\n  "))}
 }
 
 // Close stops the plugins.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -16,13 +15,16 @@ import (
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/result"
-	"github.com/langkern/langkern/internal/atomicfile"
 )
 
 // Model is a saved classifier that has been read. Nothing has been started for it.
 type Model struct {
 	// Path is that of its file.
-	Path  string
+	Path string
+	// ShowPrivate makes [Model.Support] and explanations give the text of the user's own rows, where
+	// that is beside the model. Otherwise they give a stand-in, such as "(private row 3)".
+	ShowPrivate bool
+
 	saved *machine.Model
 }
 
@@ -38,6 +40,9 @@ func Read(path string) (*Model, error) {
 	var err error
 	if m.Path, err = locate(path); err == nil {
 		m.saved, err = machine.ReadModel(m.Path)
+	}
+	if err == nil {
+		err = m.readPrivate()
 	}
 	if err != nil {
 		return nil, &ModelError{err}
@@ -56,7 +61,7 @@ func locate(path string) (string, error) {
 		return "", fmt.Errorf("there is no model at %s: %w", path, errors.Unwrap(err))
 	case !info.IsDir():
 		return path, nil
-	case f.Has(result.ModelFile):
+	case f.Has(result.ModelFile) && !f.Has(result.SummaryFile):
 		return f.Path(result.ModelFile), nil
 	case !f.Has(result.SummaryFile):
 		return "", fmt.Errorf("%s has no %s; give a folder that langkern run or refit wrote", path, result.ModelFile)
@@ -104,7 +109,9 @@ func relocate(c *host.Choice, dir string) {
 
 // blame turns a plugin's complaint about what the model asks of it into a [*ModelError].
 func (m *Model) blame(err error) error {
-	if errors.As(err, new(*plugin.OptionError)) || errors.As(err, new(*host.UnknownError)) || errors.Is(err, machine.ErrDamaged) || errors.Is(err, machine.ErrNoTraining) {
+	faults := []error{machine.ErrDamaged, machine.ErrNoTraining, machine.ErrChanged, machine.ErrNeedsPrivate}
+	known := slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
+	if known || errors.As(err, new(*plugin.OptionError)) || errors.As(err, new(*host.UnknownError)) {
 		return &ModelError{fmt.Errorf("%s: %w", m.Path, err)}
 	}
 	return err
@@ -143,6 +150,7 @@ type Sentence struct {
 func (m *Model) Support() []Sentence {
 	out := make([]Sentence, len(m.saved.Support))
 	for i, s := range m.saved.Support {
+		s = m.shown(s)
 		out[i] = Sentence{Text: s.Text, Text2: s.Text2, Label: m.saved.Labels[*s.Label], Weight: s.Weight}
 	}
 	for _, e := range m.saved.Machines {
@@ -160,28 +168,18 @@ func (m *Model) landmarks() (out []Sentence) {
 		labels[s.Item()] = m.saved.Labels[*s.Label]
 	}
 	for _, s := range m.saved.Landmarks {
-		out = append(out, Sentence{Text: s.Text, Text2: s.Text2, Label: labels[s.Item()]})
+		shown := m.shown(s)
+		out = append(out, Sentence{Text: shown.Text, Text2: shown.Text2, Label: labels[s.Item()]})
 	}
 	return out
 }
 
-// Save writes the model as model.json in a folder, or to a path that ends in .json. It replaces only
-// a model that came from [Model.Refit].
-func (m *Model) Save(path string) error {
-	if !strings.EqualFold(filepath.Ext(path), ".json") {
-		if (result.Folder{Dir: path}).Has(result.SummaryFile) {
-			return &ModelError{fmt.Errorf("%s holds results; choose a folder of its own for the model", path)}
-		}
-		path = filepath.Join(path, result.ModelFile)
+// shown returns a text as callers get it. An older model may hold a zero byte, which no file of sentences can.
+func (m *Model) shown(t machine.SavedText) machine.SavedText {
+	if !m.ShowPrivate {
+		t = t.Public()
 	}
-	if old, err := machine.ReadModel(path); !errors.Is(err, fs.ErrNotExist) && (err != nil || old.Training == nil || !old.Training.Corrected) {
-		return &ModelError{fmt.Errorf("will not overwrite %s, which is not a refitted model", path)}
-	}
-	m.Path = path
-	return atomicfile.Write(path, func(w io.Writer) error {
-		e := json.NewEncoder(w)
-		e.SetEscapeHTML(false)
-		e.SetIndent("", "  ")
-		return e.Encode(m.saved)
-	})
+	t.Text = strings.ReplaceAll(t.Text, "\x00", " ")
+	t.Text2 = strings.ReplaceAll(t.Text2, "\x00", " ")
+	return t
 }

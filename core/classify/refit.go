@@ -25,7 +25,10 @@ type Changes struct {
 
 // key ignores what a spreadsheet may do to white space.
 func key(text, text2 string) plugin.Item {
-	return plugin.Item{Text: strings.Join(strings.Fields(text), " "), Text2: strings.Join(strings.Fields(text2), " ")}
+	plain := func(text string) string {
+		return strings.Join(strings.Fields(strings.ReplaceAll(text, "\x00", " ")), " ")
+	}
+	return plugin.Item{Text: plain(text), Text2: plain(text2)}
 }
 
 // Refit returns the model fitted to these sentences in place of [Model.Support]. Of two with the same
@@ -44,15 +47,26 @@ func (m *Model) Refit(ctx context.Context, sentences []Sentence, o Options) (*Mo
 	if changes.Truncated = truncated; err != nil {
 		return nil, changes, m.blame(err)
 	}
-	return &Model{saved: saved}, changes, nil
+	noteRemoved(saved, m.saved, texts)
+	return &Model{saved: saved, ShowPrivate: m.ShowPrivate}, changes, nil
 }
 
 func (m *Model) compare(sentences []Sentence) (texts []machine.SavedText, c Changes, _ error) {
 	old, last := map[plugin.Item]machine.SavedText{}, map[plugin.Item]int{}
+	byStandIn := map[string]machine.SavedText{}
 	for _, s := range m.saved.Support {
 		old[key(s.Text, s.Text2)] = s
+		if s.StandIn != "" {
+			byStandIn[s.StandIn] = s
+		}
 	}
-	for i, s := range sentences {
+	sentences = slices.Clone(sentences)
+	for i := range sentences {
+		s := &sentences[i]
+		if private, found := byStandIn[s.Text]; found {
+			s.Text = private.Text
+			s.Text2 = private.Text2
+		}
 		last[key(s.Text, s.Text2)] = i
 	}
 	for i, s := range sentences {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/langkern/langkern/core/cache"
 	"github.com/langkern/langkern/core/report"
-	"github.com/langkern/langkern/internal/atomicfile"
 )
 
 // The values of --cache.
@@ -45,7 +44,7 @@ func (a *app) onCache(work func(cmd *cobra.Command, c *cache.Cache, args []strin
 func (a *app) cacheCommand() *cobra.Command {
 	var filter cache.Filter
 	var days float64
-	var all bool
+	var all, force bool
 	root := &cobra.Command{
 		Use: "cache", Short: "Show what the cache of models' replies holds", Args: cobra.NoArgs,
 		Long: "Show what the cache of models' replies holds. It is in LANGKERN_CACHE, or else in your cache folder.",
@@ -70,14 +69,19 @@ func (a *app) cacheCommand() *cobra.Command {
 	export := &cobra.Command{
 		Use: "export FILE", Short: "Write replies to a file, for a replay elsewhere", Args: cobra.ExactArgs(1),
 		RunE: a.onCache(func(cmd *cobra.Command, c *cache.Cache, args []string) error {
+			out, err := a.newOutput(args[0], force, c.Path, c.Path+"-wal", c.Path+"-shm")
+			if err != nil {
+				return err
+			}
 			var n int
-			err := atomicfile.Write(args[0], func(w io.Writer) (err error) {
+			err = out.write(func(w io.Writer) (err error) {
 				n, err = c.Export(cmd.Context(), w, filter)
 				return err
 			})
 			return a.counted(err, "Exported %d replies.", n)
 		}),
 	}
+	forceFlag(export, &force)
 	prune.Flags().Float64Var(&days, "unused-days", 0, "only those that have not been used for `N` days")
 	prune.Flags().BoolVar(&all, "all", false, "all of them, paid for or not")
 	for _, cmd := range []*cobra.Command{prune, export} {

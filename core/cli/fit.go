@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 
@@ -12,12 +11,12 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/core/spec"
-	"github.com/langkern/langkern/internal/atomicfile"
 )
 
 func (a *app) fitCommand() *cobra.Command {
 	var sets []string
 	var testFile, predictionsFile string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "fit TRAIN",
 		Short: "Fit a kernel and a solver alone, to vectors in LIBSVM's format",
@@ -28,6 +27,13 @@ The default is an SVM with an RBF kernel, gamma scale and C = 1.`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			document, err := spec.Machine(sets)
+			if err != nil {
+				return err
+			}
+			var predictions output
+			if predictionsFile != "" {
+				predictions, err = a.newOutput(predictionsFile, force, args[0], testFile)
+			}
 			if err != nil {
 				return err
 			}
@@ -51,14 +57,21 @@ The default is an SVM with an RBF kernel, gamma scale and C = 1.`,
 			if fitted.Stop != plugin.StopConverged {
 				a.complain("The solver ended as " + string(fitted.Stop) + ", so this is not the optimum. A smaller C, or features of about unit size, usually helps.")
 			}
+			if testFile == "" {
+				a.complain("These scores are on the training rows, so they say how well it fits and not how well it predicts; for that, give --test.")
+			}
 			out := json.NewEncoder(a.stdout)
 			out.SetIndent("", "  ")
-			return errors.Join(out.Encode(fitted), writePredictions(predictionsFile, fitted.Predictions))
+			if err := out.Encode(fitted); err != nil || predictionsFile == "" {
+				return err
+			}
+			return predictions.write(func(w io.Writer) error { return writePredictions(w, fitted.Predictions) })
 		},
 	}
 	cmd.Flags().StringArrayVar(&sets, "set", nil, "set `KEY=VALUE`, such as solver.plugin=ridge; may be repeated")
 	cmd.Flags().StringVar(&testFile, "test", "", "score on this `FILE` (default TRAIN)")
 	cmd.Flags().StringVar(&predictionsFile, "predictions", "", "write a line of JSON for each scored row to this `FILE`")
+	forceFlag(cmd, &force)
 	return cmd
 }
 
@@ -75,16 +88,11 @@ func readVectors(path string, width int) (*dataset.Vectors, error) {
 	return vectors, nil
 }
 
-func writePredictions(path string, predictions []runner.VectorPrediction) error {
-	if path == "" {
-		return nil
-	}
-	return atomicfile.Write(path, func(w io.Writer) error {
-		for _, p := range predictions {
-			if err := json.NewEncoder(w).Encode(p); err != nil {
-				return err
-			}
+func writePredictions(w io.Writer, predictions []runner.VectorPrediction) error {
+	for _, p := range predictions {
+		if err := json.NewEncoder(w).Encode(p); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,7 +17,6 @@ import (
 	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/report"
 	"github.com/langkern/langkern/core/spec"
-	"github.com/langkern/langkern/internal/atomicfile"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -39,6 +39,10 @@ func (a *app) initCommand() *cobra.Command {
 			if _, err := os.Stat(path); !force && !errors.Is(err, fs.ErrNotExist) {
 				return badInput("%s is there already; choose another name, or add --force", path)
 			}
+			out, err := a.newOutput(path, force, eval.File)
+			if err != nil {
+				return err
+			}
 			s.Labels = labelsOf(strings.Join(names, ","))
 			for _, text := range described {
 				s.Labels = append(s.Labels, labelOf(text))
@@ -56,7 +60,12 @@ func (a *app) initCommand() *cobra.Command {
 			text, err := s.YAML()
 			if err != nil {
 				return inputError{err}
-			} else if err := atomicfile.WriteBytes(path, text); err != nil {
+			}
+			err = out.write(func(w io.Writer) error {
+				_, err := w.Write(text)
+				return err
+			})
+			if err != nil {
 				return err
 			}
 			_, err = fmt.Fprintf(a.stdout, "Wrote %s. Next:\n  langkern run %[1]s\n  langkern predict %s YOUR_FILE --text COLUMN\n",

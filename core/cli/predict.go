@@ -24,23 +24,37 @@ const (
 	modelUsage        = "MODEL is a result folder, one run's folder, a folder from refit, or a model.json."
 )
 
-func trustFlag(cmd *cobra.Command, trust *bool) {
-	cmd.Flags().BoolVar(trust, "trust", false, "let a model from elsewhere start its commands and call its services")
+// readModel reads a model for a command whose output stays with the user, and so may show their own rows.
+func readModel(path string) (*classify.Model, error) {
+	model, err := classify.Read(path)
+	if err == nil {
+		model.ShowPrivate = true
+	}
+	return model, err
 }
 
-// withOptions gives work the means to open a model, and shows any download.
-func (a *app) withOptions(trust bool, work func(classify.Options) error) error {
+// withOptions gives work the means to open a model, and shows any download. If the model turns out to
+// need trust and the user gives it, work is called again.
+func (a *app) withOptions(ctx context.Context, trusted bool, work func(classify.Options) error) error {
 	executable, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	display := newDisplay(a.stderr, a.getenv)
 	defer display.close()
-	err = work(classify.Options{Executable: executable, Trust: trust, Getenv: a.getenv, Progress: (&runner.Runner{Progress: display.update}).Downloading})
-	if errors.Is(err, classify.ErrUntrusted) {
-		return fmt.Errorf("%w\nIf that is as it should be, add --trust", err)
+	options := classify.Options{
+		Executable: executable, Trust: trusted, Getenv: a.getenv,
+		Progress: (&runner.Runner{Progress: display.update}).Downloading,
 	}
-	return err
+	err = work(options)
+	if !errors.Is(err, classify.ErrUntrusted) {
+		return err
+	}
+	if err := a.confirm(ctx, err); err != nil {
+		return err
+	}
+	options.Trust = true
+	return work(options)
 }
 
 // inputFlags say how a file of texts is read.
@@ -118,7 +132,7 @@ func (a *app) predictCommand() *cobra.Command {
 			"  langkern predict results/tickets tickets.xlsx --text message --out sorted.csv",
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			model, err := classify.Read(args[0])
+			model, err := readModel(args[0])
 			if err != nil {
 				return err
 			}
@@ -135,13 +149,13 @@ func (a *app) predictCommand() *cobra.Command {
 			if p.table, err = in.table(name, p.info, ""); err != nil {
 				return err
 			}
-			if err := out.check(a.stdout, model.Path, name); err != nil {
+			if err := out.check(a, model.Path, classify.PrivatePath(model.Path), name); err != nil {
 				return err
 			}
 			if explain < 0 || explain > maxExplain {
 				return badInput("--explain must be from 0 to %d", maxExplain)
 			}
-			return a.withOptions(trust, func(o classify.Options) error {
+			return a.withOptions(cmd.Context(), trust, func(o classify.Options) error {
 				c, err := model.Open(cmd.Context(), o)
 				if err != nil {
 					return err

@@ -34,9 +34,9 @@ func (a *app) supportCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeFolder,
 		RunE: func(_ *cobra.Command, args []string) error {
-			model, err := classify.Read(args[0])
+			model, err := readModel(args[0])
 			if err == nil {
-				err = out.check(a.stdout, model.Path)
+				err = out.check(a, model.Path, classify.PrivatePath(model.Path))
 			}
 			if err != nil {
 				return err
@@ -74,20 +74,24 @@ func writeSupport(out *rowWriter, model *classify.Model) (err error) {
 func (a *app) refitCommand() *cobra.Command {
 	var in inputFlags
 	var add []string
-	var label, out string
-	var trust bool
+	var label, weight, out string
+	var trust, force bool
 	cmd := &cobra.Command{
 		Use:   "refit MODEL [FILE] --out DIR",
 		Short: "Fit a model again, to corrected sentences or with some of your own",
 		Long: "Fit a model again. FILE is what langkern support wrote, with rows deleted, relabelled or added. No writer is loaded.\n" +
-			"A new or relabelled sentence counts as " + strconv.Itoa(classify.OwnWeight) + " generated ones, unless its row has a weight.\n" + modelUsage,
+			"A new or relabelled sentence counts as " + strconv.Itoa(classify.OwnWeight) + " generated ones, unless FILE or --weight gives it a weight.\n" + modelUsage,
 		Example: "  langkern refit results/tickets support.csv --out models/tickets\n  langkern refit results/tickets --add mine.csv --out models/tickets",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if out == "" || len(args)+len(add) == 1 {
 				return badInput("give FILE or --add, and --out, the folder for the new model")
 			}
-			model, err := classify.Read(args[0])
+			model, err := readModel(args[0])
+			if err != nil {
+				return err
+			}
+			target, err := a.newModelOutput(out, force, slices.Concat([]string{model.Path}, args[1:], add))
 			if err != nil {
 				return err
 			}
@@ -98,38 +102,40 @@ func (a *app) refitCommand() *cobra.Command {
 				}
 			}
 			for _, name := range add {
-				more, err := a.readSentences(name, model.Info(), in, label)
+				more, err := a.readSentences(name, model.Info(), in, label, weight)
 				if sentences = append(sentences, more...); err != nil {
 					return err
 				}
 			}
-			return a.withOptions(trust, func(o classify.Options) error {
+			return a.withOptions(cmd.Context(), trust, func(o classify.Options) error {
 				next, c, err := model.Refit(cmd.Context(), sentences, o)
 				if errors.Is(err, classify.ErrInput) {
 					return inputError{err}
 				} else if err != nil {
 					return err
-				} else if err := next.Save(out); err != nil {
+				} else if err := target.write(next); err != nil {
 					return err
 				} else if c.Truncated > 0 {
 					a.complain(fmt.Sprintf("Texts longer than the embedder reads, and cut: %d.", c.Truncated))
 				}
-				_, err = fmt.Fprintf(a.stdout, "Sentences kept: %d, relabelled: %d, removed: %d, added: %d. The model is %s.\n", c.Kept, c.Relabelled, c.Removed, c.Added, report.Plain(next.Path))
+				_, err = fmt.Fprintf(a.stdout, "Sentences kept: %d, relabelled: %d, removed: %d, added: %d. The model is %s.\n", c.Kept, c.Relabelled, c.Removed, c.Added, report.Plain(target.path))
 				return err
 			})
 		},
 	}
 	in.register(cmd)
 	trustFlag(cmd, &trust)
-	cmd.Flags().StringArrayVar(&add, "add", nil, "add the labelled texts in `FILE`; may be repeated. --text, --label, --input and --sheet apply to these")
+	cmd.Flags().StringArrayVar(&add, "add", nil, "add the labelled texts in `FILE`; may be repeated. --text, --label, --weight, --input and --sheet apply to these")
 	cmd.Flags().StringVar(&label, "label", "label", "the `COLUMN` of the labels")
+	cmd.Flags().StringVar(&weight, "weight", "", "the `COLUMN` that says how many generated sentences each row of --add counts as")
+	forceFlag(cmd, &force)
 	cmd.Flags().StringVar(&out, "out", "", "write model.json to `DIR`")
 	return cmd
 }
 
 // readCorrected reads a whole list of sentences. One with none of the model's was meant for --add.
 func (a *app) readCorrected(name string, model *classify.Model) ([]classify.Sentence, error) {
-	sentences, err := a.readSentences(name, model.Info(), inputFlags{}, "label")
+	sentences, err := a.readSentences(name, model.Info(), inputFlags{}, "label", supportWeight)
 	own := map[string]bool{}
 	for _, s := range model.Support() {
 		own[s.Text] = true
@@ -140,8 +146,13 @@ func (a *app) readCorrected(name string, model *classify.Model) ([]classify.Sent
 	return sentences, err
 }
 
-func (a *app) readSentences(name string, info classify.Info, in inputFlags, column string) (out []classify.Sentence, _ error) {
-	table, err := in.table(name, info, column)
+// supportWeight is the column of weights in a file that langkern support wrote.
+const supportWeight = "weight"
+
+// readSentences reads labelled texts. They have weights only if a column is named for that, since a
+// user's own column called weight may be that of a parcel.
+func (a *app) readSentences(name string, info classify.Info, in inputFlags, label, weight string) (out []classify.Sentence, _ error) {
+	table, err := in.table(name, info, label)
 	if err != nil {
 		return nil, err
 	}
@@ -154,11 +165,17 @@ func (a *app) readSentences(name string, info classify.Info, in inputFlags, colu
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	weighted, unusedWeights := false, false
 	for row, err := range table.Rows(file) {
 		if err != nil {
 			return nil, tableError(err, "--text or --label, for a file under --add")
 		}
 		s, err := sentence(table, row, labels, info)
+		if err == nil && weight != "" {
+			s.Weight, err = parseWeight(row.Get(weight))
+		}
+		weighted = weighted || s.Weight > 0
+		unusedWeights = unusedWeights || (weight == "" && row.Get(supportWeight) != "")
 		if out = append(out, s); len(out) > maxSentences {
 			err = fmt.Errorf("a file may have at most %d sentences", maxSentences)
 		}
@@ -171,6 +188,12 @@ func (a *app) readSentences(name string, info classify.Info, in inputFlags, colu
 	}
 	if len(out) == 0 {
 		return nil, badInput("%s has no rows", name)
+	}
+	if !weighted && weight != "" && weight != supportWeight {
+		return nil, badInput("%s has no weights in a column %q", name, weight)
+	}
+	if unusedWeights {
+		a.complain(fmt.Sprintf("Note: the column weight of %s is not used; if it weighs the sentences, add --weight weight.", name))
 	}
 	return out, nil
 }
@@ -188,11 +211,17 @@ func sentence(table *dataset.Table, row dataset.Row, labels *dataset.Labels, inf
 	case err != nil || label == plugin.Outside:
 		return s, fmt.Errorf("unknown label %.60q; the model has %.400s", spelling, strings.Join(info.Labels, ", "))
 	}
-	s = classify.Sentence{Text: sheet.Unguard(item.Text), Text2: sheet.Unguard(item.Text2), Label: info.Labels[label]}
-	if weight := row.Get("weight"); weight != "" {
-		if s.Weight, err = strconv.ParseFloat(weight, 64); err != nil || !(s.Weight > 0 && s.Weight <= maxWeight) {
-			return s, fmt.Errorf("the weight %.60q is not a number above 0, such as 2.5, and at most %.0f", weight, maxWeight)
-		}
+	return classify.Sentence{Text: sheet.Unguard(item.Text), Text2: sheet.Unguard(item.Text2), Label: info.Labels[label]}, nil
+}
+
+// parseWeight returns 0 for an empty cell.
+func parseWeight(text string) (float64, error) {
+	if text == "" {
+		return 0, nil
 	}
-	return s, nil
+	weight, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(weight > 0 && weight <= maxWeight) {
+		return 0, fmt.Errorf("the weight %.60q is not a number above 0, such as 2.5, and at most %.0f", text, maxWeight)
+	}
+	return weight, nil
 }

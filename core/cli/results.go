@@ -31,6 +31,7 @@ func (a *app) folders(cmd *cobra.Command, locations []string) (out []result.Fold
 
 func (a *app) reportCommand() *cobra.Command {
 	var runs []string
+	var force bool
 	cmd := &cobra.Command{
 		Use:               "report DIR",
 		Short:             "Write a result folder's report again, with its figures and tables",
@@ -56,21 +57,23 @@ func (a *app) reportCommand() *cobra.Command {
 				err = tally.Complete(f, s)
 			}
 			if err == nil {
-				err = report.Write(f, s)
-			}
-			for i := 0; i < len(runs) && err == nil; i++ {
-				var dirs []string
-				if dirs, err = report.WriteRun(f, s, runs[i]); err == nil {
-					a.complain(fmt.Sprintf("The figures of run %s are in %s, and its sentences in %s", runs[i], dirs[0], dirs[1]))
-				}
+				err = report.Target{Folder: f, Force: force}.Redraw(s, runs)
 			}
 			if err != nil {
 				return err
+			}
+			for _, id := range runs {
+				a.complain(fmt.Sprintf("The figures of run %s are in %s, and its sentences in %s",
+					id, f.In(report.FiguresDir).Path(id), f.In(report.TablesDir).Path(id)))
+			}
+			if aside := f.In(result.UnfinishedDir); aside.Has(result.SummaryFile) {
+				a.complain("A later command did not finish; its report is " + aside.Path(report.PageFile))
 			}
 			return report.Terminal(a.stdout, f, s)
 		},
 	}
 	cmd.Flags().StringSliceVar(&runs, "run", nil, "also write the figures and support sentences of the run `ID` as files; may be repeated")
+	forceFlag(cmd, &force)
 	return cmd
 }
 
@@ -94,12 +97,12 @@ func (a *app) compareCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s, left, err := tally.Compare(folders[0], folders[1])
+			s, notes, err := tally.Compare(folders[0], folders[1])
 			if err != nil {
 				return inputError{err}
 			}
-			for _, why := range left {
-				a.complain("Not compared: " + why)
+			for _, note := range notes {
+				a.complain(note)
 			}
 			if len(s.Comparisons) == 0 {
 				return badInput("%s and %s have nothing to compare", args[0], args[1])
@@ -118,6 +121,7 @@ func (a *app) compareCommand() *cobra.Command {
 
 func (a *app) mergeCommand() *cobra.Command {
 	var out result.Folder
+	var force bool
 	cmd := &cobra.Command{
 		Use:               "merge DIR... --out DIR",
 		Short:             "Join a sweep's shards into one result, and apply its thresholds",
@@ -133,22 +137,33 @@ func (a *app) mergeCommand() *cobra.Command {
 				return err
 			}
 			shards, out := folders[:len(args)], folders[len(args)]
+			if err := out.CheckLocal(); err != nil {
+				return err
+			}
+			merger, err := tally.NewMerger(shards, out)
+			if err != nil {
+				return err
+			}
+			target := report.Target{Folder: out, Force: force}
+			if err := target.Admit(merger.Summary); err != nil {
+				return err
+			}
 			release, err := out.Claim()
 			if err != nil {
 				return err
 			}
 			defer release()
-			s, err := tally.Merge(shards, out)
-			if err == nil {
-				err = report.Publish(out, s)
-			}
-			if err != nil {
+			if err := merger.Copy(out); err != nil {
 				return err
 			}
-			return a.conclude(out, s, false)
+			if err := target.Publish(merger.Summary); err != nil {
+				return err
+			}
+			return a.conclude(out, merger.Summary, false)
 		},
 	}
 	cmd.Flags().StringVar(&out.Dir, "out", "", "write the result to `DIR`")
+	forceFlag(cmd, &force)
 	_ = cmd.MarkFlagDirname("out") // the flag exists
 	return cmd
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/spec"
-	"github.com/langkern/langkern/internal/atomicfile"
 	"github.com/langkern/langkern/internal/sheet"
 )
 
@@ -31,12 +30,16 @@ const (
 type outputFlags struct {
 	path, format string
 	verbatim     bool
+	force        bool
+	// file is set by check, if there is a path.
+	file output
 }
 
 func (f *outputFlags) register(cmd *cobra.Command, fallback string) {
 	cmd.Flags().StringVar(&f.path, "out", "", "write to `FILE`, which appears whole or not at all")
 	cmd.Flags().StringVar(&f.format, "format", "", "csv, jsonl or table (default: as --out ends; or "+fallback+")")
 	cmd.Flags().BoolVar(&f.verbatim, "verbatim", false, "in csv, put no apostrophe before a text that a spreadsheet would take for a formula")
+	forceFlag(cmd, &f.force)
 	offer(cmd, "format", formatCSV, formatJSONL, formatTable)
 }
 
@@ -46,39 +49,34 @@ func isTerminal(stream any) bool {
 }
 
 // check chooses the format where the destination does, and keeps the command's inputs from being replaced.
-func (f *outputFlags) check(stdout io.Writer, inputs ...string) error {
+func (f *outputFlags) check(a *app, inputs ...string) error {
 	if formats := []string{formatCSV, formatJSONL, formatTable}; f.format != "" && !slices.Contains(formats, f.format) {
 		return badInput("unknown --format %q; %s", f.format, spec.Choices(f.format, formats))
 	}
-	own, _ := os.Stat(f.path)
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && os.SameFile(own, info) {
-			return badInput("--out would replace %s; choose another file", input)
-		}
+	err := a.checkStdout(inputs...)
+	if err == nil && f.path != "" {
+		f.file, err = a.newOutput(f.path, f.force, inputs...)
 	}
 	switch extension := strings.ToLower(filepath.Ext(f.path)); {
-	case own != nil && !own.Mode().IsRegular():
-		return badInput("--out must be a file, and %s is not", f.path)
+	case err != nil:
+		return err
 	case f.format != "":
 	case extension == ".csv" || extension == ".jsonl":
 		f.format = extension[1:]
 	case f.path != "":
 		return badInput("--out must end in .csv or .jsonl, unless --format is given")
-	case isTerminal(stdout):
+	case isTerminal(a.stdout):
 		f.format = formatTable
 	}
 	return nil
 }
 
 // write has fill write to the file, or else to standard output.
-func (f outputFlags) write(stdout io.Writer, fill func(io.Writer) error) (err error) {
+func (f outputFlags) write(stdout io.Writer, fill func(io.Writer) error) error {
 	if f.path == "" {
 		return fill(stdout)
 	}
-	if failure := atomicfile.Write(f.path, func(w io.Writer) error { err = fill(w); return err }); err == nil {
-		return failure
-	}
-	return err
+	return f.file.write(fill)
 }
 
 // field is a column's name, and a [dataset.Cell] or any value that JSON takes.

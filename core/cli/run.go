@@ -49,6 +49,13 @@ func (a *app) withSweep(cmd *cobra.Command, e *spec.Experiment, work func(*runne
 	})
 }
 
+// noteDropped prints the thresholds that will not be checked, for a command that writes no report.
+func (a *app) noteDropped(s *runner.Sweep) {
+	for _, why := range s.Summary.Dropped {
+		a.complain("Note: " + why + ".")
+	}
+}
+
 func parseShard(text string) (s runner.Shard, _ error) {
 	index, count, _ := strings.Cut(text, "/")
 	s.Index, _ = strconv.Atoi(index)
@@ -63,7 +70,7 @@ func (a *app) runCommand() *cobra.Command {
 	var sets []string
 	var o runner.Options
 	var shard string
-	var dry bool
+	var dry, trusted bool
 	var heartbeat time.Duration
 	cmd := &cobra.Command{
 		Use:   "run SPEC",
@@ -86,6 +93,11 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if a.startsCommands(e.Reaches) {
+				if err := a.allow(cmd.Context(), args[0], e.Reaches, trusted); err != nil {
+					return err
+				}
+			}
 			out, onWorkers := cmp.Or(o.Folder.Dir, filepath.Join("results", report.FileName(e.Name))), cmd.Flags().Changed("temporal")
 			if onWorkers {
 				o.Folder, err = a.shared(cmd.Context(), out)
@@ -97,8 +109,17 @@ func (a *app) runCommand() *cobra.Command {
 			}
 			withSweep := func(work func(*runner.Sweep) error) error {
 				return a.withSweep(cmd, e, func(s *runner.Sweep) error {
-					if len(s.Unpriced) > 0 && (dry || e.Budget.Dollars != nil) {
-						a.complain("Calls to " + strings.Join(s.Unpriced, " and ") + " count no dollars, since they have no price: {input: DOLLARS, output: DOLLARS} for a million tokens.")
+					if len(s.Unpriced) > 0 && dry {
+						a.complain("No dollars are counted, since " + runner.NoPrice(s.Unpriced) + ".")
+					}
+					// A rehearsal and a replay call no service.
+					if trusted || (!dry && a.caching != cacheReplay) {
+						if err := a.allow(cmd.Context(), args[0], s.Reaches, trusted); err != nil {
+							return err
+						}
+					}
+					if dry {
+						a.noteDropped(s)
 					}
 					return work(s)
 				})
@@ -114,7 +135,10 @@ func (a *app) runCommand() *cobra.Command {
 					_, err = io.WriteString(a.stdout, report.Estimates(estimates, e.Budget))
 				}
 			case onWorkers:
-				summary, err = a.runOnWorkers(cmd, cluster.Options{Folder: o.Folder, Budget: e.Budget, FailFast: o.FailFast, CheckpointEvery: o.CheckpointEvery, Heartbeat: heartbeat}, withSweep)
+				summary, err = a.runOnWorkers(cmd, cluster.Options{
+					Folder: o.Folder, Force: o.Force, Budget: e.Budget, FailFast: o.FailFast,
+					CheckpointEvery: o.CheckpointEvery, Heartbeat: heartbeat,
+				}, withSweep)
 			default:
 				err = withSweep(func(s *runner.Sweep) (err error) {
 					summary, err = s.Run(cmd.Context(), o)
@@ -131,6 +155,8 @@ func (a *app) runCommand() *cobra.Command {
 	a.cacheFlag(cmd, cacheOn)
 	flags := cmd.Flags()
 	flags.StringVar(&o.Folder.Dir, "out", "", "write the results to `DIR` (default results/NAME), or with --temporal to s3://BUCKET/PREFIX")
+	forceFlag(cmd, &o.Force)
+	trustFlag(cmd, &trusted)
 	flags.IntVar(&o.Jobs, "jobs", 1, "do `N` runs side by side")
 	flags.StringVar(&shard, "shard", "", "do only part `I/N` of the runs, for merge to join")
 	flags.BoolVar(&dry, "dry-run", false, "list the runs and what they may use, and do none")
@@ -164,7 +190,7 @@ func (a *app) conclude(f result.Folder, s *result.Summary, explained bool) error
 		}
 	}
 	if len(faults) > most {
-		faults = append(faults[:most], fmt.Errorf("%s names the other %d", f.Path(result.SummaryFile), len(faults)-most))
+		faults = append(faults[:most], fmt.Errorf("%s names the other %d", s.Home(f).Path(result.SummaryFile), len(faults)-most))
 	}
 	if stopped > 0 && !explained {
 		faults = append(faults, fmt.Errorf("%d runs were stopped before they finished", stopped))

@@ -51,7 +51,7 @@ func (a *app) serveCommand() *cobra.Command {
 				a.complain("Anyone who can reach this machine can use the classifier and read its sentences; set " + tokenVariable + " to stop that.")
 			}
 			var c *classify.Classifier
-			err = a.withOptions(trust, func(options classify.Options) (err error) {
+			err = a.withOptions(cmd.Context(), trust, func(options classify.Options) (err error) {
 				c, err = model.Open(cmd.Context(), options)
 				return err
 			})

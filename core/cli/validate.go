@@ -2,17 +2,19 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/langkern/langkern/core/report"
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/internal/trust"
 )
 
 func (a *app) validateCommand() *cobra.Command {
 	var sets []string
-	var resolved, trust bool
+	var resolved, trusted bool
 	cmd := &cobra.Command{
 		Use:   "validate SPEC",
 		Short: "Check a spec and its data, without loading a model",
@@ -21,11 +23,17 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.listReaches(e.Reaches, resolved) && !trust {
+			a.listReaches(e.Reaches, resolved)
+			if a.startsCommands(e.Reaches) && !trusted {
 				_, err := fmt.Fprintf(a.stdout, "%s is well formed. Its commands were not started, so its components and data were not checked; add --trust for that.\n", args[0])
 				return err
 			}
 			return a.withSweep(cmd, e, func(s *runner.Sweep) error {
+				a.listReaches(slices.DeleteFunc(slices.Clone(s.Reaches), func(r spec.Reach) bool { return slices.Contains(e.Reaches, r) }), resolved)
+				if trusted {
+					trust.Approve(s.Reaches, a.getenv)
+				}
+				a.noteDropped(s)
 				if resolved {
 					return a.printSpecs(cmd, s)
 				}
@@ -47,7 +55,7 @@ func (a *app) validateCommand() *cobra.Command {
 		},
 	}
 	takesSpec(cmd, &sets)
-	cmd.Flags().BoolVar(&trust, "trust", false, "start the spec's commands, to check their options")
+	trustFlag(cmd, &trusted)
 	cmd.Flags().BoolVar(&resolved, "print", false, "print the spec of each variant, with every part and default filled in")
 	return cmd
 }
@@ -72,16 +80,13 @@ func (a *app) printSpecs(cmd *cobra.Command, s *runner.Sweep) error {
 	return nil
 }
 
-// listReaches prints what a spec starts and sends, and reports whether it starts anything. With
-// aside it keeps off standard output.
-func (a *app) listReaches(reaches []spec.Reach, aside bool) (commands bool) {
+// listReaches prints what a spec starts and sends. With aside it keeps off standard output.
+func (a *app) listReaches(reaches []spec.Reach, aside bool) {
 	out := a.stdout
 	if aside {
 		out = a.stderr
 	}
 	for _, reach := range reaches {
-		commands = commands || reach.Command
 		_, _ = fmt.Fprintln(out, report.Plain(reach.Key+" "+reach.What))
 	}
-	return commands
 }

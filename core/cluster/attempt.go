@@ -141,7 +141,7 @@ func (a *attempt) plan(ctx context.Context) (*runner.Plan, error) {
 		a.begun = true
 		return nil, err
 	}
-	if id, err := plan.RunID(a.job.Repeat); err != nil || id != a.entry.ID {
+	if a.entry.ID != plan.RunID(a.job.Repeat) && a.entry.ID != plan.FormerID(a.job.Repeat) {
 		return nil, refusal{errors.New("this worker resolves the spec to another run; give it the same version of langkern, and of each plugin, as the machine that submitted it")}
 	}
 	return plan, nil

@@ -34,7 +34,7 @@ type draft struct {
 func (s *opened) draft(run int, attempt int32) draft {
 	d := draft{out: s.out, shelf: path.Join(workDir, "report"), home: ".", name: fmt.Sprintf("%s-%04d", s.Stamp, attempt)}
 	if run != theReport {
-		d.shelf, d.home = path.Join(workDir, s.Summary.Runs[run].ID), s.Summary.Runs[run].Dir
+		d.shelf, d.home = path.Join(workDir, path.Base(s.Summary.Runs[run].Dir)), s.Summary.Runs[run].Dir
 	}
 	return d
 }
@@ -106,8 +106,15 @@ func (w *Worker) record(ctx context.Context, in entry) error {
 				return ignoreNewer(err)
 			}
 		}
-		if d.name = in.Outcome.Draft; d.name == "" {
+		d.name = in.Outcome.Draft
+		if d.name == "" {
 			return nil
+		}
+		if in.Run == theReport {
+			return errors.Join(d.install(in.Outcome.Status == result.Done), s.out.Remove(result.SubmittedFile))
+		}
+		if _, err := result.KeepChanged(s.out.In(d.home)); err != nil {
+			return ignoreNewer(err)
 		}
 		return d.install(in.Outcome.Status == result.Done)
 	})
@@ -135,7 +142,7 @@ func (d draft) install(done bool) error {
 			if done || attempt == d.name || file != result.CheckpointFile || files[path.Join(d.name, file)] > 0 {
 				stale = append(stale, path.Join(d.shelf, name))
 			}
-		case file == result.RunFile || file == result.SummaryFile:
+		case file == result.RunFile || path.Base(file) == result.SummaryFile:
 			marks = append(marks, file)
 		default:
 			moves = append(moves, file)

@@ -36,6 +36,8 @@ type manifest struct {
 	Jobs     []runner.Job   `json:"jobs"`
 	Budget   spec.Budget    `json:"budget"`
 	Variants []parcel       `json:"variants"`
+	// Force lets the report replace files that the user has edited.
+	Force bool `json:"force,omitempty"`
 }
 
 // parcel is a variant's resolved spec, with the checksums of its rows by their keys, and of its
@@ -74,8 +76,9 @@ func (r rows) data() *dataset.Data {
 }
 
 // pack writes a sweep and all that it reads to a folder, and returns the manifest's checksum.
-func pack(ctx context.Context, s *runner.Sweep, budget spec.Budget, out result.Folder) (string, error) {
-	m := manifest{Format: manifestFormat, Summary: s.Summary, Jobs: s.Jobs, Budget: budget}
+func pack(ctx context.Context, s *runner.Sweep, summary result.Summary, o Options) (string, error) {
+	out := o.Folder
+	m := manifest{Format: manifestFormat, Summary: summary, Jobs: s.Jobs, Budget: o.Budget, Force: o.Force}
 	packedData, packedFiles := map[*dataset.Data]string{}, map[string]string{}
 	for i := range s.Summary.Variants {
 		plan, err := s.Plan(ctx, i)

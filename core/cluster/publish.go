@@ -41,7 +41,11 @@ func (w *Worker) publish(ctx context.Context, in tallies) (out outcome, _ error)
 		if err := tally.Complete(s.out, &summary); err != nil {
 			return temporal.NewApplicationErrorWithOptions(brief(err), "report", temporal.ApplicationErrorOptions{NonRetryable: number >= maxFailures})
 		}
-		return errors.Join(summary.Write(d.folder()), report.Draft(s.out, d.folder(), &summary))
+		err := report.Target{Folder: s.out, Force: s.Force}.Draft(d.folder(), &summary)
+		if errors.As(err, new(*result.FolderError)) {
+			return temporal.NewNonRetryableApplicationError(brief(err), "folder", nil)
+		}
+		return err
 	})
 	return out, err
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -13,7 +12,9 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/langkern/langkern/core/report"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/core/spec"
@@ -22,7 +23,9 @@ import (
 // Options say how a sweep is run. None changes a result.
 type Options struct {
 	// Folder is a bucket, or an absolute path that every worker has.
-	Folder          result.Folder
+	Folder result.Folder
+	// Force is as in [runner.Options].
+	Force           bool
 	Budget          spec.Budget
 	FailFast        bool
 	CheckpointEvery time.Duration
@@ -107,7 +110,8 @@ func (c *Client) Submit(ctx context.Context, s *runner.Sweep, o Options) (*Submi
 }
 
 func (c *Client) start(ctx context.Context, s *runner.Sweep, o Options, own label) (*Submitted, error) {
-	if err := errors.Join(s.CheckEarlier(o.Folder), o.Folder.Replaceable()); err != nil {
+	summary, _, err := s.Admit(report.Target{Folder: o.Folder, Force: o.Force, OnWorkers: true})
+	if err != nil {
 		return nil, err
 	}
 	if o.Folder.Store == nil {
@@ -117,8 +121,13 @@ func (c *Client) start(ctx context.Context, s *runner.Sweep, o Options, own labe
 		}
 		defer release()
 	}
-	sum, err := pack(ctx, s, o.Budget, o.Folder)
+	sum, err := pack(ctx, s, summary, o)
 	if err != nil {
+		return nil, err
+	}
+	// A lock cannot outlive this command, so a file keeps local runs out until the report is in place.
+	mark := map[string]any{"format": result.Format, "workflow": workflowID(o.Folder)}
+	if err := o.Folder.WriteJSON(result.SubmittedFile, mark); err != nil {
 		return nil, err
 	}
 	started, err := c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
@@ -128,6 +137,9 @@ func (c *Client) start(ctx context.Context, s *runner.Sweep, o Options, own labe
 		FailFast: o.FailFast, Time: o.Budget.Duration(), Heartbeat: o.Heartbeat, CheckpointEvery: o.CheckpointEvery,
 	})
 	if err != nil {
+		if !errors.As(err, new(*serviceerror.WorkflowExecutionAlreadyStarted)) {
+			_ = o.Folder.Remove(result.SubmittedFile) // the error that matters is the server's
+		}
 		return nil, fmt.Errorf("submitting the sweep: %w", err)
 	}
 	return &Submitted{ID: started.GetID(), State: Started, Client: c, folder: o.Folder, execution: started.GetRunID(), label: own}, nil
@@ -135,12 +147,23 @@ func (c *Client) start(ctx context.Context, s *runner.Sweep, o Options, own labe
 
 // holds reports whether a folder has a sweep's summary, and each of its runs whole.
 func holds(out result.Folder, planned *result.Summary) bool {
-	s, err := result.Open(out)
-	files, unlisted := out.List()
-	return err == nil && unlisted == nil && len(s.Gates) == len(planned.Gates) && slices.EqualFunc(s.Runs, planned.Runs, func(got, want result.Run) bool {
-		return got.ID == want.ID && got.Status == result.Done &&
-			!slices.ContainsFunc(append(result.RunFiles(), result.RunFile), func(name string) bool { return files[path.Join(got.Dir, name)] == 0 })
-	})
+	s, err := result.Latest(out)
+	sameAndDone := func(got, want result.Run) bool { return got.ID == want.ID && got.Status == result.Done }
+	if err != nil || len(s.Gates) != len(planned.Gates) || !slices.EqualFunc(s.Runs, planned.Runs, sameAndDone) {
+		return false
+	}
+	var reading errgroup.Group
+	reading.SetLimit(readers)
+	for _, r := range s.Runs {
+		reading.Go(func() error {
+			finished, err := result.Whole(out.In(r.Dir))
+			if err == nil && finished == nil {
+				return result.ErrDamaged
+			}
+			return err
+		})
+	}
+	return reading.Wait() == nil
 }
 
 // Cancel asks the sweep that is running for a folder to stop. What was done is kept, and reported.
@@ -150,6 +173,7 @@ func (c *Client) Cancel(ctx context.Context, out result.Folder) (*Submitted, err
 		return nil, err
 	}
 	if status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		_ = out.Remove(result.SubmittedFile) // a sweep that ended without a report has left it
 		return nil, &result.FolderError{Err: fmt.Errorf("no sweep is running for %s", out.Dir)}
 	}
 	return s, c.temporal.CancelWorkflow(ctx, s.ID, s.execution)

@@ -124,7 +124,7 @@ func (s *Submitted) conclusion(ctx context.Context) (*result.Summary, error) {
 	if !end.Published {
 		return nil, err
 	}
-	summary, unread := result.Open(s.folder)
+	summary, unread := result.Latest(s.folder)
 	switch {
 	case unread != nil:
 		return nil, unread

@@ -4,6 +4,8 @@ package host
 
 import (
 	"bytes"
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,6 +48,24 @@ func codeOf(p *process) string {
 	code := commandRecord(p.command)
 	code.list("reported", reported)
 	return code.digest()
+}
+
+// checkCode stops a later life of a plugin if its code has been edited, since its results would be stored as
+// those of the code that it first had.
+func (p *process) checkCode(ctx context.Context, later *life) error {
+	if p.code == "" {
+		return nil // this is its first life
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	_, components, err := later.client.Describe(ctx)
+	if err == nil && codeOf(&process{builtin: p.builtin, command: p.command, components: components}) != p.code {
+		err = fmt.Errorf("plugin %s had to be restarted, and its code has changed meanwhile; run again", p.name)
+	}
+	if err != nil {
+		later.stop()
+	}
+	return err
 }
 
 // commandRecord describes a command by its words, with the content of a file in place of its path.

@@ -28,6 +28,7 @@ type Component struct {
 	controls         Controls
 	timeout, backoff time.Duration
 	traits           plugin.Traits
+	keys             keyspace
 
 	mu sync.Mutex // guards all that follows
 	// remote is open in life. loaded says that it has been loaded there.

@@ -165,3 +165,9 @@ func (h *Host) log(name, line string) {
 		s.Log.Info().Str("plugin", name).Msg(line)
 	}
 }
+
+// TempDir makes a private folder, which is removed when the host is closed.
+func (h *Host) TempDir() (string, error) { return os.MkdirTemp(h.dir, "files") }
+
+// Replays reports whether models and embedders are answered from the cache alone.
+func (h *Host) Replays() bool { return h.config.Replay }

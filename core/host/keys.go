@@ -146,15 +146,8 @@ type keyspace struct {
 	v1 *responderV1
 }
 
-// keyspaces has the keyspace of each component whose session is open.
-var keyspaces sync.Map
-
 func (c *Component) keyspace(ctx context.Context) (*keyspace, error) {
-	entry, known := keyspaces.LoadOrStore(c, &keyspace{})
-	if !known {
-		c.OnEnd(func() { keyspaces.Delete(c) })
-	}
-	space := entry.(*keyspace)
+	space := &c.keys
 	space.mu.Lock()
 	defer space.mu.Unlock()
 	if space.made {

@@ -109,6 +109,9 @@ func (in *instance) running(ctx context.Context) (*life, error) {
 	}
 	began := time.Now()
 	next, err := in.host.launch(ctx, in.process, in.output)
+	if err == nil {
+		err = in.process.checkCode(ctx, next)
+	}
 	if err != nil {
 		// Callers fail at once for as long as a launch takes, so that they do not each wait for one.
 		in.failures++

@@ -71,6 +71,3 @@ func standInEmbedding(c *Component, item plugin.Item) plugin.Embedding {
 	}
 	return e
 }
-
-// Unpriced reports whether the component is a service with no price, whose calls count no dollars.
-func (c *Component) Unpriced() bool { return c.traits.Service && c.controls.Price == Price{} }

@@ -53,6 +53,8 @@ type Usage struct {
 	// EstimatedCalls counts the calls, cached or not, whose tokens the service did not report, and that are
 	// estimated from above. A call that failed, but may have been paid for, is one of them.
 	EstimatedCalls int `json:"estimated_calls,omitempty"`
+	// UnpricedCalls counts the calls to services with no price. If there are any, Dollars may be too low.
+	UnpricedCalls int `json:"unpriced_calls,omitempty"`
 }
 
 // Add returns the sum.
@@ -62,6 +64,7 @@ func (u Usage) Add(v Usage) Usage {
 	u.Dollars += v.Dollars
 	u.CachedCalls += v.CachedCalls
 	u.EstimatedCalls += v.EstimatedCalls
+	u.UnpricedCalls += v.UnpricedCalls
 	return u
 }
 

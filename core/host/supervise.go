@@ -145,8 +145,10 @@ func (c *Component) load(ctx context.Context) error {
 			c, loadPatience, c.timeout, c.life.output)}
 	case err != nil:
 		return err
-	case c.revision != nil && c.revision.ID != revision.ID:
-		return fmt.Errorf("%s loaded %q after its restart, and %q before", c, revision.ID, c.revision.ID)
+	case c.revision != nil && revision.Unreachable:
+		revision.Fingerprint = c.revision.Fingerprint
+	case c.revision != nil && weightsOf(*c.revision) != weightsOf(revision):
+		return fmt.Errorf("%s loaded %q after its restart, and %q before", c, weightsOf(revision), weightsOf(*c.revision))
 	}
 	c.revision = &revision
 	c.loaded = true

@@ -150,7 +150,20 @@ func (c *Component) cost(count tokenCount) Usage {
 	u := count.usage()
 	u.Calls = 1
 	u.Dollars = (float64(count.input)*price.Input + float64(count.output)*price.Output) / 1e6
+	if c.traits.Service && !c.Choice.HasPrice(c.Kind) {
+		u.UnpricedCalls = 1
+	}
 	return u
+}
+
+// HasPrice reports whether the options give the price of the input and, for a model, of the output.
+// A price of 0 counts, if it is written.
+func (c Choice) HasPrice(kind plugin.Kind) bool {
+	var written struct {
+		Price struct{ Input, Output *float64 }
+	}
+	_ = json.Unmarshal(c.Options, &written) // a price of another form is none
+	return written.Price.Input != nil && (written.Price.Output != nil || kind != plugin.KindModel)
 }
 
 func (count tokenCount) usage() Usage {

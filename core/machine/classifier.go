@@ -106,6 +106,8 @@ func (c *Classifier) Explain(ctx context.Context, points []plugin.Point, wanted 
 		}
 	}
 	variances, err := taught(ctx, c.space, c.solver, c.k, c.support, c.held, func() ([]float64, error) { return c.solver.Variance(ctx, c.problem, queries) })
+	// After a failure the solver may have been restarted, and hold only some of the points.
+	c.held = 0
 	if err == nil {
 		c.held = len(c.support)
 	}

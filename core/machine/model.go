@@ -42,12 +42,22 @@ type Model struct {
 	Width    int            `json:"width"`
 	// Vectors holds the features of Support, then of Landmarks: little-endian float32, compressed with zlib.
 	Vectors []byte `json:"vectors"`
+	// Checks is nil in older models.
+	Checks *Checks `json:"checks,omitempty"`
+	// PrivateKernel says that the kernel's fitted state is among the [PrivateTexts].
+	PrivateKernel bool `json:"private_kernel,omitempty"`
+
+	// private is as in [PrivateTexts], once those have been joined.
+	private map[string][2]string
 }
 
 // SavedFeature is one block of the features.
 type SavedFeature struct {
 	Embedder host.Choice `json:"embedder"`
 	Shape
+	// Fingerprint identifies the embedder's code and weights, and Arithmetic its precision and instruction set.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Arithmetic  string `json:"arithmetic,omitempty"`
 }
 
 // SavedText is a support vector's text, or a landmark's, which has no label.
@@ -60,6 +70,8 @@ type SavedText struct {
 	Weight float64  `json:"weight,omitempty"`
 	// Anchor says that its weights come from a [Blend].
 	Anchor bool `json:"anchor,omitempty"`
+	// StandIn is set for a private text, and takes its place in model.json.
+	StandIn string `json:"stand_in,omitempty"`
 }
 
 // Item returns the text or texts.
@@ -85,7 +97,10 @@ func NewModel(task plugin.Task, features *Features, c *Classifier) (*Model, erro
 		Kernel: pin(c.lens.Kernel), Mapped: c.lens.Mapped, Support: []SavedText{}, Machines: c.machines, Sigmoid: c.sigmoid, Width: features.width,
 	}
 	for _, b := range features.blocks {
-		m.Features = append(m.Features, SavedFeature{pin(b.Embedder), b.Shape})
+		m.Features = append(m.Features, SavedFeature{
+			Embedder: pin(b.Embedder), Shape: b.Shape,
+			Fingerprint: fingerprint(b.Embedder), Arithmetic: b.Embedder.Revision().Arithmetic,
+		})
 	}
 	if c.solver != nil {
 		m.Variance = &SavedVariance{pin(c.solver), c.problem.Targets, c.problem.Bounds}
@@ -93,7 +108,10 @@ func NewModel(task plugin.Task, features *Features, c *Classifier) (*Model, erro
 	var packed bytes.Buffer
 	w := zlib.NewWriter(&packed)
 	for _, e := range c.support {
-		m.Support, errs = append(m.Support, SavedText{e.Text, e.Text2, &e.Label, e.Value, e.Weight, e.Source == SourceAnchor}), append(errs, binary.Write(w, binary.LittleEndian, e.Vector))
+		m.Support = append(m.Support, SavedText{
+			Text: e.Text, Text2: e.Text2, Label: &e.Label, Value: e.Value, Weight: e.Weight, Anchor: e.Source == SourceAnchor,
+		})
+		errs = append(errs, binary.Write(w, binary.LittleEndian, e.Vector))
 	}
 	for _, p := range c.lens.Landmarks {
 		m.Landmarks, errs = append(m.Landmarks, SavedText{Text: p.Text, Text2: p.Text2}), append(errs, binary.Write(w, binary.LittleEndian, p.Vector))
@@ -133,14 +151,27 @@ func ReadModel(path string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	return decodeModel(path, data)
+}
+
+// ModelIsSound reports whether the content of a model.json can be read, vectors and all.
+func ModelIsSound(data []byte) bool {
+	m, err := decodeModel("", data)
+	if err == nil {
+		_, err = m.points()
+	}
+	return err == nil
+}
+
+func decodeModel(path string, data []byte) (*Model, error) {
 	m := &Model{}
-	err = json.Unmarshal(data, m)
+	err := json.Unmarshal(data, m)
 	switch {
 	case m.Format > ModelFormat:
 		return nil, fmt.Errorf("%s has format %d, and this langkern reads up to %d; upgrade it", path, m.Format, ModelFormat)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	case !m.consistent():
+	case !m.consistent() || (m.Checks != nil && !m.Checks.suit(m)):
 		return nil, fmt.Errorf("%s is not a langkern model, or is damaged", path)
 	}
 	return m, nil
@@ -190,11 +221,15 @@ func (m *Model) points() (out []plugin.Point, _ error) {
 	return out, nil
 }
 
-// Open loads the model's embedders and kernel. It needs no writer. It sets the session's task.
+// Open loads the model's embedders and kernel, and checks that they have not changed. It needs no
+// writer. It sets the session's task.
 func (m *Model) Open(ctx context.Context, session *host.Session) (*Features, *Classifier, error) {
 	points, err := m.points()
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if m.PrivateKernel && m.Kernel.State == nil {
+		return nil, nil, ErrNeedsPrivate
 	}
 	session.Task = plugin.Task{Description: m.Description, Labels: m.Labels, Pair: m.Pair}
 	features := &Features{width: m.Width}
@@ -205,13 +240,20 @@ func (m *Model) Open(ctx context.Context, session *host.Session) (*Features, *Cl
 		}
 		features.blocks = append(features.blocks, Block{Embedder: e, Shape: f.Shape})
 	}
+	if err := m.verifyEmbedders(ctx, features, points); err != nil {
+		return nil, nil, err
+	}
 	support, landmarks := points[:len(m.Support)], points[len(m.Support):]
 	c := &Classifier{lens: Lens{Mapped: m.Mapped, Landmarks: landmarks}, scheme: m.Scheme, sigmoid: m.Sigmoid, machines: m.Machines}
 	for i, p := range support {
 		p.Key = uint64(i + 1) // so that the kernel is sent it only once
 		c.support = append(c.support, Example{Point: &Point{Point: p}})
 	}
-	if c.lens.Kernel, err = session.Ready(ctx, plugin.KindKernel, m.Kernel); err != nil || m.Variance == nil {
+	c.lens.Kernel, err = session.Ready(ctx, plugin.KindKernel, m.Kernel)
+	if err == nil {
+		err = m.verifyKernel(ctx, c.lens.Kernel, points)
+	}
+	if err != nil || m.Variance == nil {
 		return features, c, err
 	}
 

@@ -22,6 +22,8 @@ type Training struct {
 	Blend *Blend `json:"blend,omitempty"`
 	// Corrected says that the model came from [Model.Refit].
 	Corrected bool `json:"corrected,omitempty"`
+	// Removed has a short checksum of each sentence that a correction struck out.
+	Removed []string `json:"removed,omitempty"`
 }
 
 // NewTraining describes how a classifier's fit was made.
@@ -97,12 +99,18 @@ func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedT
 		c = space.ClassifierWithVariance(fit, solver)
 	}
 	next, err := NewModel(session.Task, features, c)
-	if err == nil {
-		next.Columns = m.Columns
-		next.Training, err = NewTraining(solver, settings, fit, c)
-		next.Training.Blend, next.Training.Corrected = blend, true
+	if err != nil {
+		return nil, 0, err
 	}
-	return next, features.Truncated, err
+	next.Columns = m.Columns
+	next.Training, err = NewTraining(solver, settings, fit, c)
+	if err != nil {
+		return nil, 0, err
+	}
+	next.Training.Blend = blend
+	next.Training.Corrected = true
+	next.inheritPrivate(m)
+	return next, features.Truncated, next.AddChecks(ctx, features, c)
 }
 
 func hasSentence(texts []SavedText, label int) bool {

@@ -63,6 +63,10 @@ func (s *study) junit(out io.Writer) error {
 		}
 		gates.Cases = append(gates.Cases, c)
 	}
+	for _, why := range s.Dropped {
+		gates.Cases = append(gates.Cases, junitCase{Name: why, Class: s.Name, Time: "0", Skipped: &junitMessage{why}})
+		gates.Skipped++
+	}
 	runs.Tests, gates.Tests = len(runs.Cases), len(gates.Cases)
 	data, err := xml.MarshalIndent(struct {
 		XMLName xml.Name `xml:"testsuites"`

@@ -259,9 +259,10 @@ func (s *study) headline() string {
 	return line + "."
 }
 
-// notes returns each different note of the runs.
+// notes returns every threshold that was dropped, and the first different notes of the runs.
 func (s *study) notes() (out []string) {
-	const most = 20
+	out = slices.Clone(s.Dropped)
+	most := len(out) + 20
 	add := func(note string) {
 		if len(out) < most && !slices.Contains(out, note) {
 			out = append(out, note)
@@ -270,6 +271,9 @@ func (s *study) notes() (out []string) {
 	for _, r := range s.Runs {
 		for _, note := range r.Notes {
 			add(note)
+		}
+		if r.Usage.EstimatedCalls > 0 {
+			add("a service did not report the tokens of some calls, so tokens and dollars are estimated from above")
 		}
 		if r.Status == result.Done && r.Score == nil {
 			add("the spec has no task.eval, so nothing was scored")

@@ -50,7 +50,12 @@ func Terminal(out io.Writer, f result.Folder, summary *result.Summary) error {
 	for _, note := range s.notes() {
 		fmt.Fprintf(&aligned, "Note: %s.\n", Plain(note))
 	}
-	_, err := fmt.Fprintf(out, "%s%s\nResults are in %s; open %s there.\n", &aligned, s.headline(), Plain(f.Dir), PageFile)
+	place := fmt.Sprintf("Results are in %s; open %s there.", f.Dir, PageFile)
+	if s.Aside {
+		place = fmt.Sprintf("%s keeps its earlier results and model. This command's report is %s.",
+			f.Dir, s.Home(f).Path(PageFile))
+	}
+	_, err := fmt.Fprintf(out, "%s%s\n%s\n", &aligned, s.headline(), Plain(place))
 	return err
 }
 

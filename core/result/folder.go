@@ -59,12 +59,18 @@ func (f Folder) do(operation, name string, work func(path string) error) error {
 	return atomicfile.Fault(f.Fault).Do(operation, f.Path(name), func() error { return work(f.Path(name)) })
 }
 
+// CheckLocal refuses a bucket, for a command that writes results itself. Its error is a [*FolderError].
+func (f Folder) CheckLocal() error {
+	if f.Store == nil {
+		return nil
+	}
+	return &FolderError{fmt.Errorf("only workers write to a bucket such as %s: "+
+		"run with --temporal, or copy its results to a folder with merge", f.Dir)}
+}
+
 // Claim makes the folder, and keeps other processes out of it. Its error is a [*FolderError].
 func (f Folder) Claim() (release func(), _ error) {
-	if f.Store != nil {
-		return nil, &FolderError{fmt.Errorf("only workers write to a bucket such as %s: run with --temporal, or copy its results to a folder with merge", f.Dir)}
-	}
-	if err := f.Replaceable(); err != nil {
+	if err := f.CheckLocal(); err != nil {
 		return nil, err
 	}
 	lock := flock.New(f.Path(".lock"))
@@ -83,14 +89,6 @@ func (f Folder) Claim() (release func(), _ error) {
 	}
 	f.Tidy()
 	return func() { _ = lock.Unlock() }, nil
-}
-
-// Replaceable checks that any summary in the folder is langkern's, and no newer. Its error is a [*FolderError].
-func (f Folder) Replaceable() error {
-	if _, err := Read[Summary](f, SummaryFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return &FolderError{fmt.Errorf("will not overwrite: %w", err)}
-	}
-	return nil
 }
 
 // Tidy removes the half-written files that a killed process left.
@@ -179,12 +177,15 @@ func (f Folder) WriteBytes(name string, data []byte) error {
 
 // WriteJSON writes v as indented JSON.
 func (f Folder) WriteJSON(name string, v any) error {
-	return f.Write(name, func(w io.Writer) error {
-		e := json.NewEncoder(w)
-		e.SetEscapeHTML(false)
-		e.SetIndent("", "  ")
-		return e.Encode(v)
-	})
+	return f.Write(name, func(w io.Writer) error { return EncodeJSON(w, v) })
+}
+
+// EncodeJSON writes v in the form that all of a result's JSON files have.
+func EncodeJSON(w io.Writer, v any) error {
+	e := json.NewEncoder(w)
+	e.SetEscapeHTML(false)
+	e.SetIndent("", "  ")
+	return e.Encode(v)
 }
 
 // Remove removes a file, if it is there.

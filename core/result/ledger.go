@@ -66,6 +66,7 @@ type ledgerLine struct {
 	Dollars float64 `json:"dollars"`
 	// EstimatedCalls is left out where all tokens were reported.
 	EstimatedCalls int `json:"estimated_calls,omitempty"`
+	UnpricedCalls  int `json:"unpriced_calls,omitempty"`
 }
 
 // usage counts a negative amount as none. A stored ledger may hold one that a service reported, and it
@@ -76,11 +77,12 @@ func (l ledgerLine) usage() host.Usage {
 		Tokens:         max(0, l.Tokens),
 		Dollars:        max(0, l.Dollars),
 		EstimatedCalls: l.EstimatedCalls,
+		UnpricedCalls:  l.UnpricedCalls,
 	}
 }
 
 func writeLine(w io.Writer, run string, u host.Usage) error {
-	return json.NewEncoder(w).Encode(ledgerLine{Format, run, u.Calls, u.Tokens, u.Dollars, u.EstimatedCalls})
+	return json.NewEncoder(w).Encode(ledgerLine{Format, run, u.Calls, u.Tokens, u.Dollars, u.EstimatedCalls, u.UnpricedCalls})
 }
 
 // readSpending passes over a line that was cut short.

@@ -3,6 +3,8 @@ package result
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/langkern/langkern/core/identity"
 )
 
 // Provenance is provenance.json: what a run was made with, beside its spec.
@@ -15,6 +17,9 @@ type Provenance struct {
 	Started    time.Time   `json:"started"`
 	Components []Component `json:"components"`
 	Data       []Data      `json:"data"`
+	// Identity is what the run's ID was made from, with its seed.
+	Identity   identity.Record `json:"identity,omitempty"`
+	SpecSHA256 string          `json:"spec_sha256,omitempty"`
 }
 
 // Component is a component that a run used.

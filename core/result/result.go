@@ -3,10 +3,6 @@
 package result
 
 import (
-	"errors"
-	"io/fs"
-	"slices"
-
 	"github.com/langkern/langkern/core/eval"
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/spec"
@@ -22,6 +18,12 @@ const (
 	LedgerFile  = "spent.jsonl"
 	// LedgerDir has the ledgers of workers.
 	LedgerDir = "spent"
+	// SubmittedFile is there while workers have a sweep for the folder.
+	SubmittedFile = "submitted.json"
+	// UnfinishedDir has the summary and the report of a command that did not finish, where those would
+	// have replaced finished results.
+	UnfinishedDir = "unfinished"
+	RunsDir       = "runs"
 
 	SpecFile        = "spec.yaml"
 	TraceFile       = "trace.parquet"
@@ -31,6 +33,8 @@ const (
 	ProvenanceFile  = "provenance.json"
 	LogFile         = "log.jsonl"
 	FiguresFile     = "figures.json"
+	// PrivateFile has the texts of the user's rows that the model leaves out.
+	PrivateFile = "model.private.json"
 	// CheckpointFile is there only while the run is unfinished.
 	CheckpointFile = "checkpoint.zip"
 	// RunFile is written last, so it marks a run as finished.
@@ -54,13 +58,28 @@ type Summary struct {
 	// Shard is I/N if Runs has only that share of the variants' runs.
 	Shard string `json:"shard,omitempty"`
 	// Keys are the swept ones that name the variants, in the order they were declared.
-	Keys     []string  `json:"keys"`
+	Keys []string `json:"keys"`
+	// Labels are those of all the variants' tasks.
+	Labels   []string  `json:"labels,omitempty"`
 	Variants []Variant `json:"variants"`
 	Runs     []Run     `json:"runs"`
 	// Means has an entry for each variant that was scored.
 	Means       []Mean       `json:"means"`
 	Comparisons []Comparison `json:"comparisons"`
 	Gates       []Gate       `json:"gates"`
+	// Dropped says, for each threshold that applies to no variant, why that is.
+	Dropped []string `json:"dropped_thresholds,omitempty"`
+
+	// Aside says that the summary is in UnfinishedDir.
+	Aside bool `json:"-"`
+}
+
+// Home returns the folder that has the summary and its report, given the result folder.
+func (s *Summary) Home(f Folder) Folder {
+	if s.Aside {
+		return f.In(UnfinishedDir)
+	}
+	return f
 }
 
 // Run is what one run came to. Scores are null without evaluation data.
@@ -97,6 +116,8 @@ type Run struct {
 	LabelledRows int `json:"labelled_rows"`
 	// UnlabelledRows counts those of seeds.first.from, which pairs' first texts were drawn from.
 	UnlabelledRows int `json:"unlabelled_rows"`
+	// SharedTexts counts the texts that were kept out of training because task.eval has them too.
+	SharedTexts int `json:"shared_texts,omitempty"`
 	// Approximate says that the rule used densities other than those that texts were drawn from.
 	Approximate bool     `json:"approximate"`
 	Notes       []string `json:"notes"`
@@ -127,26 +148,4 @@ type Mean struct {
 	Baselines Baselines `json:"baselines"`
 	// Gain is the score less that of the seeds alone, on the same rows.
 	Gain eval.Estimate `json:"gain_over_seeds"`
-}
-
-// Finished is result.json.
-type Finished struct {
-	Format int `json:"format"`
-	Run
-	// Revisions identifies the weights and outside plugins that were loaded, by their components' keys in the spec.
-	Revisions map[string]string `json:"revisions"`
-}
-
-// RunFiles are those that every finished run has, before RunFile.
-func RunFiles() []string {
-	return []string{SpecFile, TraceFile, SupportFile, PredictionsFile, ModelFile, ProvenanceFile}
-}
-
-// Whole returns the finished run that a folder holds, or nil if there is none, or it lacks a file.
-func Whole(f Folder) (*Finished, error) {
-	run, err := Read[Finished](f, RunFile)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrDamaged) || (err == nil && slices.ContainsFunc(RunFiles(), func(name string) bool { return !f.Has(name) })) {
-		return nil, nil
-	}
-	return run, err
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/langkern/langkern/core/eval"
+	"github.com/langkern/langkern/core/identity"
 	"github.com/langkern/langkern/core/spec"
 )
 
@@ -23,6 +24,8 @@ type Variant struct {
 	// Runs has the id of each repeat, wherever it is run. The first has the seed Seed.
 	Runs []string `json:"runs"`
 	Seed uint64   `json:"seed"`
+	// Identity is all that decides its runs' results, but for their seeds. Older results have none.
+	Identity identity.Record `json:"identity,omitempty"`
 	// Baseline indexes the variant that this one is compared with, if there is one. Chosen says that
 	// this one matches sweep.baseline.
 	Baseline *int `json:"baseline"`
@@ -90,7 +93,7 @@ const (
 )
 
 // RunDir returns a run's folder, from its summary's.
-func RunDir(id string) string { return path.Join("runs", id) }
+func RunDir(id string) string { return path.Join(RunsDir, id) }
 
 // Planned returns an entry for each different run of the variants, as it stands before it is begun.
 func (s *Summary) Planned() (out []Run) {
@@ -126,6 +129,19 @@ func Open(f Folder) (*Summary, error) {
 	return s, nil
 }
 
+// Latest is [Open] for the summary of the folder's last command, even if that was set aside as unfinished.
+func Latest(f Folder) (*Summary, error) {
+	if !f.In(UnfinishedDir).Has(SummaryFile) {
+		return Open(f)
+	}
+	s, err := Open(f.In(UnfinishedDir))
+	if err != nil {
+		return nil, err
+	}
+	s.Aside = true
+	return s, nil
+}
+
 var plainID = regexp.MustCompile(`^[0-9a-f]{1,64}$`)
 
 // Check checks what a summary that was read refers to. One with no variants becomes that of a single one.
@@ -138,7 +154,9 @@ func (s *Summary) Check() error {
 	}
 	outside := func(i int) bool { return i < 0 || i >= len(s.Variants) }
 	for _, r := range s.Runs {
-		if !plainID.MatchString(r.ID) || r.Dir != RunDir(r.ID) {
+		// A run that an earlier version began keeps the folder that it had then.
+		folder := path.Base(r.Dir)
+		if !plainID.MatchString(r.ID) || !plainID.MatchString(folder) || r.Dir != RunDir(folder) {
 			return fmt.Errorf("the run %q has the folder %q", r.ID, r.Dir)
 		}
 	}
@@ -200,6 +218,9 @@ func Average(runs []Run, name string) *float64 {
 func (r Run) quantity(name string) *float64 {
 	if value, ok := r.Metrics[name]; ok {
 		return &value
+	}
+	if name == "dollars" && r.Usage.UnpricedCalls > 0 {
+		return nil
 	}
 	return map[string]*float64{
 		spec.Score: r.Score, spec.ReferenceConstant: r.Baselines.Constant, spec.ReferenceLabelSimilarity: r.Baselines.LabelSimilarity,

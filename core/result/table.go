@@ -1,7 +1,11 @@
 package result
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+
+	"github.com/langkern/langkern/core/trace"
 )
 
 // Row is a row of results.parquet: a [Run] laid flat.
@@ -29,13 +33,13 @@ type Row struct {
 	Seconds         float64  `parquet:"seconds"`
 }
 
-// Write writes summary.json and results.parquet.
-func (s *Summary) Write(f Folder) error {
+// Files returns the content of summary.json and results.parquet, by those names.
+func (s *Summary) Files() (map[string][]byte, error) {
 	rows := make([]Row, len(s.Runs))
 	for i, r := range s.Runs {
 		params, err := json.Marshal(r.Params)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		rows[i] = Row{
 			ID: r.ID, Dir: r.Dir, Task: r.Task, Seed: int64(r.Seed), Params: string(params), Status: string(r.Status),
@@ -46,8 +50,7 @@ func (s *Summary) Write(f Folder) error {
 			Seconds: r.Seconds,
 		}
 	}
-	if err := WriteTable(f, TableFile, rows); err != nil {
-		return err
-	}
-	return f.WriteJSON(SummaryFile, s)
+	var table, summary bytes.Buffer
+	err := errors.Join(trace.Encode(&table, rows), EncodeJSON(&summary, s))
+	return map[string][]byte{TableFile: table.Bytes(), SummaryFile: summary.Bytes()}, err
 }

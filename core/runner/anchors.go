@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
@@ -25,6 +26,11 @@ func (r *run) placeAnchors(ctx context.Context, w *workbench) error {
 	for _, l := range task.Labels {
 		// The label comes last. With it first, one anchor can draw the texts of all labels.
 		items = append(items, plugin.Item{Text: cmp.Or(l.Text, task.Description+" Category: "+l.Meaning())})
+	}
+	if slices.ContainsFunc(items, r.heldOut.has) {
+		r.SharedTexts++
+		r.note("a label's own text is also in task.eval, so the classifier has no anchors")
+		return nil
 	}
 	points, err := w.Place(ctx, items)
 	for label, p := range points {

@@ -58,6 +58,22 @@ func (p *Plan) checkFeatures(traits map[string]plugin.Traits) error {
 	return nil
 }
 
+// suitChain sets the chain's keys that a proposer leaves only one useful value for, unless the user has set them.
+func (p *Plan) suitChain(proposer plugin.Traits) {
+	chain := &p.Spec.Chain
+	if !chain.Runs() {
+		return
+	}
+	if proposer.Unlabelled && p.Spec.Task.Type == plugin.Classification && !p.document.SetByUser("chain.label") {
+		chain.Label = svg.LabelPredicted
+	}
+	// Without the prior, mh needs q. Such a proposer has none, or has no way back to a seed.
+	needsPrior := proposer.OwnPrior || !proposer.Scores || p.task.Prior.Edits()
+	if chain.Accept == svg.AcceptMH && proposer.Q == plugin.QPrior && needsPrior && !p.document.SetByUser("chain.prior") {
+		chain.Prior = true
+	}
+}
+
 func (p *Plan) checkChain(traits map[string]plugin.Traits) error {
 	s, proposer := p.Spec, traits["proposer"]
 	writer, scorer := traits["models."+s.Seeds.Model], traits["models."+s.Seeds.ScoredBy()]

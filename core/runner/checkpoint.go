@@ -38,6 +38,7 @@ func (k *keeper) reached(state svg.State) error {
 	k.tally = trace.Tally{
 		Seconds: time.Since(k.began).Seconds(), Usage: k.session.Usage(), Notes: slices.Clip(k.Notes),
 		LabelledRows: k.LabelledRows, UnlabelledRows: k.UnlabelledRows, Truncated: k.w.features.Truncated,
+		SharedTexts: k.SharedTexts,
 	}
 	// Counting from the run's start keeps slow seeds from going unsaved.
 	since := time.Since(k.written)
@@ -109,9 +110,9 @@ func (r *run) resume(ctx context.Context) (w *workbench, from svg.State, _ error
 	case damage != nil:
 	case c.Format > trace.CheckpointFormat:
 		return nil, from, &result.NewerError{Path: r.folder.Path(result.CheckpointFile), Format: c.Format, Ours: trace.CheckpointFormat}
-	case c.ID != r.ID:
+	case c.ID != r.ID && r.Dir == result.RunDir(r.ID):
 		damage = errors.New("it is of the run " + c.ID)
-	case !maps.Equal(c.Revisions, r.revisions):
+	case !r.madeWithSameWeights(c.ID, c.Revisions):
 		r.log.Info().Msg("the checkpoint was made with other weights or plugins, so the run begins again")
 		return nil, from, nil
 	default:
@@ -148,6 +149,7 @@ func (r *run) restore(ctx context.Context, c *trace.Checkpoint) (*workbench, svg
 	}
 	r.rows, r.Notes, r.LabelledRows, r.UnlabelledRows = c.Trace, append(r.Notes, c.Notes...), c.LabelledRows, c.UnlabelledRows
 	r.began, w.features.Truncated = r.began.Add(-time.Duration(c.Seconds*float64(time.Second))), c.Truncated
+	r.SharedTexts = c.SharedTexts
 	r.session.SetUsage(c.Usage)
 	r.log.Info().Int("steps", c.Steps).Msg("resumed")
 	return w, state, nil

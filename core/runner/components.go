@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,7 +20,7 @@ func (p *Plan) load(ctx context.Context, session *host.Session) (components, err
 	s, used := p.Spec, components{}
 	err := s.EachComponent(func(key string, kind plugin.Kind, c *spec.Component) (err error) {
 		if kind != plugin.KindModel && (kind != plugin.KindProposer || s.Chain.Runs()) {
-			used[key], err = session.Open(ctx, kind, c.Choice())
+			used[key], err = session.Open(ctx, kind, p.inputs.choice(kind, c))
 		}
 		return p.document.Blame(key, err)
 	})
@@ -49,8 +48,8 @@ func (p *Plan) load(ctx context.Context, session *host.Session) (components, err
 	return used, err
 }
 
-// vet tries the services that will be asked to score, and keeps evaluation rows out of the proposer.
-func (p *Plan) vet(ctx context.Context, session *host.Session, used components) error {
+// vet tries the services that will be asked to score, and checks that the plugins have read the right files.
+func (p *Plan) vet(ctx context.Context, used components) error {
 	for _, key := range slices.Sorted(maps.Keys(used)) {
 		if p.scores && used[key].Kind == plugin.KindModel {
 			if err := used[key].Probe(ctx); err != nil {
@@ -58,12 +57,7 @@ func (p *Plan) vet(ctx context.Context, session *host.Session, used components) 
 			}
 		}
 	}
-	for _, c := range session.Components() {
-		if scored := p.Data[spec.EvalKey]; scored != nil && scored.SHA256 == c.Revision().ID {
-			return p.document.Errorf("proposer", "%s reads the evaluation rows, which a run may not learn from", c)
-		}
-	}
-	return nil
+	return p.inputs.checkUnchanged(p.Spec)
 }
 
 // scoresSeeds reports whether the rule needs p₀ from the model that writes the seeds.
@@ -74,21 +68,6 @@ func (c components) scoresSeeds(s spec.Spec) bool {
 	q := c["proposer"].Traits().Q
 	_, prior := s.Chain.Needs(q)
 	return prior && q != plugin.QPrior
-}
-
-// revisions identifies all weights and outside plugins that were loaded. A component within another
-// has no key, and goes by its name.
-func (c components) revisions(session *host.Session) map[string]string {
-	keys, out := map[*host.Component]string{}, map[string]string{}
-	for key, component := range c {
-		keys[component] = key
-	}
-	for _, component := range session.Components() {
-		if id := component.Revision().ID + component.SHA256; id != "" {
-			out[cmp.Or(keys[component], component.String())] += id
-		}
-	}
-	return out
 }
 
 // pin returns the spec with the revisions that were loaded, and a record of each component.

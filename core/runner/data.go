@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/langkern/langkern/core/dataset"
@@ -18,15 +19,16 @@ func (p *Plan) readData(ctx context.Context) error {
 			continue
 		}
 		data, err := p.inputs.data(source, p.Spec.Task, func() (*dataset.Data, error) { return p.read(ctx, source) })
-		if err == nil {
-			err = p.accept(source.Key, data)
-		}
 		if err != nil {
 			return err
 		}
 		p.Data[source.Key] = data
 	}
-	return nil
+	if err := p.readPools(ctx); err != nil {
+		return err
+	}
+	p.holdOut()
+	return errors.Join(p.checkEval(), p.checkTrain(), p.takeFirstTexts(), p.checkGivenSeeds(), p.checkPools())
 }
 
 func (p *Plan) read(ctx context.Context, source spec.Source) (*dataset.Data, error) {
@@ -48,36 +50,52 @@ func (p *Plan) read(ctx context.Context, source spec.Source) (*dataset.Data, err
 	return nil, p.document.Errorf(source.Key+".dataset", "%v", err)
 }
 
-// accept checks that data can serve its purpose.
-func (p *Plan) accept(key string, data *dataset.Data) error {
-	switch key {
-	case spec.EvalKey:
-		if p.Spec.Task.Type == plugin.OneClass && slices.Min(data.Values) == slices.Max(data.Values) {
-			return p.document.Errorf(key, "%s needs rows labelled %s, and rows labelled otherwise", data.Name, p.task.Labels[0])
-		}
-	case spec.TrainKey:
-		rows := make([]int, len(p.task.Labels))
-		for _, label := range data.Labels {
-			if label != plugin.Outside {
-				rows[label]++
-			}
-		}
-		if label := slices.IndexFunc(rows, func(n int) bool { return n < p.Spec.Seeds.FewShot }); label >= 0 {
-			return p.document.Errorf("seeds.few_shot", "%s has only %d rows labelled %s", data.Name, rows[label], p.task.Labels[label])
-		}
-	case spec.FirstKey:
-		if scored := p.Data[spec.EvalKey]; scored != nil && scored.SHA256 == data.SHA256 && overlap(*p.Spec.Task.Eval, *p.Spec.Seeds.First.From) {
-			return p.document.Errorf(key, "these are the evaluation rows, which a run may not learn from")
-		}
-		for _, item := range data.Items {
-			p.task.Prior.FirstTexts = append(p.task.Prior.FirstTexts, item.Text)
-		}
+func (p *Plan) checkEval() error {
+	data := p.Data[spec.EvalKey]
+	if data != nil && p.Spec.Task.Type == plugin.OneClass && slices.Min(data.Values) == slices.Max(data.Values) {
+		return p.document.Errorf(spec.EvalKey, "%s needs rows labelled %s, and rows labelled otherwise", data.Name, p.task.Labels[0])
 	}
 	return nil
 }
 
-// overlap reports whether two sources take some of the same rows of one file.
-func overlap(a, b dataset.Source) bool {
-	before := func(a, b dataset.Source) bool { return a.Limit > 0 && a.Skip+a.Limit <= b.Skip }
-	return !before(a, b) && !before(b, a)
+// checkTrain checks that task.train has enough rows of each label, without those that are held out.
+func (p *Plan) checkTrain() error {
+	data := p.Data[spec.TrainKey]
+	if data == nil {
+		return nil
+	}
+	counts := p.rowsByLabel(data, p.usableRows(spec.TrainKey, data))
+	label := slices.IndexFunc(counts, func(n int) bool { return n < p.Spec.Seeds.FewShot })
+	if label < 0 {
+		return nil
+	}
+	message := fmt.Sprintf("%s has only %d rows labelled %s", data.Name, counts[label], p.task.Labels[label])
+	if shared := p.shared[spec.TrainKey]; shared > 0 {
+		message += fmt.Sprintf(", once the %d that are also in task.eval are left out; "+
+			"a run may not learn from the evaluation rows", shared)
+	}
+	return p.document.Errorf("seeds.few_shot", "%s", message)
+}
+
+// takeFirstTexts gives the prior the texts that pairs begin with.
+func (p *Plan) takeFirstTexts() error {
+	data := p.Data[spec.FirstKey]
+	if data == nil {
+		return nil
+	}
+	type key struct{ firstTexts *dataset.Data }
+	firsts, _ := once(p.inputs, key{data}, func() (*dataset.Data, error) {
+		firsts := &dataset.Data{}
+		for _, item := range data.Items {
+			firsts.Items = append(firsts.Items, plugin.Item{Text: item.Text})
+		}
+		return firsts, nil
+	})
+	for _, i := range p.usableRows(spec.FirstKey, firsts) {
+		p.task.Prior.FirstTexts = append(p.task.Prior.FirstTexts, firsts.Items[i].Text)
+	}
+	if len(p.task.Prior.FirstTexts) == 0 {
+		return p.document.Errorf(spec.FirstKey, "%s", onlyEvaluationRows)
+	}
+	return nil
 }

@@ -19,6 +19,10 @@ const trials = 24
 // Estimate lists a shard's runs with what each may use. It loads no model, and writes nothing.
 func (s *Sweep) Estimate(ctx context.Context, o Options) ([]report.Estimate, error) {
 	from, to := o.Shard.bounds(len(s.Jobs))
+	summary, err := s.SummaryIn(o.Folder)
+	if err != nil {
+		return nil, err
+	}
 	var out []report.Estimate
 	var e report.Estimate
 	for i := from; i < to; i++ {
@@ -31,7 +35,7 @@ func (s *Sweep) Estimate(ctx context.Context, o Options) ([]report.Estimate, err
 				return nil, err
 			}
 		}
-		e.Run = s.Summary.Runs[i]
+		e.Run = summary.Runs[i]
 		earlier, err := result.Whole(o.Folder.In(e.Run.Dir))
 		if err != nil {
 			return nil, &result.FolderError{Err: err}

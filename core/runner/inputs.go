@@ -1,8 +1,7 @@
 package runner
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -11,24 +10,31 @@ import (
 
 	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/host"
-	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/identity"
 	"github.com/langkern/langkern/core/spec"
 )
 
-// inputs reads each of a sweep's files once, so that a run gets the content that its id was made from.
+// inputs reads each of a sweep's files once, so that a run gets the content that its ID was made from.
 type inputs struct {
-	mu        sync.Mutex
-	read      map[string]*dataset.Data
-	checksums map[string]string
+	// known has what has been worked out so far, as functions that return it.
+	known sync.Map
 	// supplies, if set, stand in for all files.
 	supplies *Supplies
+
+	mu sync.Mutex
+	// copies has the path of a copy of each pool, by the pool's own path.
+	copies map[string]string
 }
 
-func newInputs() *inputs {
-	return &inputs{read: map[string]*dataset.Data{}, checksums: map[string]string{}}
+func newInputs() *inputs { return &inputs{copies: map[string]string{}} }
+
+// once returns what compute gave when it was first called with that key.
+func once[T any](in *inputs, key any, compute func() (T, error)) (T, error) {
+	value, _ := in.known.LoadOrStore(key, sync.OnceValues(compute))
+	return value.(func() (T, error))()
 }
 
-func (in *inputs) data(source spec.Source, task spec.Task, read func() (*dataset.Data, error)) (_ *dataset.Data, err error) {
+func (in *inputs) data(source spec.Source, task spec.Task, read func() (*dataset.Data, error)) (*dataset.Data, error) {
 	if in.supplies != nil {
 		if data := in.supplies.Data[source.Key]; data != nil {
 			return data, nil
@@ -39,33 +45,75 @@ func (in *inputs) data(source spec.Source, task spec.Task, read func() (*dataset
 	for _, l := range task.Labels {
 		spellings = append(spellings, l.Name, l.Value)
 	}
-	key := fmt.Sprintf("%s %#v %q", source.Key, *source.Source, spellings)
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.read[key] == nil {
-		in.read[key], err = read()
-	}
-	return in.read[key], err
+	return once(in, fmt.Sprintf("data %s %#v %q", source.Key, *source.Source, spellings), read)
 }
 
-// byContent returns a plugin's option with any file's path replaced by its checksum, and without the
-// keys that change only how long a run takes or what it is said to cost.
+// digest identifies data as it was read.
+func (in *inputs) digest(data *dataset.Data) string {
+	type key struct{ *dataset.Data }
+	digest, _ := once(in, key{data}, func() (string, error) { return identity.Rows(data.Items, data.Values), nil })
+	return digest
+}
+
+// checksum is that of a file when it was first asked for. For anything but a file that can be read, it
+// is the path itself.
+func (in *inputs) checksum(path string) string {
+	sum, err := once(in, "checksum "+path, func() (string, error) {
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			return path, nil //nolint:nilerr // the option may be no path at all
+		}
+		return host.Checksum(in.copyOf(path))
+	})
+	if err != nil {
+		return path
+	}
+	return sum
+}
+
+// checkUnchanged fails if a file that a plugin reads for itself is no longer the one that the runs
+// were named by.
+func (in *inputs) checkUnchanged(s spec.Spec) error {
+	for _, path := range Files(s) {
+		if in.copyOf(path) != path {
+			continue
+		}
+		now, err := host.Checksum(path)
+		if err == nil && now != in.checksum(path) {
+			return fmt.Errorf("%s has changed since this command began; run the command again", path)
+		}
+	}
+	return nil
+}
+
+// memberRule may settle what a member of an option's object stands for. Nil leaves the member out.
+type memberRule func(key string, value any) (fixed any, settled bool)
+
+// byContent returns an option with each file's path replaced by its checksum. It leaves out the keys
+// that say only where a plugin is, how long it may take and what it costs.
 func (in *inputs) byContent(value any) any {
+	return in.withChecksums(value, func(key string, _ any) (any, bool) {
+		return nil, key == "command" || key == "limits" || key == "price"
+	})
+}
+
+func (in *inputs) withChecksums(value any, rule memberRule) any {
 	switch v := value.(type) {
 	case map[string]any:
 		out := map[string]any{}
 		for key, member := range v {
-			if key == "command" {
-				out[key] = member // its program's checksum is among the revisions
-			} else if key != "limits" && key != "price" {
-				out[key] = in.byContent(member)
+			fixed, settled := rule(key, member)
+			if !settled {
+				out[key] = in.withChecksums(member, rule)
+			} else if fixed != nil {
+				out[key] = fixed
 			}
 		}
 		return out
 	case []any:
 		out := make([]any, len(v))
 		for i, item := range v {
-			out[i] = in.byContent(item)
+			out[i] = in.withChecksums(item, rule)
 		}
 		return out
 	case string:
@@ -76,45 +124,9 @@ func (in *inputs) byContent(value any) any {
 	return value
 }
 
-// checksum returns the path itself for anything but a file that can be read.
-func (in *inputs) checksum(path string) string {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if sum, known := in.checksums[path]; known {
-		return sum
-	}
-	in.checksums[path] = path
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return path
-	}
-	if sum, err := host.Checksum(path); err == nil {
-		in.checksums[path] = sum
-	}
-	return in.checksums[path]
-}
-
-// RunID names a repeat by all that decides its result. A file counts by its content, not its path.
-func (p *Plan) RunID(repeat int) (string, error) {
-	s := p.Spec.Repeat(repeat)
-	byContent := func(key string, source *dataset.Source) *dataset.Source {
-		if p.Data[key] == nil {
-			return nil
-		}
-		same := *source
-		same.File = p.Data[key].SHA256
-		return &same
-	}
-	_ = s.EachComponent(func(_ string, _ plugin.Kind, c *spec.Component) error {
-		c.Options = p.inputs.byContent(c.Options).(map[string]any)
-		return nil
-	})
-	s.Name, s.Task.Name = "", ""
-	s.Task.Eval, s.Task.Train = byContent(spec.EvalKey, s.Task.Eval), byContent(spec.TrainKey, s.Task.Train)
-	s.Seeds.First.From = byContent(spec.FirstKey, s.Seeds.First.From)
-	content, err := json.Marshal(s)
-	if err != nil {
-		return "", fmt.Errorf("naming the run: %w", err)
-	}
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:6]), nil
+// unmarshalExactly keeps each number as it was written.
+func unmarshalExactly(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode(into)
 }

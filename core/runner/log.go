@@ -42,5 +42,6 @@ func (w *laterWriter) close() {
 	defer w.mu.Unlock()
 	if w.file != nil {
 		_ = w.file.Close()
+		w.file = nil
 	}
 }

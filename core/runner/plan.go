@@ -10,6 +10,7 @@ import (
 
 	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/host"
+	"github.com/langkern/langkern/core/identity"
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
@@ -52,8 +53,16 @@ type Plan struct {
 	exact   int
 	// scores says that the rule needs densities, and approximate that they are not exact.
 	scores, approximate bool
-	// unpriced has the keys of services with no price.
-	unpriced []string
+	// services has the keys of the components that call a server.
+	services []string
+
+	identity identity.Record
+	// firstCode says that each built-in component still has its first engine.
+	firstCode bool
+	pools     []pool
+	heldOut   heldOut
+	// shared counts the evaluation texts that each source of training texts has too, by its key.
+	shared map[string]int
 }
 
 // plan checks a spec. It reads the data, but loads no model and spends nothing.
@@ -62,15 +71,23 @@ func (r *Runner) plan(ctx context.Context, d *spec.Document, in *inputs) (*Plan,
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Spec: d.Spec, Data: map[string]*dataset.Data{}, runner: r, inputs: in, document: d, task: task}
+	p := &Plan{
+		Spec: d.Spec, Data: map[string]*dataset.Data{}, runner: r, inputs: in, document: d, task: task,
+		shared: map[string]int{},
+	}
 	traits, err := p.resolve(ctx)
 	if err != nil {
 		return nil, err
 	}
+	p.suitChain(traits["proposer"])
 	if err := errors.Join(p.checkSolver(ctx, traits["solver"]), p.checkFeatures(traits), p.checkChain(traits), p.checkMemory()); err != nil {
 		return nil, err
 	}
-	return p, p.readData(ctx)
+	if err := p.readData(ctx); err != nil {
+		return nil, err
+	}
+	p.identify()
+	return p, nil
 }
 
 // Describer returns the plugins' descriptions of their components.
@@ -103,17 +120,28 @@ func (p *Plan) resolve(ctx context.Context) (map[string]plugin.Traits, error) {
 	session := p.session()
 	defer session.Close(ctx)
 	traits, faulty := map[string]plugin.Traits{}, false
+	keys := map[*host.Component]string{}
 	open := func(key string, kind plugin.Kind, c *spec.Component) error {
 		if faulty && kind == plugin.KindProposer {
 			return nil // it would only repeat its model's fault
 		}
-		opened, err := session.Open(ctx, kind, c.Choice())
+		if c.Options["price"] == nil && p.document.IsOwnServer(key, *c) {
+			c.Options["price"] = map[string]any{"input": 0, "output": 0}
+		}
+		opened, err := session.Open(ctx, kind, p.inputs.choice(kind, c))
 		if err != nil {
 			faulty = true
 			return p.document.Blame(key, err)
 		}
-		if traits[key] = opened.Traits(); opened.Unpriced() {
-			p.unpriced = append(p.unpriced, key)
+		traits[key] = opened.Traits()
+		if opened.Traits().Service {
+			p.services = append(p.services, key)
+		}
+		if key != spec.GridKey {
+			keys[opened] = key
+		}
+		if kind == plugin.KindProposer && p.inputs.supplies == nil {
+			return c.SetOptions(p.inputs.asNamed(opened.Choice.Options))
 		}
 		return c.SetOptions(opened.Choice.Options)
 	}
@@ -137,5 +165,5 @@ func (p *Plan) resolve(ctx context.Context) (map[string]plugin.Traits, error) {
 			p.exact++
 		}
 	}
-	return traits, nil
+	return traits, p.identifyComponents(session, keys)
 }

@@ -1,12 +1,12 @@
 package runner
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
+	"path"
 	"runtime"
 	"slices"
 	"time"
@@ -14,13 +14,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/langkern/langkern/core/host"
-	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/core/svg"
 	"github.com/langkern/langkern/core/trace"
-	"github.com/langkern/langkern/internal/trust"
 )
 
 // batch is how many texts a writer is asked for at once. It changes speed, never results.
@@ -44,7 +42,8 @@ type Attempt struct {
 // Do carries out an attempt, here or on a worker, and returns what the run has come to.
 func (p *Plan) Do(ctx context.Context, a Attempt) (result.Run, error) {
 	r := &run{
-		Plan: p, Run: a.Entry, spec: p.Spec.Repeat(a.Repeat), folder: a.Folder, meter: meter{a.Accounts, a.Entry.ID},
+		Plan: p, Run: a.Entry, spec: p.Spec.Repeat(a.Repeat), folder: a.Folder, formerID: p.FormerID(a.Repeat),
+		meter:    meter{Accounts: a.Accounts, run: path.Base(a.Entry.Dir)},
 		progress: a.Progress, every: a.CheckpointEvery, checkpointed: a.Checkpointed,
 	}
 	err := r.execute(ctx, a.Earlier)
@@ -56,6 +55,7 @@ type run struct {
 	*Plan
 	result.Run
 	spec         spec.Spec
+	formerID     string
 	folder       result.Folder
 	meter        meter
 	progress     func(stage string, done, total int)
@@ -83,6 +83,10 @@ type loadError struct{ error }
 
 func (e loadError) Unwrap() error { return e.error }
 
+// redoDir is where a finished run is done again, within its own folder. The earlier result stays
+// usable until the new one is whole.
+const redoDir = "redo"
+
 func (r *run) execute(ctx context.Context, earlier *result.Finished) (err error) {
 	r.logFile = &laterWriter{}
 	defer r.logFile.close()
@@ -95,17 +99,44 @@ func (r *run) execute(ctx context.Context, earlier *result.Finished) (err error)
 	if r.used, err = r.load(ctx, r.session); err != nil {
 		return loadError{err}
 	}
-	if r.revisions = r.used.revisions(r.session); earlier != nil && maps.Equal(earlier.Revisions, r.revisions) {
-		r.Adopt(earlier.Run)
-		r.progress("already done", 1, 1)
-		return r.folder.Remove(result.CheckpointFile)
+	r.revisions = r.used.revisions(r.session)
+	if earlier != nil && r.madeWithSameWeights(earlier.ID, earlier.Revisions) {
+		return r.keep(earlier)
 	}
 	if err := r.meter.Halted(); err != nil {
 		return err
 	}
-	if err := r.vet(ctx, r.session, r.used); err != nil {
+	if err := r.vet(ctx, r.used); err != nil {
 		return loadError{err}
 	}
+	home := r.folder
+	if !home.Has(result.RunFile) {
+		return r.carryOut(ctx)
+	}
+	r.folder = home.In(redoDir)
+	if err := r.carryOut(ctx); err != nil {
+		return err
+	}
+	r.logFile.close()
+	return result.MoveRun(r.folder, home)
+}
+
+// keep lets an earlier result stand for the run.
+func (r *run) keep(earlier *result.Finished) error {
+	r.Adopt(earlier.Run)
+	r.progress("already done", 1, 1)
+	if earlier.ID != r.ID && r.folder.Has(result.RunFile) {
+		r.markFormerUnpriced()
+		// From now on the result has the full identity, so a later change of code or weights is seen.
+		if err := result.Finish(r.folder, r.Run, r.revisions); err != nil {
+			return err
+		}
+	}
+	return r.folder.Remove(result.CheckpointFile)
+}
+
+// carryOut does the run in its folder, from any checkpoint there.
+func (r *run) carryOut(ctx context.Context) error {
 	if err := errors.Join(r.folder.Remove(result.RunFile), r.logFile.open(r.folder)); err != nil {
 		return err
 	}
@@ -114,14 +145,20 @@ func (r *run) execute(ctx context.Context, earlier *result.Finished) (err error)
 	r.session.SetUsage(host.Usage{})
 	r.log.Info().Str("id", r.ID).Uint64("seed", r.Seed).Msg("started")
 
-	err = r.work(ctx)
-	_, paid := r.meter.Ledger.Spent(r.ID)
+	err := r.work(ctx)
+	_, paid := r.meter.Ledger.Spent(r.meter.run)
 	r.Usage, r.Seconds = r.session.Usage(), time.Since(r.began).Seconds()
-	if r.Usage.Calls, r.Usage.Dollars = paid.Calls, paid.Dollars; err == nil {
+	// The ledger also has the calls that a lost checkpoint forgot.
+	r.Usage.Calls = paid.Calls
+	r.Usage.Dollars = paid.Dollars
+	r.Usage.UnpricedCalls = paid.UnpricedCalls
+	r.Usage.EstimatedCalls = max(r.Usage.EstimatedCalls, paid.EstimatedCalls)
+	if err == nil {
 		r.Status = result.Done
-		err = r.folder.WriteJSON(result.RunFile, result.Finished{Format: result.Format, Run: r.Run, Revisions: r.revisions})
+		err = result.Finish(r.folder, r.Run, r.revisions)
 	}
-	if r.log.Err(err).Float64("seconds", r.Seconds).Msg("ended"); err != nil {
+	r.log.Err(err).Float64("seconds", r.Seconds).Msg("ended")
+	if err != nil {
 		return err
 	}
 	return r.folder.Remove(result.CheckpointFile)
@@ -157,6 +194,7 @@ func (r *run) declare() {
 			r.note("%s", note)
 		}
 	}
+	r.noteSharedSources()
 	for _, c := range r.session.Components() {
 		loaded := c.Revision()
 		r.LabelledRows, r.UnlabelledRows = r.LabelledRows+loaded.LabelledRows, r.UnlabelledRows+loaded.UnlabelledRows
@@ -172,6 +210,9 @@ func (r *run) finish(ctx context.Context, w *workbench, from svg.State, reached 
 	if err != nil {
 		return err
 	}
+	if err := r.noteSharedProposals(); err != nil {
+		return err
+	}
 	final, err := w.combine(ctx, chains)
 	if err != nil {
 		return err
@@ -184,7 +225,7 @@ func (r *run) finish(ctx context.Context, w *workbench, from svg.State, reached 
 	if err != nil {
 		return err
 	}
-	if err := r.save(w, final, blend, classifier); err != nil {
+	if err := r.save(ctx, w, final, blend, classifier); err != nil {
 		return err
 	}
 	figures := &result.Figures{Format: result.Format, Plane: final.Plane(), Curve: []result.CurvePoint{}, Agreement: [][]float64{}}
@@ -216,13 +257,34 @@ func (r *run) describe() error {
 	p := result.Provenance{
 		Format: result.Format, Langkern: r.runner.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Cores: runtime.GOMAXPROCS(0), Started: r.began.UTC().Truncate(time.Second), Components: records, Data: []result.Data{},
+		Identity: r.identity, SpecSHA256: result.Checksum(text),
 	}
 	for _, source := range r.spec.Sources() {
 		if data := r.Data[source.Key]; data != nil {
 			p.Data = append(p.Data, result.Data{Key: source.Key, File: data.Name, SHA256: data.SHA256, Rows: len(data.Items)})
 		}
 	}
+	if err := r.keepEditedSpec(text); err != nil {
+		return err
+	}
 	return errors.Join(r.folder.WriteBytes(result.SpecFile, text), r.folder.WriteJSON(result.ProvenanceFile, p))
+}
+
+// keepEditedSpec saves a copy of an unfinished run's spec.yaml, if that is not as an earlier attempt wrote it.
+func (r *run) keepEditedSpec(next []byte) error {
+	if !r.folder.Has(result.SpecFile) {
+		return nil
+	}
+	text, err := r.folder.ReadFile(result.SpecFile)
+	if err != nil || bytes.Equal(text, next) {
+		return err
+	}
+	earlier, err := result.Read[result.Provenance](r.folder, result.ProvenanceFile)
+	if err == nil && earlier.SpecSHA256 == result.Checksum(text) {
+		return nil
+	}
+	_, err = r.folder.KeepCopy(result.SpecFile)
+	return err
 }
 
 // runChains writes the trace even when the chains are cut short.
@@ -241,7 +303,7 @@ func (r *run) runChains(ctx context.Context, w *workbench, from svg.State, reach
 		Progress: func(steps int) { r.progress("running the chains", steps, options.Steps*options.Count) },
 	}
 	if options.Runs() {
-		config.Proposer = r.used["proposer"]
+		config.Proposer = screenedProposer{Proposer: r.used["proposer"], heldOut: r.heldOut}
 		config.Progress(from.Steps * options.Count)
 	}
 	began := time.Now()
@@ -257,34 +319,4 @@ func (r *run) runChains(ctx context.Context, w *workbench, from svg.State, reach
 	}
 	metadata := append(trace.ChainMetadata(options), trace.LabelsMetadata(r.task.Labels))
 	return chains, errors.Join(err, result.WriteTable(r.folder, result.TraceFile, r.rows, metadata...))
-}
-
-// save writes the classifier and its support vectors.
-func (r *run) save(w *workbench, final *machine.Fit, blend *machine.Blend, classifier *machine.Classifier) error {
-	stats := final.Stats()
-	r.Kernel, r.Entropy = r.kernels[final.Kernel].Chosen, stats.Entropy
-	if r.Examples, r.SupportVectors, r.C = stats.Examples, stats.Support, stats.C; !math.IsNaN(final.HeldOut) {
-		r.HeldOut = new(final.HeldOut) // a pointer into the fit would keep it for the whole sweep
-	}
-	if stats.Stop != plugin.StopConverged {
-		r.note("the solver's final fit ended as %s, not converged", stats.Stop)
-	}
-	model, err := machine.NewModel(r.task, w.features, classifier)
-	if err == nil {
-		model.Training, err = machine.NewTraining(w.solver, w.settings, final, classifier)
-		model.Training.Blend = blend
-	}
-	if err != nil {
-		return err
-	}
-	if data := cmp.Or(r.Data[spec.EvalKey], r.Data[spec.TrainKey]); data != nil {
-		model.Columns = data.Columns
-	}
-	for _, choice := range model.Choices() {
-		choice.Options = r.inputs.asNamed(choice.Options)
-	}
-	trust.Approve(model, r.runner.Getenv)
-	return errors.Join(
-		r.folder.WriteJSON(result.ModelFile, model),
-		result.WriteTable(r.folder, result.SupportFile, trace.SupportOf(final, r.task.Labels), trace.LabelsMetadata(r.task.Labels)))
 }

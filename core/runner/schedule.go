@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/langkern/langkern/core/report"
 	"github.com/langkern/langkern/core/result"
+	"github.com/langkern/langkern/internal/outfile"
 )
 
 const (
@@ -34,7 +36,9 @@ func (s Shard) bounds(n int) (from, to int) {
 // Options say how a sweep is run. None changes a result.
 type Options struct {
 	Folder result.Folder
-	Shard  Shard
+	// Force allows replacing other work in the folder, and files that the user has edited.
+	Force bool
+	Shard Shard
 	// Jobs is how many runs go side by side.
 	Jobs int
 	// FailFast stops all runs when one fails.
@@ -66,7 +70,11 @@ type schedule struct {
 // Run carries out the runs that the folder does not yet hold, and writes the summary and the report.
 // A run that fails is no error here: its status says so. With a [*BudgetError] there is a summary too.
 func (s *Sweep) Run(ctx context.Context, o Options) (*result.Summary, error) {
-	if err := s.CheckEarlier(o.Folder); err != nil {
+	if err := o.Folder.CheckLocal(); err != nil {
+		return nil, err
+	}
+	summary, target, err := s.Admit(report.Target{Folder: o.Folder, Force: o.Force})
+	if err != nil {
 		return nil, err
 	}
 	release, err := o.Folder.Claim()
@@ -74,6 +82,9 @@ func (s *Sweep) Run(ctx context.Context, o Options) (*result.Summary, error) {
 		return nil, err
 	}
 	defer release()
+	if err := o.Folder.Remove(result.SubmittedFile); err != nil { // only --force gets here with one
+		return nil, err
+	}
 	ledger, err := result.OpenLedger(o.Folder)
 	if err != nil {
 		return nil, &result.FolderError{Err: err}
@@ -82,7 +93,7 @@ func (s *Sweep) Run(ctx context.Context, o Options) (*result.Summary, error) {
 
 	from, to := o.Shard.bounds(len(s.Jobs))
 	sc := &schedule{
-		Sweep: s, Options: o, runs: slices.Clone(s.Summary.Runs[from:to]), jobs: s.Jobs[from:to],
+		Sweep: s, Options: o, runs: summary.Runs[from:to], jobs: s.Jobs[from:to],
 		accounts: &Accounts{Ledger: ledger, Budget: s.experiment.Budget, shards: o.Shard.Count},
 	}
 	sc.all(ctx)
@@ -90,17 +101,31 @@ func (s *Sweep) Run(ctx context.Context, o Options) (*result.Summary, error) {
 	if fatal, ok := errors.AsType[fatalError](reason); ok {
 		return nil, fatal.error
 	}
-	summary := s.Summary
-	if summary.Runs, summary.Gates = sc.runs, slices.Clone(summary.Gates); o.Shard.Count > 1 {
+	summary.Runs = sc.runs
+	if o.Shard.Count > 1 {
 		summary.Shard = fmt.Sprintf("%d/%d", o.Shard.Index, o.Shard.Count)
 	}
-	if err := report.Publish(o.Folder, &summary); err != nil {
+	if err := target.Publish(&summary); err != nil {
 		return nil, err
 	}
 	if !errors.As(reason, new(*BudgetError)) || !slices.ContainsFunc(sc.runs, func(r result.Run) bool { return r.Status == result.Stopped }) {
 		reason = nil
 	}
 	return &summary, reason
+}
+
+// Admit checks that the sweep may write to a target. It returns the summary before any run, and the
+// target with the sweep's inputs.
+func (s *Sweep) Admit(target report.Target) (result.Summary, report.Target, error) {
+	target.Inputs = outfile.Stat(slices.Concat(s.experiment.Files(), slices.Collect(maps.Keys(s.files)))...)
+	if err := s.checkEarlier(target.Folder); err != nil {
+		return result.Summary{}, target, err
+	}
+	summary, err := s.SummaryIn(target.Folder)
+	if err == nil {
+		err = target.Admit(&summary)
+	}
+	return summary, target, err
 }
 
 func (s *schedule) all(ctx context.Context) {

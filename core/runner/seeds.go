@@ -16,6 +16,7 @@ import (
 func (r *run) gatherSeeds(ctx context.Context) (*svg.Seeds, error) {
 	want, labels := r.spec.Seeds, r.task.Labels
 	seeds := svg.NewSeeds(r.Seed, len(labels))
+	seeds.Barred = r.heldOut.has
 	for label, name := range labels {
 		for _, text := range want.Texts[name] {
 			seeds.Add(svg.Seed{Item: text.Item(), Label: label, Source: svg.SourceGiven})
@@ -28,10 +29,11 @@ func (r *run) gatherSeeds(ctx context.Context) (*svg.Seeds, error) {
 		if err := r.generateSeeds(ctx, seeds); err != nil {
 			return nil, fmt.Errorf("writing seeds: %w", err)
 		}
+		r.noteShared("the writer", seeds.BarredGenerated)
 	}
 	for label, name := range labels {
 		if !slices.ContainsFunc(seeds.List, func(s svg.Seed) bool { return s.Label == label }) {
-			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, refused, a repeat, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
+			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, refused, a repeat, in task.eval, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
 		}
 	}
 	if firsts := len(r.task.Prior.FirstTexts); firsts > 0 {

@@ -74,10 +74,8 @@ func (r *Runner) PlanWith(ctx context.Context, d *spec.Document, supplies Suppli
 
 // asNamed returns a component's options with the paths that its spec had, in place of those of copies.
 func (in *inputs) asNamed(options []byte) []byte {
-	if in.supplies != nil {
-		for path, copied := range in.supplies.Copies {
-			options = replace(options, copied, path)
-		}
+	for path, copied := range in.allCopies() {
+		options = replace(options, copied, path)
 	}
 	return options
 }

@@ -2,10 +2,10 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
-	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/spec"
 )
@@ -14,16 +14,21 @@ import (
 type Sweep struct {
 	// Summary has the variants and the gates, and each different run as it stands before it is begun.
 	Summary result.Summary
-	// Unpriced lists the services that have no price, by their keys.
+	// Unpriced lists the services in use that have no price, by their keys.
 	Unpriced []string
+	// Reaches has what the variants start and send, including calls to services at their own addresses.
+	Reaches []spec.Reach
 	// Jobs has an entry for each of the summary's runs.
 	Jobs []Job
 
 	runner     *Runner
 	experiment *spec.Experiment
 	inputs     *inputs
-	// scoredOn has each variant's evaluation data, or nil.
-	scoredOn []*dataset.Data
+	// former has an entry for each of the summary's runs, and unpriced one for each variant.
+	former   []formerRun
+	unpriced [][]string
+	// files is the set of those that the variants read.
+	files map[string]bool
 }
 
 // Job is a repeat of a variant.
@@ -34,9 +39,10 @@ type Job struct {
 
 // Sweep checks an experiment. It reads the data, but loads no model and spends nothing.
 func (r *Runner) Sweep(ctx context.Context, e *spec.Experiment) (*Sweep, error) {
-	s := &Sweep{runner: r, experiment: e, inputs: newInputs()}
+	s := &Sweep{runner: r, experiment: e, inputs: newInputs(), files: map[string]bool{}}
 	s.Summary = result.Summary{Format: result.Format, Name: e.Name, Keys: append([]string{}, e.Keys...), Gates: []result.Gate{}}
 	seen := map[string]bool{}
+	labels := map[string]bool{}
 	for i, variant := range e.Variants {
 		if len(e.Variants) > fewRuns {
 			r.Progress(Progress{Stage: "checking the variants", Done: int64(i + 1), Total: int64(len(e.Variants))})
@@ -45,23 +51,50 @@ func (r *Runner) Sweep(ctx context.Context, e *spec.Experiment) (*Sweep, error) 
 		if err != nil {
 			return nil, err
 		}
-		v := result.Variant{Task: p.Spec.Task.Name, Params: variant.Params, Metric: p.Spec.Task.Metric, Seed: p.Spec.Seed}
+		v := result.Variant{
+			Task: p.Spec.Task.Name, Params: variant.Params, Metric: p.Spec.Task.Metric, Seed: p.Spec.Seed, Identity: p.identity,
+		}
 		for repeat := range p.Spec.Repeats {
-			id, err := p.RunID(repeat)
-			if v.Runs = append(v.Runs, id); err != nil {
-				return nil, err
-			}
+			id := p.RunID(repeat)
+			v.Runs = append(v.Runs, id)
 			if !seen[id] {
-				seen[id], s.Jobs = true, append(s.Jobs, Job{i, repeat})
+				seen[id] = true
+				s.Jobs = append(s.Jobs, Job{i, repeat})
+				s.former = append(s.former, p.former(repeat))
 			}
 		}
-		s.Summary.Variants, s.scoredOn = append(s.Summary.Variants, v), append(s.scoredOn, p.Data[spec.EvalKey])
-		s.Unpriced = slices.Compact(slices.Sorted(slices.Values(append(s.Unpriced, p.unpriced...))))
+		s.Summary.Variants = append(s.Summary.Variants, v)
+		for _, label := range p.task.Labels {
+			labels[label] = true
+		}
+		if err := s.noteNeeds(ctx, p); err != nil {
+			return nil, variant.Blame(err)
+		}
 	}
+	s.Summary.Labels = slices.Sorted(maps.Keys(labels))
 	s.Summary.Runs = s.Summary.Planned()
 	s.name()
 	s.pair()
-	return s, s.gate()
+	return s, errors.Join(s.checkBudget(), s.gate())
+}
+
+// noteNeeds records the files that a variant reads, and the services that it calls.
+func (s *Sweep) noteNeeds(ctx context.Context, p *Plan) error {
+	for _, path := range Files(p.Spec) {
+		s.files[path] = true
+	}
+	for _, data := range p.Data {
+		s.files[data.Name] = true
+	}
+	for _, reach := range p.document.Reaches(p.services) {
+		if !slices.Contains(s.Reaches, reach) {
+			s.Reaches = append(s.Reaches, reach)
+		}
+	}
+	unpriced, err := p.unpricedServices(ctx)
+	s.unpriced = append(s.unpriced, unpriced)
+	s.Unpriced = slices.Compact(slices.Sorted(slices.Values(append(s.Unpriced, unpriced...))))
+	return err
 }
 
 // Plan returns a variant's. Plans are not kept, so that a large sweep stays small in memory.

@@ -20,14 +20,22 @@ const (
 type composer struct {
 	layers  []*layer
 	stacked bool
-	// parsed has each file by its id, so that all of a sweep's variants see one reading of it.
-	parsed map[string]*layer
+	// parsed has each file, so that all of a sweep's variants see one reading of it.
+	parsed map[reading]*layer
 }
 
-func newComposer() *composer { return &composer{parsed: map[string]*layer{}} }
+// reading is a file by its id, as trusted or not.
+type reading struct {
+	id      string
+	trusted bool
+}
 
-func (c *composer) addFile(f file, users []string) error {
-	if c.parsed[f.id] == nil {
+func newComposer() *composer { return &composer{parsed: map[reading]*layer{}} }
+
+// addFile adds a file and its parts. A built-in one is trusted if whatever named it is.
+func (c *composer) addFile(f file, users []string, namedByTrusted bool) error {
+	key := reading{id: f.id, trusted: namedByTrusted && strings.HasPrefix(f.id, builtin)}
+	if c.parsed[key] == nil {
 		data, err := f.read()
 		if err != nil {
 			return &Error{Where: f.name, Message: err.Error()}
@@ -36,9 +44,12 @@ func (c *composer) addFile(f file, users []string) error {
 		if err != nil {
 			return err
 		}
-		c.parsed[f.id] = l
+		if key.trusted {
+			l.trust()
+		}
+		c.parsed[key] = l
 	}
-	return c.add(c.parsed[f.id], append(users, f.id))
+	return c.add(c.parsed[key], append(users, f.id))
 }
 
 // add adds the parts that a layer uses, then the layer. users are the files that led to it.
@@ -61,7 +72,7 @@ func (c *composer) add(l *layer, users []string) error {
 			return fail("a spec may use at most %d parts", maxLayers)
 		}
 		c.stacked = c.stacked || strings.HasPrefix(name, "stacks/")
-		if err := c.addFile(f, users); err != nil {
+		if err := c.addFile(f, users, l.trusted); err != nil {
 			return err
 		}
 	}
@@ -114,6 +125,6 @@ func (c *composer) stack() ([]*layer, error) {
 	}
 	under := &composer{parsed: c.parsed}
 	stack, _ := findIn(configs.Files, defaultStack)
-	err := under.addFile(stack, nil)
+	err := under.addFile(stack, nil, false)
 	return append(under.layers, c.layers...), err
 }

@@ -116,6 +116,10 @@ func EditorSchema(components []plugin.Description) (map[string]any, error) {
 		}
 	}
 	schema = loosen(schema).(object)
+	// A part may change one block by its number.
+	features := top["features"].(object)
+	features["type"] = append(features["type"].([]string), "object")
+	features["propertyNames"] = object{"pattern": "^[0-9]+$"}
 	schema["title"], schema["$defs"] = "A langkern spec", definitions
 	return schema, nil
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/langkern/langkern/core/host"
 )
 
 // maxValues bounds a file once its aliases are expanded, and maxDepth its nesting.
@@ -30,6 +32,9 @@ type origin struct {
 	typed string
 	// order is its position among its file's values.
 	order int
+	// trusted says that the user asked for the value on the command line: in --set, or by naming a built-in
+	// spec or part there. Any file on disk may have come from someone else.
+	trusted bool
 }
 
 // layer is one file, or one override, as plain values. A nil value removes a key.
@@ -39,6 +44,8 @@ type layer struct {
 	dir     string
 	locate  func(line int) string
 	values  int
+	// trusted is that of its values' origins.
+	trusted bool
 	// key and value are the one thing that an override sets.
 	key   string
 	value any
@@ -79,6 +86,15 @@ func parseFile(name, dir string, data []byte) (*layer, error) {
 	return l, err
 }
 
+// trust marks all of a layer's values as trusted.
+func (l *layer) trust() {
+	l.trusted = true
+	for key, o := range l.origins {
+		o.trusted = true
+		l.origins[key] = o
+	}
+}
+
 func parseSets(under string, sets []string) (out []*layer, _ error) {
 	for _, set := range sets {
 		l, err := parseSet(under, set)
@@ -93,7 +109,8 @@ func parseSets(under string, sets []string) (out []*layer, _ error) {
 // parseSet reads KEY=VALUE, for a key below under. The value is YAML if it is a scalar or begins
 // with a bracket or quote.
 func parseSet(under, set string) (*layer, error) {
-	l := &layer{origins: map[string]origin{}, dir: ".", locate: func(int) string { return "--set " + set }}
+	where := "--set " + host.MaskSecrets(set)
+	l := &layer{origins: map[string]origin{}, dir: ".", trusted: true, locate: func(int) string { return where }}
 	key, text, ok := strings.Cut(set, "=")
 	path := strings.Split(join(under, strings.TrimSpace(key)), ".")
 	if !ok || slices.Contains(path, "") {
@@ -133,7 +150,7 @@ func (l *layer) convert(node *yaml.Node, key string, line, depth int) (any, erro
 	if l.values++; l.values > maxValues || depth > maxDepth {
 		return nil, &Error{Where: l.locate(line), Message: fmt.Sprintf("with its aliases expanded, the file has over %d values or %d levels", maxValues, maxDepth)}
 	}
-	l.origins[key] = origin{where: l.locate(line), dir: l.dir, typed: node.Value, order: l.values}
+	l.origins[key] = origin{where: l.locate(line), dir: l.dir, typed: node.Value, order: l.values, trusted: l.trusted}
 	switch node.Kind {
 	case yaml.AliasNode:
 		return l.convert(node.Alias, key, line, depth+1)

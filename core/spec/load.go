@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/knadh/koanf/providers/confmap"
@@ -30,13 +31,13 @@ type Experiment struct {
 	Variants []*Variant
 	// Keys are the swept ones, in the order they were declared.
 	Keys []string
-	// Pinned says that an override has fixed one of them.
-	Pinned bool
 	// Baseline singles out the variants that others are compared with, or is nil.
 	Baseline   Params
 	Budget     Budget
 	Thresholds []Threshold
-	// Reaches has those of all variants.
+	// Dropped says, of each threshold that some part has and Thresholds lacks, why that is.
+	Dropped []string
+	// Reaches has those of all variants, but for calls to services at their own addresses.
 	Reaches []Reach
 
 	// outer knows where those keys were set.
@@ -44,6 +45,8 @@ type Experiment struct {
 	mu    sync.Mutex // guards the composer's files
 	files *composer
 	sets  []*layer
+	// unpinned has the variants as they were before any override fixed a swept key. It is nil if none did.
+	unpinned []*Variant
 }
 
 // Load reads a file, or else the built-in experiment of that name, applies KEY=VALUE overrides, and
@@ -55,7 +58,7 @@ func Load(name string, sets []string) (*Experiment, error) {
 		return nil, &Error{Where: name, Message: "no such file, nor a built-in experiment; " + Choices(name, Experiments())}
 	}
 	e := &Experiment{files: newComposer()}
-	err := e.files.addFile(top, nil)
+	err := e.files.addFile(top, nil, true)
 	if err == nil {
 		e.sets, err = parseSets("", sets)
 	}
@@ -72,7 +75,29 @@ func Load(name string, sets []string) (*Experiment, error) {
 	if err := e.expand(all.layers); err != nil {
 		return nil, err
 	}
-	return e, e.survey()
+	if err := e.survey(); err != nil {
+		return nil, err
+	}
+	return e, e.findDropped(all.layers)
+}
+
+// Files lists the paths of the spec and of its parts, but for the built-in ones.
+func (e *Experiment) Files() (paths []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for file := range e.files.parsed {
+		if !strings.HasPrefix(file.id, builtin) {
+			paths = append(paths, file.id)
+		}
+	}
+	return paths
+}
+
+// SetByUser reports whether a key has its value from a file on disk or from an override, and not from
+// a built-in part or a default.
+func (d *Document) SetByUser(key string) bool {
+	o, set := d.origins[key]
+	return set && !strings.HasPrefix(o.dir, builtin)
 }
 
 // Errorf returns an [Error] at the place that set a key under sweep, budget or thresholds.
@@ -109,7 +134,7 @@ func Machine(sets []string) (*Document, error) {
 	c := newComposer()
 	c.stacked = true
 	plain, _ := findIn(configs.Files, "machines/plain")
-	if err := c.addFile(plain, nil); err != nil {
+	if err := c.addFile(plain, nil, false); err != nil {
 		return nil, err
 	}
 	return c.finish("", sets, machineKeys{})
@@ -157,6 +182,9 @@ func (c *composer) resolve(shape any, compiled *schemas, beside ...string) (*Doc
 	merged, err := d.combine(layers, func(key string) bool { return !slices.Contains(beside, key) })
 	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(layers, usesNoStack) {
+		standardizeByDefault(merged["features"])
 	}
 	data, err := (&easer{Document: d}).conform("", merged, compiled.source(shape), beside)
 	if err != nil {

@@ -54,6 +54,9 @@ func (d *Document) merge(key string, src, dst any) (any, error) {
 	if !ok {
 		return src, nil
 	}
+	if key == "features" && dst == nil && patch["0"] != nil {
+		dst = []any{} // a part that changes the first block may be the first to have any
+	}
 	if list, ok := dst.([]any); ok && len(patch) == 1 {
 		// A number as the only key addresses one entry of a list, or adds one at its end.
 		for name, value := range patch {

@@ -32,6 +32,8 @@ type Spec struct {
 	Solver   Solver               `json:"solver" jsonschema:"required"`
 	Search   Search               `json:"search" jsonschema:"required"`
 	Chain    svg.Options          `json:"chain"`
+	// ShareRows lets model.json hold the text of a pool's rows, and of those of seeds.first.from.
+	ShareRows bool `json:"share_rows,omitempty"`
 }
 
 // defaults are the values of keys that no part sets. Those of the chain are the paper's.

@@ -77,7 +77,7 @@ func (w written) layer() *layer {
 	if isUse(key) {
 		key = "use"
 	}
-	l := &layer{origins: map[string]origin{}, dir: w.from.dir, locate: w.from.locate}
+	l := &layer{origins: map[string]origin{}, dir: w.from.dir, locate: w.from.locate, trusted: w.from.trusted}
 	var place func(key string, w written)
 	place = func(key string, w written) {
 		l.origins[key], l.values = w.from.origins[w.at], l.values+1

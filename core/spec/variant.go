@@ -3,7 +3,11 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+
+	"github.com/langkern/langkern/core/host"
+	"github.com/langkern/langkern/core/plugin"
 )
 
 const (
@@ -106,12 +110,17 @@ func (e *Experiment) addVariant(points ...point) {
 
 // pin gives a swept key the value that an override sets it to, and drops variants that are then alike.
 func (e *Experiment) pin() {
+	var before []*Variant
+	for _, v := range e.Variants {
+		before = append(before, &Variant{Params: maps.Clone(v.Params), experiment: e, sets: slices.Clone(v.sets)})
+	}
 	seen := map[string]bool{}
 	e.Variants = slices.DeleteFunc(e.Variants, func(v *Variant) bool {
 		for _, l := range e.sets {
 			for key := range v.Params {
 				if value, set := reach(map[string]any{l.key: l.value}, key); set && key != "use" {
-					v.Params[key], e.Pinned = value, true
+					v.Params[key] = value
+					e.unpinned = before
 					v.sets = slices.DeleteFunc(v.sets, func(w written) bool { return w.name == key })
 				}
 			}
@@ -134,8 +143,15 @@ func (e *Experiment) survey() error {
 		if runs += d.Spec.Repeats; runs > MaxRuns || (!e.repeatsVary() && d.Spec.Repeats*len(e.Variants) > MaxRuns) {
 			return e.Errorf("sweep", "with its repeats it makes over %d runs, which is the most that a sweep may have", MaxRuns)
 		}
+		// This comes before any address or command is listed, and before any variant is named in a result.
+		err = d.Spec.EachComponent(func(key string, _ plugin.Kind, c *Component) error {
+			return d.Blame(key, host.CheckSecrets(c.Choice().Options))
+		})
+		if err != nil {
+			return err
+		}
 		e.Name = cmp.Or(e.Name, d.Spec.Name)
-		for _, reach := range d.Spec.Reaches() {
+		for _, reach := range d.Reaches(nil) {
 			if !slices.Contains(e.Reaches, reach) {
 				e.Reaches = append(e.Reaches, reach)
 			}
@@ -154,7 +170,7 @@ func (v *Variant) Blame(err error) error {
 	if err == nil || len(v.Params) == 0 {
 		return err
 	}
-	return fmt.Errorf("%w\nThat is in the variant %s", err, v.Params.Name(v.experiment.Keys))
+	return fmt.Errorf("%w\nThat is in the variant %s", err, host.MaskSecrets(v.Params.Name(v.experiment.Keys)))
 }
 
 // Document resolves the variant's spec. It is not kept, so that a large sweep stays small in memory.

@@ -18,6 +18,8 @@ const (
 	ReasonDuplicate Reason = "duplicate"
 	ReasonCutOff    Reason = Reason(plugin.FaultCutOff)
 	ReasonDeclined  Reason = Reason(plugin.FaultDeclined)
+	ReasonHeldOut   Reason = "held_out"
+	ReasonGarbled   Reason = "garbled"
 	ReasonDisagreed Reason = "disagreed"
 	// The outcome was forced.
 	ReasonOutsideMargin Reason = "outside_margin"

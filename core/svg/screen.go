@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -40,6 +41,8 @@ func (s textSet) screen(c plugin.Candidate, pair bool) Reason {
 	switch {
 	case c.Fault != "":
 		return Reason(c.Fault)
+	case strings.ContainsRune(c.Text+c.Text2, 0) || !utf8.ValidString(c.Text) || !utf8.ValidString(c.Text2):
+		return ReasonGarbled // no file of sentences could hold it
 	case slices.Contains(texts, ""):
 		return ReasonEmpty
 	case slices.ContainsFunc(texts, func(text string) bool { return slices.Contains(stopWords, text) }):

@@ -32,6 +32,9 @@ type Seeds struct {
 	List []Seed
 	// Drawn is how many texts of each label were taken from the prior, usable or not.
 	Drawn []int
+	// Barred, if set, tells the texts that must not become seeds. BarredGenerated counts the generated ones.
+	Barred          func(plugin.Item) bool
+	BarredGenerated int
 
 	seed uint64
 	seen textSet
@@ -42,13 +45,20 @@ func NewSeeds(seed uint64, classes int) *Seeds {
 	return &Seeds{Drawn: make([]int, classes), seed: seed, seen: textSet{}}
 }
 
-// Add takes a text, and reports whether it was new.
+// Add takes a text, unless it is a repeat or is barred, and reports whether it did.
 func (s *Seeds) Add(seed Seed) bool {
 	key := Key(seed.Item)
 	if s.seen[key] {
 		return false
 	}
-	s.List, s.seen[key] = append(s.List, seed), true
+	s.seen[key] = true
+	if s.Barred != nil && s.Barred(seed.Item) {
+		if seed.Source == SourceGenerated {
+			s.BarredGenerated++
+		}
+		return false
+	}
+	s.List = append(s.List, seed)
 	return true
 }
 
@@ -127,8 +137,8 @@ func (s *Seeds) Generate(ctx context.Context, w Writer) ([]int, error) {
 			}
 			s.Drawn[label]++
 			for _, c := range reply {
-				if found[label] < w.PerClass && s.seen.screen(c, w.Pair) == "" {
-					s.Add(Seed{Item: c.Item, Label: label, Source: SourceGenerated})
+				usable := found[label] < w.PerClass && s.seen.screen(c, w.Pair) == ""
+				if usable && s.Add(Seed{Item: c.Item, Label: label, Source: SourceGenerated}) {
 					found[label]++
 					total++
 				}

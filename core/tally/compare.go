@@ -3,8 +3,10 @@ package tally
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/langkern/langkern/core/eval"
+	"github.com/langkern/langkern/core/identity"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/result"
 )
@@ -52,8 +54,9 @@ func adjust(comparisons []result.Comparison) {
 }
 
 // Compare compares each variant in the folder after with its counterpart in before. The result has
-// those pairs of variants, their means and the comparisons. left says why each other one was left out.
-func Compare(before, after result.Folder) (_ *result.Summary, left []string, _ error) {
+// those pairs of variants, their means and the comparisons. The notes say what differs within the
+// pairs, and which variants have no counterpart. A pair that is not comparable is an error.
+func Compare(before, after result.Folder) (_ *result.Summary, notes []string, _ error) {
 	first, err := result.Open(before)
 	if err != nil {
 		return nil, nil, err
@@ -63,40 +66,123 @@ func Compare(before, after result.Folder) (_ *result.Summary, left []string, _ e
 		return nil, nil, err
 	}
 	out := &result.Summary{Format: result.Format, Name: second.Name, Keys: second.Keys, Runs: []result.Run{}, Gates: []result.Gate{}}
-	oldRuns, newRuns, matched := first.Finished(), second.Finished(), map[int]bool{}
+	oldRuns, newRuns := first.Finished(), second.Finished()
+	matched := map[int]bool{}
+	var differences []string
 	for i, v := range second.Variants {
 		j := first.Counterpart(v)
 		if j < 0 && len(first.Variants) == 1 && len(second.Variants) == 1 {
 			j = 0 // two single specs need not share a name
 		}
-		if matched[j] = true; j < 0 {
-			left = append(left, fmt.Sprintf("%s is only in %s", v.Title(), after.Dir))
+		if j < 0 {
+			notes = append(notes, fmt.Sprintf("Not compared: %s is only in %s", v.Title(), after.Dir))
 			continue
 		}
-		a, err := score(after, newRuns[i])
-		if err != nil {
+		matched[j] = true
+		old, now := side{before, first.Variants[j], oldRuns[j]}, side{after, v, newRuns[i]}
+		if !old.isScored() || !now.isScored() {
+			notes = append(notes, fmt.Sprintf("Not compared: %s has no scored run on one side", v.Title()))
+			continue
+		}
+		if err := addComparison(out, old, now); err != nil {
 			return nil, nil, err
 		}
-		b, err := score(before, oldRuns[j])
-		switch n := len(out.Variants); {
-		case err != nil:
-			return nil, nil, err
-		case a == nil || b == nil:
-			left = append(left, v.Title()+" has no scored run on one side")
-		case !a.comparable(b):
-			left = append(left, v.Title()+" was scored on other rows, or by another metric, on the two sides")
-		default:
-			old := first.Variants[j]
-			old.Baseline, v.Baseline = nil, &n
-			out.Variants, out.Means = append(out.Variants, old, v), append(out.Means, b.mean(n, old), a.mean(n+1, v))
-			out.Comparisons = append(out.Comparisons, a.against(b, n+1, n))
-		}
+		differences = append(differences, old.differences(now)...)
 	}
 	for j, v := range first.Variants {
 		if !matched[j] {
-			left = append(left, fmt.Sprintf("%s is only in %s", v.Title(), before.Dir))
+			notes = append(notes, fmt.Sprintf("Not compared: %s is only in %s", v.Title(), before.Dir))
 		}
 	}
+	if len(differences) > 0 {
+		notes = append(notes, "The two differ in "+listSome(differences))
+	}
 	adjust(out.Comparisons)
-	return out, left, nil
+	return out, notes, nil
+}
+
+// side is a variant in one of two folders, with its finished runs.
+type side struct {
+	folder  result.Folder
+	variant result.Variant
+	runs    []result.Run
+}
+
+func (s side) isScored() bool { return len(s.runs) > 0 && s.runs[0].Score != nil }
+
+// differences names what was changed from one side to the other, where both have a full record.
+func (s side) differences(after side) []string {
+	if s.variant.Identity == nil || after.variant.Identity == nil {
+		return nil
+	}
+	return append(identity.Differences(s.variant.Identity, after.variant.Identity),
+		identity.Differences(s.weights(), after.weights())...)
+}
+
+// weights records what the side's first run had loaded.
+func (s side) weights() identity.Record {
+	record := identity.Record{}
+	finished, err := result.Read[result.Finished](s.folder.In(s.runs[0].Dir), result.RunFile)
+	if err != nil {
+		return record
+	}
+	for key, revision := range finished.Revisions {
+		record.Set("the weights of "+key, revision)
+	}
+	return record
+}
+
+// listSome joins the first few different entries of a list.
+func listSome(all []string) string {
+	const most = 8
+	all = slices.Compact(slices.Sorted(slices.Values(all)))
+	if len(all) > most {
+		all = append(all[:most], fmt.Sprintf("and %d more", len(all)-most))
+	}
+	return strings.Join(all, "; ")
+}
+
+func checkComparable(before, after side) error {
+	then, err := IdentityOf(before.folder, before.variant, before.runs)
+	if err != nil {
+		return err
+	}
+	now, err := IdentityOf(after.folder, after.variant, after.runs)
+	if err != nil {
+		return err
+	}
+	err = identity.CheckSameRows(then, now)
+	if err == nil && then[identity.MetricKey] != now[identity.MetricKey] {
+		err = fmt.Errorf("its %s is %s, then %s", identity.MetricKey, then[identity.MetricKey], now[identity.MetricKey])
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot be compared between %s and %s: %w",
+			after.variant.Title(), before.folder.Dir, after.folder.Dir, err)
+	}
+	return nil
+}
+
+// addComparison adds two variants to a summary, with their means and their paired tests.
+func addComparison(out *result.Summary, before, after side) error {
+	if err := checkComparable(before, after); err != nil {
+		return err
+	}
+	then, err := score(before.folder, before.runs)
+	if err != nil {
+		return err
+	}
+	now, err := score(after.folder, after.runs)
+	if err != nil {
+		return err
+	}
+	if !now.comparable(then) {
+		return fmt.Errorf("the predictions of %s do not fit their summary", after.variant.Title())
+	}
+	n := len(out.Variants)
+	before.variant.Baseline = nil
+	after.variant.Baseline = &n
+	out.Variants = append(out.Variants, before.variant, after.variant)
+	out.Means = append(out.Means, then.mean(n, before.variant), now.mean(n+1, after.variant))
+	out.Comparisons = append(out.Comparisons, now.against(then, n+1, n))
+	return nil
 }

@@ -18,6 +18,10 @@ func judge(s *result.Summary, finished [][]result.Run) {
 		if value := result.Average(runs, name); value != nil {
 			return value, ""
 		}
+		if name == "dollars" {
+			return nil, fmt.Sprintf("%s was run while a service had no price, so its cost is not known; "+
+				"run it again in another folder", v.Title())
+		}
 		return nil, fmt.Sprintf("%s has no %s", v.Title(), name)
 	}
 	for i := range s.Gates {

@@ -1,64 +1,127 @@
 package tally
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
 
+	"github.com/langkern/langkern/core/identity"
 	"github.com/langkern/langkern/core/result"
 )
 
 // MissingRun is the error of a run that no folder had finished, or tried.
 const MissingRun = "none of the merged folders has it"
 
-// Merge copies the runs of one sweep from its shards' folders, and returns its summary, which still
-// has to be completed. A shard that was killed before it wrote a summary gives what it had finished.
-// The caller must hold out, which may be one of the folders.
-func Merge(shards []result.Folder, out result.Folder) (*result.Summary, error) {
-	var whole *result.Summary
-	unfinished := map[string]result.Run{}
-	for _, f := range shards {
-		s, err := result.Open(f)
-		switch {
-		case errors.Is(err, fs.ErrNotExist) && f.Has("runs"):
-			continue
-		case err != nil:
-			return nil, err
-		case whole == nil:
-			whole = s
-		case !slices.EqualFunc(s.Variants, whole.Variants, func(a, b result.Variant) bool { return slices.Equal(a.Runs, b.Runs) }):
-			return nil, &result.FolderError{Err: fmt.Errorf("%s is of another sweep than the folders before it: its spec or data differ. To set two results side by side, use compare", f.Dir)}
-		case !reflect.DeepEqual(terms(s), terms(whole)):
-			return nil, &result.FolderError{Err: fmt.Errorf("%s has other thresholds or baselines than the folders before it; run each shard again with one spec, which repeats no finished run", f.Dir)}
-		}
-		for _, r := range s.Runs {
-			if r.Status != result.Done {
-				unfinished[r.ID] = r
-			}
-		}
+// Merger joins the runs of one sweep from its shards' folders.
+type Merger struct {
+	// Summary is the whole sweep's. It still has to be completed.
+	Summary *result.Summary
+	// sources has the folder of each finished run, by its ID.
+	sources map[string]result.Folder
+}
+
+// NewMerger reads the shards, and refuses those that do not belong together. It writes nothing. A shard
+// that was killed before it wrote a summary gives what it had finished, and so does the folder out.
+func NewMerger(shards []result.Folder, out result.Folder) (*Merger, error) {
+	whole, entries, err := readShards(shards)
+	if err != nil {
+		return nil, err
 	}
-	if whole == nil {
-		return nil, &result.FolderError{Err: fmt.Errorf("none of the folders has a %s, so nothing says which runs the sweep has", result.SummaryFile)}
-	}
-	whole.Shard, whole.Runs = "", whole.Planned()
+	whole.Shard = ""
+	whole.Aside = false
+	whole.Runs = whole.Planned()
+	m := &Merger{Summary: whole, sources: map[string]result.Folder{}}
+	weights := newWeightsCheck(whole)
 	for i := range whole.Runs {
 		r := &whole.Runs[i]
-		finished, err := fetch(append(slices.Clip(shards), out), r.Dir, out)
-		switch tried, known := unfinished[r.ID]; {
+		entry, listed := entries[r.ID]
+		finished, source, err := find(append(slices.Clip(shards), out), *r, entry)
+		switch {
 		case err != nil:
 			return nil, err
 		case finished != nil:
 			r.Adopt(finished.Run)
-		case known:
-			*r = tried
+			m.sources[r.ID] = source
+			err = weights.add(r.ID, finished, source)
+		case listed && entry.Status != result.Done:
+			r.Adopt(entry)
 		default:
 			r.Error = MissingRun
 		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	return whole, nil
+	return m, nil
+}
+
+// readShards returns the first summary, and the entries that all of them have, by their IDs.
+func readShards(shards []result.Folder) (whole *result.Summary, entries map[string]result.Run, _ error) {
+	entries = map[string]result.Run{}
+	for _, f := range shards {
+		s, err := result.Latest(f)
+		if errors.Is(err, fs.ErrNotExist) && f.Has(result.RunsDir) {
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if whole == nil {
+			whole = s
+		}
+		if err := checkSameSweep(whole, s); err != nil {
+			return nil, nil, &result.FolderError{Err: fmt.Errorf("%s %w", f.Dir, err)}
+		}
+		for _, r := range s.Runs {
+			if entries[r.ID].Status != result.Done {
+				entries[r.ID] = r
+			}
+		}
+	}
+	if whole == nil {
+		return nil, nil, &result.FolderError{Err: fmt.Errorf(
+			"none of the folders has a %s, so nothing says which runs the sweep has", result.SummaryFile)}
+	}
+	return whole, entries, nil
+}
+
+func checkSameSweep(first, other *result.Summary) error {
+	const again = "run each shard again with one spec, which repeats no finished run"
+	sameRuns := func(a, b result.Variant) bool { return slices.Equal(a.Runs, b.Runs) }
+	switch {
+	case slices.EqualFunc(first.Variants, other.Variants, sameRuns):
+		if !reflect.DeepEqual(terms(first), terms(other)) {
+			return errors.New("has other thresholds or baselines than the folders before it; " + again)
+		}
+		return nil
+	case (first.Variants[0].Identity == nil) != (other.Variants[0].Identity == nil):
+		return errors.New("was written by another version of langkern than the folders before it; " + again)
+	}
+	return fmt.Errorf("is of another sweep than the folders before it: they differ in %s. "+
+		"To set two results side by side, use compare", sweepDifferences(first, other))
+}
+
+func sweepDifferences(first, other *result.Summary) string {
+	if len(first.Variants) != len(other.Variants) {
+		return fmt.Sprintf("the number of variants (%d, then %d)", len(first.Variants), len(other.Variants))
+	}
+	describe := func(v result.Variant) identity.Record {
+		record := identity.Record{}
+		maps.Copy(record, v.Identity)
+		record.Set("seed", v.Seed)
+		record.Set("repeats", len(v.Runs))
+		return record
+	}
+	var found []string
+	for i := range first.Variants {
+		found = append(found, identity.Differences(describe(first.Variants[i]), describe(other.Variants[i]))...)
+	}
+	return cmp.Or(listSome(found), "their spec or data")
 }
 
 // terms lists what a summary's runs are to be judged by.
@@ -72,33 +135,39 @@ func terms(s *result.Summary) (out []any) {
 	return out
 }
 
-// fetch copies a run from the first folder that has it whole.
-func fetch(folders []result.Folder, dir string, out result.Folder) (*result.Finished, error) {
+// find returns a run from the first folder that has it whole. entry is the run as its shard listed it.
+func find(folders []result.Folder, r, entry result.Run) (*result.Finished, result.Folder, error) {
+	if entry.Status == result.Failed {
+		// Whatever its folder holds is from before the failure, and may have had other weights.
+		return nil, result.Folder{}, nil
+	}
 	for _, f := range folders {
-		finished, err := result.Whole(f.In(dir))
-		if err != nil {
-			return nil, err
-		}
-		if finished != nil {
-			return finished, copyRun(f.In(dir), out.In(dir))
-		}
-	}
-	return nil, nil
-}
-
-func copyRun(from, to result.Folder) error {
-	source, _ := os.Stat(from.Dir)
-	if target, err := os.Stat(to.Dir); err == nil && os.SameFile(source, target) {
-		return nil
-	}
-	err := to.Remove(result.RunFile)
-	for _, name := range append(result.RunFiles(), result.FiguresFile, result.LogFile, result.RunFile) {
-		if err == nil && from.Has(name) {
-			var data []byte
-			if data, err = from.ReadFile(name); err == nil {
-				err = to.WriteBytes(name, data)
+		for _, dir := range slices.Compact([]string{r.Dir, cmp.Or(entry.Dir, r.Dir)}) {
+			finished, err := result.Whole(f.In(dir))
+			if finished != nil || err != nil {
+				return finished, f.In(dir), err
 			}
 		}
 	}
-	return err
+	return nil, result.Folder{}, nil
+}
+
+// Copy puts the finished runs in a folder. The caller must hold it.
+func (m *Merger) Copy(out result.Folder) error {
+	for _, r := range m.Summary.Runs {
+		from, finished := m.sources[r.ID]
+		if !finished || sameFolder(from, out.In(r.Dir)) {
+			continue
+		}
+		if err := result.CopyRun(from, out.In(r.Dir)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sameFolder(a, b result.Folder) bool {
+	first, _ := os.Stat(a.Dir)
+	second, err := os.Stat(b.Dir)
+	return err == nil && os.SameFile(first, second)
 }

@@ -1,11 +1,11 @@
 package tally
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 
 	"github.com/langkern/langkern/core/eval"
+	"github.com/langkern/langkern/core/identity"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/trace"
@@ -16,7 +16,7 @@ type scored struct {
 	runs             []result.Run
 	final, seedsOnly eval.Sample
 	// rows identifies the evaluation rows.
-	rows [sha256.Size]byte
+	rows string
 }
 
 // score reads some repeats' predictions. It returns nil if there are none.
@@ -45,7 +45,7 @@ func score(f result.Folder, runs []result.Run) (*scored, error) {
 type answers struct {
 	task             eval.Task
 	final, seedsOnly []float64
-	rows             [sha256.Size]byte
+	rows             string
 }
 
 func readAnswers(f result.Folder, r result.Run) (a answers, _ error) {
@@ -54,7 +54,8 @@ func readAnswers(f result.Folder, r result.Run) (a answers, _ error) {
 		return a, err
 	}
 	a.task = eval.Task{Type: eval.TypeOf(r.Metric), Classes: len(table.Labels), Metric: r.Metric}
-	index, digest := map[string]int{}, sha256.New()
+	index := map[string]int{}
+	var items []plugin.Item
 	for i, label := range table.Labels {
 		index[label] = i + 1
 	}
@@ -68,13 +69,33 @@ func readAnswers(f result.Folder, r result.Run) (a answers, _ error) {
 		a.task.Gold = append(a.task.Gold, gold)
 		a.final = append(a.final, eval.Answer(a.task.Type, index[row.Label]-1, row.Decision))
 		a.seedsOnly = append(a.seedsOnly, eval.Answer(a.task.Type, index[row.SeedsOnly]-1, row.SeedsOnlyDecision))
-		if _, _ = fmt.Fprintf(digest, "%q %v", row.Text, gold); row.Text2 != nil {
-			_, _ = fmt.Fprintf(digest, "%q", *row.Text2)
+		item := plugin.Item{Text: row.Text}
+		if row.Text2 != nil {
+			item.Text2 = *row.Text2
 		}
+		items = append(items, item)
 	}
 	if len(table.Rows) == 0 || len(table.Rows) != r.NEval || (a.task.Type == plugin.Classification && slices.Contains(slices.Concat(a.task.Gold, a.final, a.seedsOnly), -1)) {
 		return a, fmt.Errorf("%s does not fit its run", f.Path(result.PredictionsFile))
 	}
-	digest.Sum(a.rows[:0])
+	a.rows = identity.Rows(items, a.task.Gold)
 	return a, nil
+}
+
+// IdentityOf returns the record of a variant, given its finished runs. An older result has none, so
+// the part that says what its scores mean is worked out from its predictions.
+func IdentityOf(f result.Folder, v result.Variant, runs []result.Run) (identity.Record, error) {
+	if v.Identity != nil || len(runs) == 0 {
+		return v.Identity, nil
+	}
+	record := identity.Record{}
+	record.Set(identity.MetricKey, v.Metric)
+	record.Set(identity.RowCountKey, runs[0].NEval)
+	// A summary may have been kept without its runs' folders.
+	if runs[0].Score == nil || !f.In(runs[0].Dir).Has(result.PredictionsFile) {
+		return record, nil
+	}
+	a, err := readAnswers(f.In(runs[0].Dir), runs[0])
+	record.Set(identity.RowsKey, a.rows)
+	return record, err
 }

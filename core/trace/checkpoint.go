@@ -49,6 +49,7 @@ type Tally struct {
 	LabelledRows   int        `json:"labelled_rows"`
 	UnlabelledRows int        `json:"unlabelled_rows"`
 	Truncated      int        `json:"truncated"`
+	SharedTexts    int        `json:"shared_texts,omitempty"`
 }
 
 // SavedPoint is a text with its features.

@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -26,12 +27,11 @@ func (f Fault) Do(operation, path string, work func() error) error {
 }
 
 // Write creates path's folder, has fill write to a temporary file there, syncs it and renames it.
+// A new file's mode follows the umask, and a file that is replaced keeps its mode.
 func (f Fault) Write(path string, fill func(io.Writer) error) error {
 	var file *os.File
 	err := f.Do("create", path, func() (err error) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-			file, err = os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
-		}
+		file, err = createTemporary(path)
 		return err
 	})
 	if err != nil {
@@ -39,7 +39,7 @@ func (f Fault) Write(path string, fill func(io.Writer) error) error {
 	}
 	w := bufio.NewWriter(file)
 	if err = fill(w); err == nil {
-		err = errors.Join(f.Do("write", path, w.Flush), file.Chmod(0o644), f.Do("sync", path, file.Sync))
+		err = errors.Join(f.Do("write", path, w.Flush), f.Do("sync", path, file.Sync))
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
 		err = f.Do("rename", path, func() error { return os.Rename(file.Name(), path) })
@@ -49,6 +49,29 @@ func (f Fault) Write(path string, fill func(io.Writer) error) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
+}
+
+// temporaryName matches the names that createTemporary gives, and no name that a person would choose.
+var temporaryName = regexp.MustCompile(`^\.(.+)\.langkern-[A-Z2-7]{10}\.tmp$`)
+
+// createTemporary opens an empty file beside path, with the mode that path is to have.
+func createTemporary(path string) (*os.File, error) {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	name := filepath.Join(dir, fmt.Sprintf(".%s.langkern-%.10s.tmp", filepath.Base(path), rand.Text()))
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	old, err := os.Stat(path)
+	if err != nil {
+		return os.OpenFile(name, flags, 0o666)
+	}
+	file, err := os.OpenFile(name, flags, old.Mode().Perm())
+	if err == nil {
+		// This restores what the umask took away. Some file systems have no modes, so it may fail.
+		_ = file.Chmod(old.Mode().Perm())
+	}
+	return file, err
 }
 
 // Write is [Fault.Write] with no faults.
@@ -62,13 +85,19 @@ func WriteBytes(path string, data []byte) error {
 	})
 }
 
-var temporary = regexp.MustCompile(`^\..+\.\d+\.tmp$`)
-
 // Sweep removes the temporary files that a killed process left in a folder. Nothing may be writing there.
-func Sweep(dir string) {
+func Sweep(dir string) { sweep(dir, func(string) bool { return true }) }
+
+// SweepFile removes the temporary files that a killed process left while it wrote to path.
+func SweepFile(path string) {
+	sweep(filepath.Dir(path), func(target string) bool { return target == filepath.Base(path) })
+}
+
+func sweep(dir string, wanted func(target string) bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if temporary.MatchString(e.Name()) {
+		match := temporaryName.FindStringSubmatch(e.Name())
+		if match != nil && wanted(match[1]) {
 			_ = os.Remove(filepath.Join(dir, e.Name()))
 		}
 	}

@@ -71,6 +71,10 @@ func TestAKeyInAnAddressIsRefusedAndAHarmlessQueryIsSent(t *testing.T) {
 	a := newAccount(t)
 	_, err := a.try(s.writer("openai", "openai?api-key=written-in-the-spec", ""))
 	check.Fails(t, err, "exit status 2", "models.writer.base_url: holds a key", "api_key_env")
+	listing, _ := a.do("", "validate", remote, "--set", s.writer("openai", "openai?api-key=written-in-the-spec", ""))
+	if messages := fmt.Sprint(err, listing); strings.Contains(messages, "written-in-the-spec") {
+		t.Errorf("a message repeats the key: %s", messages)
+	}
 	if written := check.Must(filepath.Glob(filepath.Join(a.home, "out?*", "*.*")))(t); len(written) > 0 {
 		t.Errorf("it wrote %s", written)
 	}

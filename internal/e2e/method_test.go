@@ -104,7 +104,8 @@ func TestEvaluationDataReachesNeitherChainNorModel(t *testing.T) {
 }
 
 func TestFewShotRowsAreDeclared(t *testing.T) {
-	f := run(t, offline, "seeds.texts=null", "seeds.few_shot=1", "task.train.file=testdata/messages.csv")
+	f := run(t, offline, "seeds.texts=null", "seeds.few_shot=1", "task.train.file=testdata/messages.csv",
+		"task.eval.skip=2", "task.eval.limit=4")
 	if f.Seeds != 2 || f.LabelledRows != 2 || !strings.Contains(strings.Join(f.Notes, " "), "2 labelled rows") {
 		t.Errorf("got %+v", f.Run)
 	}

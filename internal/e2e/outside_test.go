@@ -55,6 +55,18 @@ func TestAFinishedRunIsRepeatedWhenItsPluginHasChanged(t *testing.T) {
 	}
 }
 
+func TestAPluginThatIsEditedIsNotRestartedIntoTheSameRun(t *testing.T) {
+	dir := t.TempDir()
+	config := check.File(t, dir, "config", "")
+	// The script edits the file at each start but the first.
+	script := check.File(t, dir, "script", `[ -d "$1.started" ] && echo edited >> "$1"; /bin/mkdir -p "$1.started"`+
+		"\nexec "+filepath.Join(outside, "langkern-plugin-probe"))
+	kernel := fmt.Sprintf("kernel={plugin: probe, act: stumble, marks: %s, command: [/bin/sh, %s, %s]}",
+		t.TempDir(), script, config)
+	_, err := newAccount(t).do("", "run", offline, "--out", filepath.Join(dir, "out"), "--set", kernel)
+	check.Fails(t, err, "its code has changed")
+}
+
 // guide returns the program in a language from the plugins' guide.
 func guide(t *testing.T, language string) string {
 	t.Helper()

@@ -163,7 +163,11 @@ func TestFailingCallsChangeNothingAndASecondRunMakesNone(t *testing.T) {
 	}
 	a := newAccount(t)
 	rough := a.run(sets...)
-	if tries := s.calls() - before; !reflect.DeepEqual(rough.proposals(t), clean.proposals(t)) || rough.Usage != clean.Usage || 4*tries < 5*before {
+	// The tries that may have been paid for are counted as well, each as an estimate.
+	failed := rough.Usage.EstimatedCalls
+	counted := failed > 0 && rough.Usage.Calls == clean.Usage.Calls+failed && rough.Usage.Tokens > clean.Usage.Tokens
+	tries := s.calls() - before
+	if !reflect.DeepEqual(rough.proposals(t), clean.proposals(t)) || !counted || 4*tries < 5*before {
 		t.Errorf("after %d tries for %d calls, the trace or the usage differs: %+v and %+v", tries, before, rough.Usage, clean.Usage)
 	}
 

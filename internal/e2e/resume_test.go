@@ -165,3 +165,18 @@ func TestANewerCheckpointIsLeftAlone(t *testing.T) {
 		t.Error("it was changed")
 	}
 }
+
+// failWriting runs a sweep in which one of each run's files cannot be written.
+func failWriting(t *testing.T, s *runner.Sweep, dir, name string) {
+	t.Helper()
+	fault := func(operation, path string) error {
+		if operation == "create" && filepath.Base(path) == name {
+			return syscall.ENOSPC
+		}
+		return nil
+	}
+	summary := check.Must(s.Run(t.Context(), runner.Options{Folder: result.Folder{Dir: dir, Fault: fault}}))(t)
+	if got := summary.Runs[0].Status; got != result.Failed {
+		t.Fatalf("the run is %s, want failed", got)
+	}
+}

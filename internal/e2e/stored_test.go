@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,5 +81,48 @@ func TestStoredCachesStillAnswerTheSameRequests(t *testing.T) {
 				t.Errorf("%s: got %+v", dir, f.Run)
 			}
 		}
+	}
+}
+
+func TestAStoredRunIsKeptUnderItsNewIDAndTiedToIt(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	out := result.Folder{Dir: t.TempDir()}
+	check.OK(t, os.CopyFS(out.Dir, os.DirFS("testdata/stored/sweep-1")))
+	before := check.Must(result.Open(out))(t).Runs[0]
+	check.File(t, out.Dir, "summary.md", "my own notes")
+	output := check.Must(a.do("", "run", "testdata/stored/sweep-1.yaml", "--out", out.Dir))(t)
+
+	after := check.Must(result.Open(out))(t).Runs[0]
+	kept := check.Must(result.Whole(out.In(before.Dir)))(t)
+	if !strings.Contains(output, "already done") || after.Dir != before.Dir || after.ID == before.ID || kept.ID != after.ID {
+		t.Errorf("the run %s in %s is now %s in %s, and its result says %s", before.ID, before.Dir, after.ID, after.Dir, kept.ID)
+	}
+	// That folder has no list of what langkern wrote, so a file that may be the user's is copied first.
+	if !out.Has("summary.md.kept-" + result.Checksum([]byte("my own notes"))[:8]) {
+		t.Error("no copy of summary.md was kept")
+	}
+	merged := check.Must(result.Open(result.Folder{Dir: a.succeed("merge", out.Dir)}))(t)
+	if got := merged.Runs[0]; got.Status != result.Done || *got.Score != *before.Score {
+		t.Errorf("merge gave %+v, want the stored run", got)
+	}
+}
+
+// A failure here means one of two things. If the ID has changed, users' finished runs would be done again.
+// If only the trace has, raise identity.Method, or those runs would be kept though they are out of date.
+func TestARunsIDAndItsResultChangeOnlyTogether(t *testing.T) {
+	t.Parallel()
+	f := run(t, offline)
+	var steps strings.Builder
+	for _, row := range f.proposals(t) {
+		fmt.Fprintf(&steps, "%q %s\n", row.Text, row.Reason)
+	}
+	got := fmt.Sprintf("%s: trace %.12s, %d support vectors", f.ID, result.Checksum([]byte(steps.String())), f.SupportVectors)
+	if want := "5f3a77f25bfa: trace d40527dda3aa, 26 support vectors"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	same := run(t, offline, "name=other", "kernel.gamma=scale", "solver.tolerance=0.0001", "features.0.weight=1", "share_rows=false")
+	if same.ID != f.ID {
+		t.Errorf("with another name and some defaults written out, the ID is %s, want %s", same.ID, f.ID)
 	}
 }

@@ -49,7 +49,7 @@ func TestEveryChoiceRunsInTheChainAndIsSavedWithTheModel(t *testing.T) {
 			completion, completion + ";proposer.side=either;chain.prior=false", "proposer.plugin=text-attack;chain.prior=false;kernel.plugin=spectrum",
 			"seeds.first.from={file: testdata/messages.csv}", "proposer={plugin: back-translation, temperature: 1, max_tokens: 12, stop: [a, o]};chain.prior=false",
 			"features=[{embedder: {plugin: overlap}}, {embedder: {plugin: hidden-state, " + tinyModel + ", start: '{text} or {text2}'}}]",
-			regression + ";solver.plugin=svr", regression + ";solver.plugin=gp;seeds.few_shot=1;task.train={file: testdata/pairs.csv, text: [first, second], label: score}",
+			regression + ";solver.plugin=svr", regression + ";solver.plugin=gp;seeds.few_shot=1;task.train={file: testdata/other-pairs.csv, text: [first, second], label: score}",
 			regression + ";solver.plugin=svr;kernel.plugin=nystrom;chain.max_support=9",
 		},
 	}
@@ -131,7 +131,7 @@ func TestMaxSupportKeepsEachClassesHeaviest(t *testing.T) {
 
 func TestRegressionAndOneClassHaveTheirOwnMetrics(t *testing.T) {
 	f := run(t, pairs, append(split(regression), "solver.plugin=gp", "features=[{embedder: {plugin: overlap}}]", "chain.accept=none",
-		"seeds.per_class=0", "seeds.few_shot=2", "task.train={file: testdata/pairs.csv, text: [first, second], label: score}")...)
+		"seeds.per_class=0", "seeds.few_shot=2", "task.train={file: testdata/other-pairs.csv, text: [first, second], label: score}")...)
 	row := table[trace.Prediction](t, f, result.PredictionsFile)[0]
 	if f.Metric != "pearson" || *f.Score < 0.9 || f.Metrics["spearman"] < 0.7 || *f.Baselines.Constant != 0 || *row.GoldValue != 4.8 || math.Abs(row.Decision-4.5) > 1 || *row.Variance <= 0 {
 		t.Errorf("got %+v and %+v", f.Run, row)

@@ -1,0 +1,118 @@
+// Package identity says what makes two runs the same, and what makes two scores comparable.
+//
+// A [Record] lists all that decides a run's result. Each entry is written by name, and none is taken
+// from the layout of a Go type, so code can be rearranged and options added without changing a run's ID.
+package identity
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/langkern/langkern/core/plugin"
+)
+
+const (
+	// Version is that of the record's layout.
+	Version = 2
+	// Method is the version of the core's own mathematics: the seeds, the chains, the search and the
+	// scores. Raise it with any change that gives an old spec another result.
+	Method = 1
+)
+
+// Record has a short text for each thing that decides a result. Most keys are those of a spec.
+type Record map[string]string
+
+// The keys that say what a score means.
+const (
+	RowsKey     = "task.eval"
+	RowCountKey = "task.eval.rows"
+	MetricKey   = "task.metric"
+)
+
+// longestValue is the most bytes of a value that is kept as it is. A longer one is replaced by its checksum.
+const longestValue = 80
+
+// Set records a value, which must be made of strings, numbers, booleans, lists and maps.
+func (r Record) Set(key string, value any) {
+	text, isText := value.(string)
+	if !isText {
+		data, err := json.Marshal(value)
+		if err != nil {
+			panic(fmt.Sprintf("the identity of %s: %v", key, err))
+		}
+		text = string(data)
+	}
+	if len(text) > longestValue {
+		sum := sha256.Sum256([]byte(text))
+		text = shortSum(sum[:])
+	}
+	r[key] = text
+}
+
+func shortSum(sum []byte) string { return "sha256:" + hex.EncodeToString(sum[:12]) }
+
+// RunID names the run that has this record and a seed.
+func (r Record) RunID(seed uint64) string {
+	sum := sha256.New()
+	_, _ = fmt.Fprintf(sum, "langkern run, version %d, seed %d\n", Version, seed)
+	for _, key := range slices.Sorted(maps.Keys(r)) {
+		_, _ = fmt.Fprintf(sum, "%d:%s=%d:%s\n", len(key), key, len(r[key]), r[key])
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:6])
+}
+
+// Rows identifies data as it was read: the texts in order, with their answers if they have any.
+func Rows(items []plugin.Item, answers []float64) string {
+	sum := sha256.New()
+	for i, item := range items {
+		_, _ = fmt.Fprintf(sum, "%d:%s%d:%s", len(item.Text), item.Text, len(item.Text2), item.Text2)
+		if i < len(answers) {
+			_, _ = fmt.Fprintf(sum, "=%x\n", answers[i])
+		}
+	}
+	return shortSum(sum.Sum(nil))
+}
+
+// Differences describes each entry that differs between two records, as "KEY (BEFORE, then AFTER)".
+func Differences(before, after Record) (out []string) {
+	all := Record{}
+	maps.Copy(all, before)
+	maps.Copy(all, after)
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if before[key] != after[key] {
+			out = append(out, difference(key, before, after))
+		}
+	}
+	return out
+}
+
+func difference(key string, before, after Record) string {
+	show := func(value string) string {
+		if value == "" {
+			return "not set"
+		}
+		return value
+	}
+	return fmt.Sprintf("%s (%s, then %s)", key, show(before[key]), show(after[key]))
+}
+
+// CheckSameRows returns an error unless two results were scored on the same rows with the same
+// answers. Anything else may differ, since that is what a comparison is for. An entry that either
+// record lacks cannot be checked.
+func CheckSameRows(before, after Record) error {
+	var found []string
+	for _, key := range []string{RowCountKey, RowsKey} {
+		if before[key] != "" && after[key] != "" && before[key] != after[key] {
+			found = append(found, difference(key, before, after))
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return fmt.Errorf("it was scored on other rows, or their labels differ: %s", strings.Join(found, "; "))
+}
