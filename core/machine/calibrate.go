@@ -2,6 +2,7 @@ package machine
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -35,22 +36,37 @@ func (s Scheme) calibrate(examples []Example, decisions [][]float64) Sigmoid {
 	if s.Type != plugin.Classification || decisions == nil {
 		return fixed
 	}
-	sizes, contests, counts := make([]float64, s.Classes), s.contests(), map[float64]float64{}
-	var values, targets []float64
-	for i, e := range examples {
+	sizes := make([]int, s.Classes)
+	for _, e := range examples {
 		sizes[e.Label]++
+	}
+	if slices.Min(sizes) < smallestCalibrated {
+		return fixed
+	}
+	contests := s.contests()
+	values := make([]float64, 0, len(examples)*min(len(contests), s.Classes))
+	targets := make([]float64, 0, cap(values))
+	for i, e := range examples {
 		for j, c := range contests {
 			if y := c.sign(e.Label); y != 0 {
-				values, targets, counts[y] = append(values, decisions[i][j]), append(targets, y), counts[y]+1
+				values = append(values, decisions[i][j])
+				targets = append(targets, y)
 			}
 		}
 	}
 	spread := floats.Norm(values, 1) / float64(len(values))
-	if floats.Min(sizes) < smallestCalibrated || spread == 0 {
+	if spread == 0 {
 		return fixed
 	}
+	positives := float64(floats.Count(func(y float64) bool { return y > 0 }, targets))
+	negatives := float64(len(targets)) - positives
 	for i, y := range targets {
-		values[i], targets[i] = values[i]/spread, 0.5+y*(0.5-1/(counts[y]+2))
+		count := negatives
+		if y > 0 {
+			count = positives
+		}
+		values[i] /= spread
+		targets[i] = 0.5 + y*(0.5-1/(count+2))
 	}
 	fitted := logistic(values, targets, s.oneVsRest())
 	fitted.Slope /= spread

@@ -19,12 +19,13 @@ type Classifier struct {
 	// mapped has the support vectors' features, once an explanation has needed them.
 	mapped [][]float64
 
-	// problem is what a single machine solved. solver, if set, has been given the first held of its
-	// points, through lens k of space.
+	// problem is what a single machine solved. solver, if set, gives its variance through lens k of
+	// space. It holds the support vectors, in their order, once synced is set.
 	problem plugin.Problem
 	solver  plugin.VarianceSolver
 	space   *Space
-	k, held int
+	k       int
+	synced  *sharedSolver
 }
 
 // Classifier returns a fit for use on new points.
@@ -105,10 +106,14 @@ func (c *Classifier) Explain(ctx context.Context, points []plugin.Point, wanted 
 			queries[i] = append(queries[i], float64(value))
 		}
 	}
-	variances, err := taught(ctx, c.space, c.solver, c.k, c.support, c.held, func() ([]float64, error) { return c.solver.Variance(ctx, c.problem, queries) })
-	if err == nil {
-		c.held = len(c.support)
+	if c.synced == nil {
+		c.synced = c.space.share(c.solver, c.k)
 	}
+	var variances []float64
+	err = c.synced.withPoints(ctx, [][]Example{c.support}, func() (err error) {
+		variances, err = c.solver.Variance(ctx, c.problem, queries)
+		return err
+	})
 	for i := range variances {
 		out[i].Variance = &variances[i]
 	}

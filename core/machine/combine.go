@@ -43,12 +43,7 @@ func Average(ctx context.Context, learners []*Learner) (*Fit, error) {
 	}
 
 	for i := range settings.contests() {
-		var mean Expansion
-		at := map[int]int{}
-		for k, l := range learners {
-			mean.add(l.fit.machines[i], share, rows[k], at)
-		}
-		f.machines = append(f.machines, mean)
+		f.machines = append(f.machines, meanExpansion(learners, i, rows))
 	}
 	if f.sumAlphas(); searched {
 		f.heldOut = make([][]float64, len(f.Examples))
@@ -67,21 +62,35 @@ func Average(ctx context.Context, learners []*Learner) (*Fit, error) {
 	return f, nil
 }
 
-// add adds a share of another expansion, whose row i is rows[i] here. at finds a row in e.Rows.
-func (e *Expansion) add(other Expansion, share float64, rows []int, at map[int]int) {
-	for j, w := range other.Weights {
-		row := rows[other.Rows[j]]
-		if _, seen := at[row]; !seen {
-			if at[row], e.Rows, e.Weights = len(e.Rows), append(e.Rows, row), append(e.Weights, 0); len(other.Divisors) > 0 {
-				e.Divisors = append(e.Divisors, 0)
-			}
-		}
-		if e.Weights[at[row]] += share * w; len(other.Divisors) > 0 {
-			e.Divisors[at[row]] += share * other.Divisors[j]
+// meanExpansion averages the learners' solutions to one problem. Learner k's example i has the row rows[k][i].
+func meanExpansion(learners []*Learner, problem int, rows [][]int) Expansion {
+	var all []int
+	for k, l := range learners {
+		for _, row := range l.fit.machines[problem].Rows {
+			all = append(all, rows[k][row])
 		}
 	}
-	e.Bias += share * other.Bias
-	e.Primal, e.PrimalDivisors = addScaled(e.Primal, share, other.Primal), addScaled(e.PrimalDivisors, share, other.PrimalDivisors)
+	slices.Sort(all)
+	mean := Expansion{Rows: slices.Clone(slices.Compact(all))}
+	mean.Weights = make([]float64, len(mean.Rows))
+	if len(learners[0].fit.machines[problem].Divisors) > 0 {
+		mean.Divisors = make([]float64, len(mean.Rows))
+	}
+	share := 1 / float64(len(learners))
+	for k, l := range learners {
+		m := l.fit.machines[problem]
+		for j, row := range m.Rows {
+			at, _ := slices.BinarySearch(mean.Rows, rows[k][row])
+			mean.Weights[at] += share * m.Weights[j]
+			if len(m.Divisors) > 0 && mean.Divisors != nil {
+				mean.Divisors[at] += share * m.Divisors[j]
+			}
+		}
+		mean.Bias += share * m.Bias
+		mean.Primal = addScaled(mean.Primal, share, m.Primal)
+		mean.PrimalDivisors = addScaled(mean.PrimalDivisors, share, m.PrimalDivisors)
+	}
+	return mean
 }
 
 // addScaled treats a nil sum as zeros.
@@ -94,8 +103,7 @@ func addScaled(sum []float64, scale float64, x []float64) []float64 {
 }
 
 // Prune returns a fit to at most limit of f's support vectors, with the same kernel and C₀. The
-// classes take turns to give their heaviest. The sigmoid is fitted to all of f's examples. The
-// learner lends its settings and solvers, and cannot be used afterwards.
+// classes take turns to give their heaviest. The sigmoid is fitted to all of f's examples.
 func (l *Learner) Prune(ctx context.Context, f *Fit, limit int) (*Fit, error) {
 	support := f.Support()
 	if len(support) <= limit {

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 )
 
@@ -35,6 +38,7 @@ type Fit struct {
 
 // outcome is how a problem was posed, and how its solver ended.
 type outcome struct {
+	// bounds has one for each row of the problem's expansion. So has targets, if the fit has one problem.
 	targets, bounds []float64
 	objective       float64
 	stop            plugin.Stop
@@ -51,7 +55,49 @@ func (f *Fit) set(i int, p plugin.Problem, s plugin.Solution) (err error) {
 	}
 	f.outcomes[i] = outcome{p.Targets, p.Bounds, s.Objective, s.Stop}
 	f.machines[i], err = expand(p, s, f.Examples, f.Kernel)
+	if len(f.machines) > 1 {
+		f.keepSupport(i)
+	}
 	return err
+}
+
+// keepSupport reduces problem i to its support vectors. Otherwise every fit of every chain would hold
+// several numbers for each label and example. A fit of one problem stays whole, as a variance needs.
+func (f *Fit) keepSupport(i int) {
+	whole := f.machines[i]
+	bounds := f.outcomes[i].bounds
+	f.outcomes[i].targets = nil
+	count := floats.Count(func(w float64) bool { return w != 0 }, whole.Weights)
+	if count == len(whole.Weights) || len(whole.Divisors) > 0 {
+		return
+	}
+	m := &f.machines[i]
+	m.Rows = make([]int, 0, count)
+	m.Weights = make([]float64, 0, count)
+	kept := make([]float64, 0, count)
+	for j, w := range whole.Weights {
+		if w != 0 {
+			m.Rows = append(m.Rows, whole.Rows[j])
+			m.Weights = append(m.Weights, w)
+			kept = append(kept, bounds[j])
+		}
+	}
+	f.outcomes[i].bounds = kept
+}
+
+// warmStart returns contest i's weights as a guess for its next problem. They are scaled as the bounds
+// have changed, so a weight on its bound stays on it.
+func (f *Fit) warmStart(i int, p plugin.Problem) []float64 {
+	m := f.machines[i]
+	start := make([]float64, len(p.Rows))
+	j := 0
+	for at, row := range p.Rows {
+		if j < len(m.Rows) && m.Rows[j] == row {
+			start[at] = m.Weights[j] / f.outcomes[i].bounds[j] * p.Bounds[at]
+			j++
+		}
+	}
+	return start
 }
 
 // sumAlphas gives each example its α summed over the problems that it is in.
@@ -87,12 +133,16 @@ type Support struct {
 func (f *Fit) Support() (out []Support) {
 	for i, e := range f.Examples {
 		if f.Alpha(i) > 0 {
-			v := f.Judge(e.Point)
-			if out = append(out, Support{e, f.Alpha(i), v.Decision}); v.Margins != nil {
-				out[len(out)-1].Margin = v.Margins[e.Label]
-			}
+			out = append(out, Support{Example: e, Alpha: f.Alpha(i)})
 		}
 	}
+	numeric.Parallel(len(out), func(i int) {
+		v := f.Judge(out[i].Point)
+		out[i].Margin = v.Decision
+		if v.Margins != nil {
+			out[i].Margin = v.Margins[out[i].Label]
+		}
+	})
 	slices.SortStableFunc(out, func(a, b Support) int {
 		return cmp.Or(cmp.Compare(float32(b.Alpha), float32(a.Alpha)), cmp.Compare(b.Margin, a.Margin))
 	})

@@ -31,38 +31,64 @@ type Settings struct {
 type Learner struct {
 	settings Settings
 	space    *Space
-	// solvers has one for each lens, or nil for a lens that it may not choose. held is how many of
-	// the examples each has.
-	solvers []plugin.Solver
-	held    []int
+	// solvers has one for each lens, or nil for a lens that it may not choose.
+	solvers []*sharedSolver
 	fit     *Fit
 }
 
 // NewLearner takes over a solver for each of a space's lenses, and tunes a fit to examples that
 // cover every class.
-func NewLearner(ctx context.Context, space *Space, solvers []plugin.Solver, settings Settings, examples []Example) (*Learner, error) {
-	l := (&Learner{settings: settings, space: space, fit: &Fit{Examples: examples, scheme: settings.Scheme}}).Fork(solvers)
-	return l, l.Tune(ctx)
+func NewLearner(
+	ctx context.Context, space *Space, solvers []plugin.Solver, settings Settings, examples []Example,
+) (*Learner, error) {
+	return (&Learner{settings: settings, space: space}).Fork(solvers).Learn(ctx, examples)
 }
 
-// Fork returns a learner that goes on from the same fit with solvers of its own. It never chooses a
-// lens whose solver is nil.
+// Fork returns a learner that continues from the same fit, and takes over a solver for each lens.
 func (l *Learner) Fork(solvers []plugin.Solver) *Learner {
-	return &Learner{settings: l.settings, space: l.space, solvers: solvers, held: make([]int, len(solvers)), fit: l.fit}
-}
-
-// Refit returns a fit to other examples with f's kernel, C₀ and sigmoid. It takes over the learner's
-// solvers, so the learner itself cannot be used afterwards.
-func (l *Learner) Refit(ctx context.Context, f *Fit, examples []Example) (*Fit, error) {
-	next := &Fit{Examples: examples, Kernel: f.Kernel, C0: f.C0, C: l.settings.Search.cost(f.C0, len(examples)), HeldOut: math.NaN(), scheme: f.scheme, sigmoid: f.sigmoid}
-	return next, l.Fork(l.solvers).refit(ctx, next, everyContest)
-}
-
-// At returns a learner that goes on from another fit in the same space, with solvers of its own.
-func (l *Learner) At(f *Fit, solvers []plugin.Solver) *Learner {
-	fork := l.Fork(solvers)
-	fork.fit = f
+	fork := &Learner{settings: l.settings, space: l.space, fit: l.fit}
+	for k, solver := range solvers {
+		fork.solvers = append(fork.solvers, l.space.share(solver, k))
+	}
 	return fork
+}
+
+// At returns a learner that continues from another fit in the same space. The two share their solvers,
+// and may be used at the same time.
+func (l *Learner) At(f *Fit) *Learner {
+	return &Learner{settings: l.settings, space: l.space, solvers: slices.Clone(l.solvers), fit: f}
+}
+
+// Learn returns a learner that is tuned to other examples, and shares this one's solvers.
+func (l *Learner) Learn(ctx context.Context, examples []Example) (*Learner, error) {
+	next := l.At(&Fit{Examples: examples, scheme: l.settings.Scheme})
+	return next, next.Tune(ctx)
+}
+
+// Refit returns a fit to other examples with f's kernel, C₀ and sigmoid. The learner is unchanged.
+func (l *Learner) Refit(ctx context.Context, f *Fit, examples []Example) (*Fit, error) {
+	next := &Fit{
+		Examples: examples, Kernel: f.Kernel, C0: f.C0, C: l.settings.Search.cost(f.C0, len(examples)),
+		HeldOut: math.NaN(), scheme: f.scheme, sigmoid: f.sigmoid,
+	}
+	return next, l.refit(ctx, next, everyContest)
+}
+
+// FixKernel keeps later searches to the current fit's kernel.
+func (l *Learner) FixKernel() {
+	for k := range l.solvers {
+		if k != l.fit.Kernel {
+			l.solvers[k] = nil
+		}
+	}
+}
+
+// DropHeldOut frees the last search's decision values, of which there is one for each example and
+// problem. Only [Average] and [Fit.Confusions] need them.
+func (l *Learner) DropHeldOut() {
+	fit := *l.fit
+	fit.heldOut = nil
+	l.fit = &fit
 }
 
 // Fit returns the current fit.
@@ -76,7 +102,7 @@ func (l *Learner) Try(ctx context.Context, e Example) (*Fit, error) {
 }
 
 // Keep adopts the fit that the last Try returned.
-func (l *Learner) Keep(f *Fit) { l.fit, l.held[f.Kernel] = f, len(f.Examples) }
+func (l *Learner) Keep(f *Fit) { l.fit = f }
 
 // Tune chooses the kernel and C by cross-validation, calibrates the probabilities and refits.
 func (l *Learner) Tune(ctx context.Context) error {
@@ -97,38 +123,36 @@ func (l *Learner) Tune(ctx context.Context) error {
 
 func everyContest(contest) bool { return true }
 
-// solve solves problems on examples, which begin with the learner's own, through lens k.
-func (l *Learner) solve(ctx context.Context, k int, examples []Example, problems []plugin.Problem) ([]plugin.Solution, error) {
-	held := l.held[k]
-	l.held[k] = len(l.fit.Examples)
-	return taught(ctx, l.space, l.solvers[k], k, examples, held, func() ([]plugin.Solution, error) { return l.solvers[k].Solve(ctx, problems) })
-}
-
 // refit solves those of f's problems that have changed, starting from the solutions that it holds.
 func (l *Learner) refit(ctx context.Context, f *Fit, changed func(contest) bool) error {
 	contests := l.settings.contests()
-	machines, outcomes := make([]Expansion, len(contests)), make([]outcome, len(contests))
+	machines := make([]Expansion, len(contests))
+	outcomes := make([]outcome, len(contests))
 	copy(machines, f.machines)
 	copy(outcomes, f.outcomes)
-	f.machines, f.outcomes = machines, outcomes
+	f.machines = machines
+	f.outcomes = outcomes
 
-	var problems []plugin.Problem
 	var which []int
 	for i, c := range contests {
-		if !changed(c) {
-			continue
+		if changed(c) {
+			which = append(which, i)
 		}
-		p := l.settings.pose(c, f.Examples, func(int) bool { return true }).at(f.C)
-		p.Start = make([]float64, len(p.Rows))
-		for j, w := range machines[i].Weights {
-			p.Start[j] = w / outcomes[i].bounds[j] * p.Bounds[j] // a weight on its bound stays on it
+	}
+	pose := func(j int) []plugin.Problem {
+		i := which[j]
+		p := l.settings.pose(contests[i], f.Examples, func(int) bool { return true }).at(f.C)
+		p.Start = f.warmStart(i, p)
+		return []plugin.Problem{p}
+	}
+	err := l.solveInBatches(ctx, f.Kernel, f.Examples, len(which), pose, func(b solvedBatch) error {
+		for j, solution := range b.solutions {
+			if err := f.set(which[b.first+j], b.problems[j], solution); err != nil {
+				return err
+			}
 		}
-		problems, which = append(problems, p), append(which, i)
-	}
-	solutions, err := l.solve(ctx, f.Kernel, f.Examples, problems)
-	for j := 0; j < len(solutions) && err == nil; j++ {
-		err = f.set(which[j], problems[j], solutions[j])
-	}
+		return nil
+	})
 	f.sumAlphas()
 	return err
 }
@@ -147,8 +171,18 @@ func (p posed) at(c float64) plugin.Problem {
 // pose returns a contest on the examples that are included.
 func (s Settings) pose(c contest, examples []Example, included func(i int) bool) (p posed) {
 	// A group is a side of the contest, or a regression's level.
-	groups, sizes, present := make([]int, 0, len(examples)), make([]float64, max(3, s.Classes)), 0.0
-	p.Rows, p.Targets = make([]int, 0, len(examples)), make([]float64, 0, len(examples))
+	sizes := make([]float64, 3)
+	if s.Type == plugin.Regression {
+		sizes = make([]float64, s.Classes)
+	}
+	room := len(examples)
+	if c.minus >= 0 {
+		room = 2 * len(examples) / s.Classes
+	}
+	p.Rows = make([]int, 0, room)
+	p.Targets = make([]float64, 0, room)
+	groups := make([]int, 0, room)
+	present := 0.0
 	for i, e := range examples {
 		group, target := 1+int(c.sign(e.Label)), c.sign(e.Label)
 		if target == 0 || !included(i) {

@@ -2,8 +2,6 @@ package machine
 
 import (
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/numeric"
@@ -68,57 +66,4 @@ func (l Lens) see(ctx context.Context, b plugin.Block) ([]sight, error) {
 		}
 	}
 	return out, err
-}
-
-// taught does some work once a solver holds the examples. If the solver is restarted meanwhile, which
-// the host allows only so often, it is given them all again.
-func taught[T any](ctx context.Context, s *Space, solver plugin.Solver, k int, examples []Example, held int, work func() (T, error)) (out T, err error) {
-	for ; ; held = 0 {
-		if err = s.teach(ctx, solver, k, examples, held); err == nil {
-			out, err = work()
-		}
-		if !errors.Is(err, host.ErrStateLost) {
-			return out, err
-		}
-	}
-}
-
-// teach makes a solver hold the examples as lens k of a space sees them. It holds the first ones already.
-func (s *Space) teach(ctx context.Context, solver plugin.Solver, k int, examples []Example, held int) error {
-	lens := s.lenses[k]
-	if held == 0 && len(lens.Landmarks) > 0 {
-		rows, err := lens.Kernel.Gram(ctx, plugin.Block{Rows: lens.Landmarks, Triangle: true})
-		if err == nil {
-			err = solver.Extend(ctx, 0, rows)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	// While the examples are in the order of their ids, as seeds are, their rows are at hand.
-	inOrder := 0
-	for inOrder < len(examples) && examples[inOrder].id == inOrder {
-		inOrder++
-	}
-	for batch := range slices.Chunk(examples[held:], gramRows) {
-		var kernels [][]float64
-		var features [][]float32
-		for i, e := range batch {
-			x := e.sights[k]
-			if held+i >= inOrder {
-				x = e.sight(k, examples[:held+i+1])
-			}
-			kernels, features = append(kernels, x.kernel), append(features, x.features)
-		}
-		var err error
-		if lens.exact() {
-			err = solver.Extend(ctx, held, kernels)
-		} else {
-			err = solver.(plugin.FeatureSolver).ExtendFeatures(ctx, held, features)
-		}
-		if held += len(batch); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -43,13 +43,27 @@ func (f *Fit) Plane() Plane {
 		}
 	}
 	m, c := f.machines[hardest], f.scheme.contests()[hardest]
-	p := Plane{Plus: c.plus, Minus: c.minus, Of: len(m.Rows)}
-	shown, across := make([]Example, min(p.Of, planePoints)), []float64{}
+	var members []int
+	for i, e := range f.Examples {
+		if c.sign(e.Label) != 0 {
+			members = append(members, i)
+		}
+	}
+	alphas := make([]float64, len(f.Examples))
+	for j, row := range m.Rows {
+		alphas[row] = math.Abs(m.Weights[j])
+	}
+	p := Plane{Plus: c.plus, Minus: c.minus, Of: len(members)}
+	shown := make([]Example, min(p.Of, planePoints))
+	across := make([]float64, len(shown))
 	for i := range shown {
-		j := i * p.Of / len(shown)
-		e := f.Examples[m.Rows[j]]
-		shown[i], across = e, append(across, m.at(e.sight(f.Kernel, f.Examples)))
-		p.Points = append(p.Points, PlanePoint{Text: e.Text, Text2: e.Text2, Label: e.Label, Alpha: float32(math.Abs(m.Weights[j])), X: float32(across[i])})
+		row := members[i*p.Of/len(shown)]
+		e := f.Examples[row]
+		shown[i] = e
+		across[i] = m.at(e.sight(f.Kernel, f.Examples))
+		p.Points = append(p.Points, PlanePoint{
+			Text: e.Text, Text2: e.Text2, Label: e.Label, Alpha: float32(alphas[row]), X: float32(across[i]),
+		})
 		if len(m.Divisors) > 0 {
 			p.Points[i].Alpha = 1
 		}

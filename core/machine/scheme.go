@@ -39,6 +39,7 @@ func (s Scheme) contests() (out []contest) {
 	if s.Type != plugin.Classification {
 		return []contest{{0, -1}}
 	}
+	out = make([]contest, 0, s.problems())
 	for plus := range s.Classes {
 		if s.oneVsRest() {
 			out = append(out, contest{plus, -1})
@@ -49,6 +50,17 @@ func (s Scheme) contests() (out []contest) {
 		}
 	}
 	return out
+}
+
+// problems counts the contests.
+func (s Scheme) problems() int {
+	switch {
+	case s.Type != plugin.Classification:
+		return 1
+	case s.oneVsRest():
+		return s.Classes
+	}
+	return s.Classes * (s.Classes - 1) / 2
 }
 
 func (s Scheme) oneVsRest() bool { return s.Classes > 2 && !s.OneVsOne }
@@ -103,6 +115,11 @@ func (s Scheme) label(decisions []float64) int {
 	case s.oneVsRest():
 		return floats.MaxIdx(decisions)
 	case s.Classes > 2:
+		votes := s.votes(decisions)
+		label := slices.Index(votes, slices.Max(votes))
+		if !slices.Contains(votes[label+1:], votes[label]) {
+			return label
+		}
 		return s.verdict(decisions, Sigmoid{Slope: fixedSlope}).Label
 	case decisions[0] > 0:
 		return 1
@@ -125,19 +142,30 @@ func againstTheRest(decisions []float64, sigmoid Sigmoid) (label int, margins, l
 	return label, margins, logProbs
 }
 
+// votes counts the contests that each class wins, one against one.
+func (s Scheme) votes(decisions []float64) []int {
+	votes := make([]int, s.Classes)
+	for i, c := range s.contests() {
+		if decisions[i] > 0 {
+			votes[c.plus]++
+		} else {
+			votes[c.minus]++
+		}
+	}
+	return votes
+}
+
 // vote takes the class that wins most of its contests, and among those the likeliest.
 func (s Scheme) vote(decisions []float64, sigmoid Sigmoid) (label int, margins, logProbs []float64) {
-	votes, beats := make([]int, s.Classes), make([][]float64, s.Classes)
+	votes := s.votes(decisions)
+	beats := make([][]float64, s.Classes)
 	for class := range beats {
 		beats[class], margins = make([]float64, s.Classes), append(margins, math.Inf(1))
 	}
 	for i, c := range s.contests() {
 		f := decisions[i]
-		if margins[c.plus], margins[c.minus] = min(margins[c.plus], f), min(margins[c.minus], -f); f > 0 {
-			votes[c.plus]++
-		} else {
-			votes[c.minus]++
-		}
+		margins[c.plus] = min(margins[c.plus], f)
+		margins[c.minus] = min(margins[c.minus], -f)
 		beats[c.plus][c.minus], beats[c.minus][c.plus] = math.Exp(sigmoid.logProb(f)), math.Exp(sigmoid.logProb(-f))
 	}
 	if s.Classes == 2 {

@@ -60,41 +60,67 @@ func (l *Learner) search(ctx context.Context, f *Fit) error {
 }
 
 // heldOut returns, for each C₀, each example's decision values under the fit that left its fold out.
-// All of that is one batch, in which each problem follows the one with the next smaller C.
-func (l *Learner) heldOut(ctx context.Context, k int, examples []Example, fold []int, count int, grid []float64) ([][][]float64, error) {
+// Each fold and contest is a series of problems, in which each follows the one with the next smaller C.
+func (l *Learner) heldOut(
+	ctx context.Context, k int, examples []Example, fold []int, count int, grid []float64,
+) ([][][]float64, error) {
 	contests := l.settings.contests()
-	var problems []plugin.Problem
-	for out := range count {
-		size := len(slices.DeleteFunc(slices.Clone(fold), func(f int) bool { return f == out }))
-		for _, c := range contests {
-			posed := l.settings.pose(c, examples, func(i int) bool { return fold[i] != out })
-			for i, c0 := range grid {
-				posed.Follows = i > 0
-				problems = append(problems, posed.at(l.settings.Search.cost(c0, size)))
+	members := make([][]int, count)
+	for i, out := range fold {
+		members[out] = append(members[out], i)
+	}
+	series := func(s int) []plugin.Problem {
+		out := s / len(contests)
+		posed := l.settings.pose(contests[s%len(contests)], examples, func(i int) bool { return fold[i] != out })
+		problems := make([]plugin.Problem, len(grid))
+		for g, c0 := range grid {
+			posed.Follows = g > 0
+			problems[g] = posed.at(l.settings.Search.cost(c0, len(examples)-len(members[out])))
+		}
+		return problems
+	}
+
+	decisions := make([][][]float64, len(grid))
+	for g := range grid {
+		decisions[g] = slices.Collect(slices.Chunk(make([]float64, len(examples)*len(contests)), len(contests)))
+	}
+	sight := sightsAmong(examples, k)
+	evaluate := func(b solvedBatch) error {
+		machines, err := b.expansions(examples, k)
+		if err != nil {
+			return err
+		}
+		// A batch may begin or end in the middle of a fold's series.
+		end := b.first + len(machines)/len(grid)
+		for out := b.first / len(contests); out*len(contests) < end; out++ {
+			for _, i := range members[out] {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				x := sight(i)
+				for s := max(b.first, out*len(contests)); s < min(end, (out+1)*len(contests)); s++ {
+					for g := range grid {
+						decisions[g][i][s-out*len(contests)] = machines[(s-b.first)*len(grid)+g].at(x)
+					}
+				}
 			}
 		}
+		return nil
 	}
-	solutions, err := l.solve(ctx, k, examples, problems)
-	machines := make([]Expansion, len(solutions))
-	for i := 0; i < len(solutions) && err == nil; i++ {
-		machines[i], err = expand(problems[i], solutions[i], examples, k)
-		machines[i] = machines[i].spread(len(examples))
-	}
-	if err != nil {
-		return nil, err
-	}
-	decisions, sight := make([][][]float64, len(grid)), sightsAmong(examples, k)
-	values := make([]float64, len(grid)*len(examples)*len(contests))
-	for i := range examples {
-		x, own := sight(i), machines[fold[i]*len(contests)*len(grid):]
-		for g := range grid {
-			for c := range contests {
-				values[c] = own[c*len(grid)+g].at(x)
-			}
-			decisions[g], values = append(decisions[g], values[:len(contests):len(contests)]), values[len(contests):]
+	return decisions, l.solveInBatches(ctx, k, examples, count*len(contests), series, evaluate)
+}
+
+// expansions returns the batch's solutions in the form that is quickest to evaluate.
+func (b solvedBatch) expansions(examples []Example, k int) ([]Expansion, error) {
+	machines := make([]Expansion, len(b.solutions))
+	for i, solution := range b.solutions {
+		m, err := expand(b.problems[i], solution, examples, k)
+		if err != nil {
+			return nil, err
 		}
+		machines[i] = m.spread(len(examples))
 	}
-	return decisions, nil
+	return machines, nil
 }
 
 // score is accuracy, with each example counted by its class's weight; or in a regression, R².

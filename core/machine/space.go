@@ -19,6 +19,8 @@ type Point struct {
 	// sights has one for each lens. Kernel values are those with the point itself and the earlier
 	// points that were held, by their ids.
 	sights []sight
+	// forgotten tells a solver that holds the point to drop it.
+	forgotten bool
 }
 
 // ID numbers the points of a space in the order they were added.
@@ -31,13 +33,17 @@ func (p *Point) sight(k int, examples []Example) sight {
 	}
 	values := make([]float64, len(examples))
 	for i, e := range examples {
-		if p.id < e.id {
-			values[i] = e.sights[k].kernel[p.id]
-		} else {
-			values[i] = p.sights[k].kernel[e.id]
-		}
+		values[i] = p.kernelValue(k, e.Point)
 	}
 	return sight{kernel: values}
+}
+
+// kernelValue returns that of two points through exact lens k. The later of the two has it.
+func (p *Point) kernelValue(k int, other *Point) float64 {
+	if p.id < other.id {
+		return other.sights[k].kernel[p.id]
+	}
+	return p.sights[k].kernel[other.id]
 }
 
 // sightsAmong returns what gives each example's own sight, which is valid until the next is asked for.
@@ -140,7 +146,8 @@ func (s *Space) byID(x sight, p *Point) sight {
 	return sight{kernel: spread}
 }
 
-// Forget drops a point that will not be used again.
+// Forget drops a point that will not be used again. No learner may be at work meanwhile.
 func (s *Space) Forget(p *Point) {
+	p.forgotten = true
 	s.held = slices.DeleteFunc(s.held, func(other *Point) bool { return other == p })
 }

@@ -12,7 +12,7 @@ import (
 type bench struct {
 	*machine.Space
 	session *host.Session
-	// solver is never given points: each learner opens its own.
+	// solver is never given points: learn opens those that are.
 	solver   *host.Component
 	kernels  int
 	settings machine.Settings
@@ -39,25 +39,15 @@ func (p *Plan) newBench(ctx context.Context, session *host.Session, settings mac
 	return b, placed, err
 }
 
-// anyKernel lets a learner choose.
-const anyKernel = -1
-
-// solvers opens a solver for one of the kernels, or for each.
-func (b *bench) solvers(ctx context.Context, kernel int) (out []plugin.Solver, err error) {
-	out = make([]plugin.Solver, b.kernels)
-	for k := 0; k < len(out) && err == nil; k++ {
-		if kernel == anyKernel || kernel == k {
-			out[k], err = b.session.Ready(ctx, plugin.KindSolver, b.solver.Choice)
-		}
-	}
-	return out, err
-}
-
-// learn searches, calibrates and fits.
+// learn opens a solver for each kernel, and searches, calibrates and fits.
 func (b *bench) learn(ctx context.Context, examples []machine.Example) (*machine.Learner, error) {
-	solvers, err := b.solvers(ctx, anyKernel)
-	if err != nil {
-		return nil, err
+	solvers := make([]plugin.Solver, b.kernels)
+	for k := range solvers {
+		solver, err := b.session.Ready(ctx, plugin.KindSolver, b.solver.Choice)
+		if err != nil {
+			return nil, err
+		}
+		solvers[k] = solver
 	}
 	return machine.NewLearner(ctx, b.Space, solvers, b.settings, examples)
 }

@@ -72,16 +72,16 @@ func (w *workbench) Place(ctx context.Context, items []plugin.Item) ([]*machine.
 
 func (w *workbench) Sparse() bool { return w.solver.Traits().Sparse }
 
-func (w *workbench) Learner(ctx context.Context, from svg.Fit) (svg.Learner, error) {
-	kernel := anyKernel
-	if w.options.Combine == svg.CombineAverage {
-		kernel = w.onSeeds.Fit().Kernel // only expansions in one kernel can be averaged
-	}
-	solvers, err := w.solvers(ctx, kernel)
+// Learner returns a chain's learner. All chains share the solvers that hold the seeds.
+func (w *workbench) Learner(_ context.Context, from svg.Fit) (svg.Learner, error) {
 	if from == nil {
 		from = w.onSeeds.Fit()
 	}
-	return &chainLearner{Learner: w.onSeeds.At(from.(*machine.Fit), solvers)}, err
+	l := &chainLearner{Learner: w.onSeeds.At(from.(*machine.Fit)), averaged: w.options.Combine == svg.CombineAverage}
+	if l.averaged {
+		l.FixKernel() // Only expansions in one kernel can be averaged.
+	}
+	return l, nil
 }
 
 // combine returns the final fit.
@@ -98,7 +98,7 @@ func (w *workbench) combine(ctx context.Context, chains svg.Result) (final *mach
 			return nil, err
 		}
 	default:
-		pooled, err := w.learn(ctx, chains.Pool)
+		pooled, err := w.onSeeds.Learn(ctx, chains.Pool)
 		if err != nil {
 			return nil, err
 		}
@@ -114,6 +114,16 @@ func (w *workbench) combine(ctx context.Context, chains svg.Result) (final *mach
 type chainLearner struct {
 	*machine.Learner
 	tried *machine.Fit
+	// averaged says that the final fit is the mean of the chains'.
+	averaged bool
+}
+
+func (l *chainLearner) Tune(ctx context.Context) error {
+	err := l.Learner.Tune(ctx)
+	if !l.averaged {
+		l.DropHeldOut()
+	}
+	return err
 }
 
 func (l *chainLearner) Fit() svg.Fit { return l.Learner.Fit() }

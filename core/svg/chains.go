@@ -3,6 +3,7 @@ package svg
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -114,12 +115,21 @@ func (r *run) meet(ctx context.Context) error {
 	return nil
 }
 
-// each does some work on all chains at once, so that one computes while another waits for its solver.
+// SideBySide returns how many of some chains work at once. One more than the cores lets a chain compute
+// while the others wait for the solver, and any further one would only hold its search in memory.
+func SideBySide(chains int) int { return min(chains, runtime.GOMAXPROCS(0)+1) }
+
+// each does some work on all chains, several at once.
 func (r *run) each(work func(*chain) error) error {
 	errs := make([]error, len(r.chains))
+	turns := make(chan struct{}, SideBySide(len(r.chains)))
 	var all sync.WaitGroup
 	for i, c := range r.chains {
-		all.Go(func() { errs[i] = work(c) })
+		turns <- struct{}{}
+		all.Go(func() {
+			defer func() { <-turns }()
+			errs[i] = work(c)
+		})
 	}
 	all.Wait()
 	return cmp.Or(errs...)

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 )
@@ -65,7 +63,7 @@ func (d *dual) follow(s *store, before *series) *view {
 	copy(d.g, from.g)
 	for i, w := range d.w {
 		if w != from.w[i] {
-			floats.AddScaled(d.g, from.w[i]-w, before.view.column(i))
+			before.view.addColumn(d.g, from.w[i]-w, i)
 		}
 	}
 	return before.view

@@ -4,8 +4,6 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/langkern/langkern/core/numeric"
 )
 
@@ -37,7 +35,7 @@ func (d *dual) smo(ctx context.Context, k *view, tolerance float64, limit int) (
 		within.release()
 		for at, i := range loose {
 			if part.w[at] != d.w[i] {
-				floats.AddScaled(d.g, d.w[i]-part.w[at], k.column(i))
+				k.addColumn(d.g, d.w[i]-part.w[at], i)
 				d.w[i] = part.w[at]
 			}
 		}

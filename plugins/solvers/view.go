@@ -1,9 +1,14 @@
 package solvers
 
-import "sync"
+import (
+	"sync"
 
-// A view keeps its columns in slabs of this many values, and at most so many slabs.
-const slabValues, mostSlabs = 1 << 15, 1 << 10
+	"gonum.org/v1/gonum/floats"
+)
+
+// A view keeps its columns in slabs of this many values, and at most so many slabs: 32 MB. That holds
+// every column of 2,000 points. Beyond it, gathering a column again costs about as much as using it.
+const slabValues, mostSlabs = 1 << 15, 1 << 7
 
 var slabs = sync.Pool{New: func() any { return new([slabValues]float64) }}
 
@@ -12,20 +17,30 @@ type view struct {
 	*store
 	points   []int
 	diagonal []float64
-	// columns is nil where the points are the first of a Gram matrix, in order.
+	// leading counts the points that are the first of a Gram matrix, in order, as a chain's seeds are.
+	// That part of a column can be read where it lies.
+	leading int
+	// columns has those that are kept. They lie in slabs, of which room is what is left of the last.
 	columns [][]float64
-	// held counts the values in the columns. They lie in slabs, of which room is what is left of the last.
-	held  int
-	slabs []*[slabValues]float64
-	room  []float64
+	slabs   []*[slabValues]float64
+	room    []float64
+	// scratch has the last two columns that were not kept, the latest first. SMO reads two at a time.
+	scratch [2][]float64
+	// trailing is room for the part of a column after the leading points.
+	trailing []float64
 }
 
 func (s *store) view(points []int) *view {
 	v := &view{store: s, points: points, diagonal: make([]float64, len(points))}
 	for i, p := range points {
-		if v.diagonal[i] = s.between(p, p); (p != i || s.features != nil) && v.columns == nil {
-			v.columns = make([][]float64, len(points))
-		}
+		v.diagonal[i] = s.between(p, p)
+	}
+	for s.features == nil && v.leading < len(points) && points[v.leading] == v.leading {
+		v.leading++
+	}
+	if v.leading < len(points) {
+		v.columns = make([][]float64, len(points))
+		v.trailing = make([]float64, len(points)-v.leading)
 	}
 	return v
 }
@@ -37,37 +52,75 @@ func (v *view) release() {
 	}
 }
 
+// column returns column i, which is valid until two more have been asked for.
 func (v *view) column(i int) []float64 {
-	if v.columns == nil {
-		return v.gram[i][:len(v.points)]
+	if v.leading == len(v.points) {
+		return v.gram[i][:v.leading]
 	}
-	if v.columns[i] == nil {
-		v.form(i)
+	if v.columns[i] != nil {
+		return v.columns[i]
 	}
-	return v.columns[i]
+	column := v.allocate()
+	v.columns[i] = column
+	if column == nil {
+		column = v.nextScratch()
+	}
+	if v.leading > 0 {
+		copy(column, v.gram[v.points[i]][:v.leading])
+	}
+	v.gather(column[v.leading:], i)
+	return column
 }
 
-func (v *view) form(i int) {
-	n := len(v.points)
-	if v.held += n; v.held > mostSlabs*slabValues {
-		v.held, v.slabs = n, nil // the caller may still be reading a column, so they are not released
-		clear(v.columns)
+// addColumn adds a multiple of column i to sum. A warm start reads most columns only this once, so it
+// forms none.
+func (v *view) addColumn(sum []float64, scale float64, i int) {
+	if v.leading == len(v.points) || v.columns[i] != nil || v.features != nil {
+		floats.AddScaled(sum, scale, v.column(i))
+		return
 	}
-	if n > slabValues {
-		v.room = make([]float64, n)
-	} else if n > len(v.room) {
-		v.slabs = append(v.slabs, slabs.Get().(*[slabValues]float64))
-		v.room = v.slabs[len(v.slabs)-1][:]
-	}
-	column := v.room[:n]
-	if v.columns[i], v.room = column, v.room[n:]; v.features != nil {
-		for j, p := range v.points {
-			column[j] = v.between(v.points[i], p)
+	floats.AddScaled(sum[:v.leading], scale, v.gram[v.points[i]][:v.leading])
+	v.gather(v.trailing, i)
+	floats.AddScaled(sum[v.leading:], scale, v.trailing)
+}
+
+// gather fills in the part of column i after the leading points.
+func (v *view) gather(trailing []float64, i int) {
+	points := v.points[v.leading:]
+	if v.features != nil {
+		for j, p := range points {
+			trailing[j] = v.between(v.points[i], p)
 		}
 		return
 	}
 	row := v.gram[v.points[i]]
-	for j, p := range v.points {
-		column[j] = row[p]
+	for j, p := range points {
+		trailing[j] = row[p]
 	}
+}
+
+// allocate returns room for a column that is kept, or nil if there is none left.
+func (v *view) allocate() []float64 {
+	n := len(v.points)
+	if n > len(v.room) {
+		if n > slabValues || len(v.slabs) == mostSlabs {
+			return nil
+		}
+		slab := slabs.Get().(*[slabValues]float64)
+		v.slabs = append(v.slabs, slab)
+		v.room = slab[:]
+	}
+	column := v.room[:n]
+	v.room = v.room[n:]
+	return column
+}
+
+// nextScratch returns the older of the two scratch columns, to be overwritten.
+func (v *view) nextScratch() []float64 {
+	older := v.scratch[1]
+	if older == nil {
+		older = make([]float64, len(v.points))
+	}
+	v.scratch = [2][]float64{older, v.scratch[0]}
+	return older
 }
