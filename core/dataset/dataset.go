@@ -20,11 +20,6 @@ import (
 	"github.com/langkern/langkern/internal/random"
 )
 
-// maxFileBytes bounds a file that is read whole, before and after it is unpacked.
-const maxFileBytes = 1 << 30
-
-var errLargeFile = fmt.Errorf("it holds more than the limit of %d MB", maxFileBytes>>20)
-
 // Source is a spec's task.eval or task.train: a file, or a split of a known data set.
 type Source struct {
 	File  string   `json:"file,omitempty" jsonschema_extras:"$comment=file"`
@@ -116,6 +111,10 @@ type Reader struct {
 
 // Read reads a source that has passed [Source.Check]. Without labels it reads the texts alone.
 func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, error) {
+	return r.readWithin(ctx, s, labels, limits{bytes: maxFileBytes, rows: maxFileRows})
+}
+
+func (r Reader) readWithin(ctx context.Context, s Source, labels *Labels, bounds limits) (*Data, error) {
 	name, set := s.File, known[s.Dataset+s.Format]
 	var published string
 	if s.Dataset != "" {
@@ -135,7 +134,11 @@ func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, erro
 	}
 
 	table := s.Table(name, labels != nil)
-	table.most = maxFileBytes
+	table.limits = bounds
+	table.limits.toTheEnd = s.Limit == 0
+	if err := table.limits.checkContent(content); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	// A fault counts only in a row that is used.
 	type entry struct {
 		plugin.Item
@@ -146,7 +149,7 @@ func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, erro
 	var entries []entry
 	skip := s.Skip
 	for row, err := range table.Rows(bytes.NewReader(content)) {
-		if err != nil {
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		} else if skip--; skip >= 0 {
 			continue
@@ -158,6 +161,9 @@ func (r Reader) Read(ctx context.Context, s Source, labels *Labels) (*Data, erro
 		}
 		if e.err != nil {
 			e.err = fmt.Errorf("%s: %s: %w", name, row.Place, e.err)
+			if s.Sample == 0 {
+				return nil, e.err
+			}
 		}
 		if entries = append(entries, e); len(entries) == s.Limit {
 			break

@@ -199,7 +199,7 @@ func (t *Table) members(d *json.Decoder, place string) (Row, error) {
 		return row, err
 	}
 	var err error
-	if row.Wanted, err = t.find(row.Names); err == nil {
+	if row.Wanted, err = t.findAgain(row.Names); err == nil {
 		err = row.scalar()
 	}
 	if err != nil && place != "" {
@@ -209,6 +209,19 @@ func (t *Table) members(d *json.Decoder, place string) (Row, error) {
 		return row, unfitError{err}
 	}
 	return row, nil
+}
+
+// findAgain is find for a row of JSON. Most have the keys of the row before, and finding is slow.
+func (t *Table) findAgain(names []string) ([]int, error) {
+	if !slices.Equal(names, t.lastNames) {
+		at, err := t.find(names)
+		if err != nil {
+			return nil, err
+		}
+		t.lastNames = names
+		t.lastWanted = at
+	}
+	return t.lastWanted, nil
 }
 
 // scalar reports a wanted cell that holds a list or an object.

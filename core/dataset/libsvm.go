@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,8 @@ const (
 	longestVectorLine = 16 << 20
 	// maxVectorValues bounds rows × features, since vectors are held dense.
 	maxVectorValues = 1 << 29
+	// maxVectorRows bounds the rows, each of which takes far more memory than a narrow vector.
+	maxVectorRows = 5_000_000
 )
 
 // Vectors is a file in LIBSVM's format. Rows are dense, and equally long.
@@ -29,35 +32,83 @@ type Vectors struct {
 // ReadVectors reads lines of the form "TARGET INDEX:VALUE ...", with indices that rise from 0 or 1.
 // Index i becomes column i, and the rows get at least width columns.
 func ReadVectors(in io.Reader, width int) (*Vectors, error) {
-	v := &Vectors{}
-	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(nil, longestVectorLine)
-	number := 1
-	for ; scanner.Scan(); number++ {
-		line, _, _ := strings.Cut(scanner.Text(), "#")
-		fields := strings.Fields(line)
-		if len(fields) == 0 {
-			continue
+	if file, ok := in.(io.ReadSeeker); ok {
+		if err := checkVectorFile(file, width); err != nil {
+			return nil, err
 		}
-		target, row, err := parseVector(fields, maxVectorValues/(len(v.Rows)+1))
-		if width = max(width, len(row)); err == nil && width > maxVectorValues/(len(v.Rows)+1) {
-			err = errTooManyValues
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", atLine(number), err)
-		}
-		v.Rows, v.Targets = append(v.Rows, row), append(v.Targets, target)
 	}
-	switch err := scanner.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("%s is longer than the limit of %d MB", atLine(number), longestVectorLine>>20)
-	case err != nil:
+	v := &Vectors{}
+	err := eachVectorLine(in, func(line []byte) error {
+		target, row, err := parseVector(strings.Fields(string(line)), maxVectorValues/(len(v.Rows)+1))
+		if err != nil {
+			return err
+		}
+		width = max(width, len(row))
+		v.Rows = append(v.Rows, row)
+		v.Targets = append(v.Targets, target)
+		return checkVectorSize(len(v.Rows), width)
+	})
+	if err != nil {
 		return nil, err
-	case len(v.Rows) == 0:
+	}
+	if len(v.Rows) == 0 {
 		return nil, errors.New("there are no rows")
 	}
 	v.widen(max(width, 1))
 	return v, nil
+}
+
+// checkVectorFile refuses a file that is past the limits before any row is held, and then rewinds it. It
+// reads only each line's last index. A pipe cannot be read twice, so it is left alone.
+func checkVectorFile(file io.ReadSeeker, width int) error {
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil //nolint:nilerr // A pipe is checked as its rows are read.
+	}
+	rows := 0
+	err = eachVectorLine(file, func(line []byte) error {
+		name, _, isValue := bytes.Cut(line[bytes.LastIndexAny(line, " \t")+1:], []byte(":"))
+		index, err := strconv.Atoi(string(name))
+		if !isValue || err != nil {
+			index = 0
+		}
+		rows++
+		width = max(width, min(index, maxVectorValues)+1)
+		return checkVectorSize(rows, width)
+	})
+	if err != nil {
+		return err
+	}
+	_, err = file.Seek(start, io.SeekStart)
+	return err
+}
+
+// eachVectorLine passes on each line that is not blank, without its comment.
+func eachVectorLine(in io.Reader, use func(line []byte) error) error {
+	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	scanner.Buffer(nil, longestVectorLine)
+	number := 1
+	for ; scanner.Scan(); number++ {
+		line, _, _ := bytes.Cut(scanner.Bytes(), []byte("#"))
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
+			continue
+		}
+		if err := use(line); err != nil {
+			return fmt.Errorf("%s: %w", atLine(number), err)
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("%s is longer than the limit of %d MB", atLine(number), longestVectorLine>>20)
+	}
+	return scanner.Err()
+}
+
+func checkVectorSize(rows, width int) error {
+	if width > maxVectorValues/rows {
+		return errTooManyValues
+	}
+	return limits{rows: maxVectorRows}.checkRows(int64(rows))
 }
 
 var errTooManyValues = fmt.Errorf("rows × features would pass the limit of %d values", maxVectorValues)

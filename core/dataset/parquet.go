@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
@@ -33,6 +34,8 @@ func seekable(source, stream io.Reader) (_ io.ReaderAt, size int64, done func(),
 	if err != nil {
 		return nil, 0, func() {}, err
 	}
+	// Where an open file can lose its name, a process that is interrupted leaves nothing behind.
+	_ = os.Remove(file.Name())
 	size, err = io.Copy(file, &bounded{stream, maxFileBytes, errLargeFile})
 	return file, size, func() { _, _ = file.Close(), os.Remove(file.Name()) }, err
 }
@@ -61,6 +64,9 @@ func (t *Table) readParquet(source, stream io.Reader) error {
 		}
 		file, err := parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		if err != nil {
+			return err
+		}
+		if err := t.limits.checkParquet(file.Metadata()); err != nil {
 			return err
 		}
 		for _, path := range file.Schema().Columns() {
@@ -104,6 +110,18 @@ func (t *Table) readParquet(source, stream io.Reader) error {
 		return nil
 	}
 	return err
+}
+
+// checkParquet refuses a file whose footer shows that it is past the limits.
+func (l limits) checkParquet(footer *format.FileMetaData) error {
+	if !l.toTheEnd {
+		return nil
+	}
+	var size int64
+	for _, group := range footer.RowGroups {
+		size += group.TotalByteSize
+	}
+	return cmp.Or(l.checkRows(footer.NumRows), l.checkBytes(size))
 }
 
 // checkFooter keeps the library from allocating whatever size a damaged file claims.

@@ -3,6 +3,7 @@ package dataset
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -87,8 +88,12 @@ type Table struct {
 
 	layout layout
 	yield  func(Row, error) bool
-	// most, if not 0, bounds the bytes that a compressed stream may hold.
-	most int64
+	limits limits
+	// rowsRead and bytesRead count the rows so far, and the text in their cells.
+	rowsRead, bytesRead int64
+	// lastNames are the keys of the last row of JSON, and lastWanted the columns' positions among them.
+	lastNames  []string
+	lastWanted []int
 }
 
 // errStopped unwinds a reader whose rows are no longer wanted.
@@ -118,8 +123,9 @@ func (t *Table) read(source io.Reader) error {
 		if err != nil {
 			return fmt.Errorf("the gzip file is damaged: %w", err)
 		}
-		if source = (gzipped{unzipped}); t.most > 0 {
-			source = &bounded{source, t.most, errLargeFile}
+		source = gzipped{unzipped}
+		if t.limits.bytes > 0 {
+			source = &bounded{source, t.limits.bytes, errLargeFile}
 		}
 		r = bufio.NewReader(source)
 	}
@@ -207,6 +213,12 @@ func (t *Table) emit(r Row) error {
 	size := 0
 	for _, c := range r.Cells {
 		size += len(c.Text)
+	}
+	// A workbook or a Parquet file can store one long text once, and give it to every row.
+	t.rowsRead++
+	t.bytesRead += int64(size)
+	if err := cmp.Or(t.limits.checkRows(t.rowsRead), t.limits.checkBytes(t.bytesRead)); err != nil {
+		return err
 	}
 	switch {
 	case size > maxRowBytes:

@@ -109,6 +109,9 @@ func eachSheetRow(book *excelize.File, sheet string, use func(number int, cells 
 		} else if !more {
 			return nil
 		}
+		if number > excelize.TotalRows {
+			return fmt.Errorf("sheet %s has more than a workbook's limit of %d rows", sheet, excelize.TotalRows)
+		}
 		for i, cell := range cells {
 			cells[i] = strings.ReplaceAll(cell, "\r\n", "\n")
 		}
