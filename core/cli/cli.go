@@ -60,7 +60,8 @@ type app struct {
 	// caching is the value of --cache, or empty for a command that has none.
 	caching string
 	// parsed is set once flags and arguments have been accepted.
-	parsed bool
+	parsed   bool
+	shutdown shutdown
 }
 
 // inputError is a fault in a flag, or in a command's input.
@@ -80,18 +81,37 @@ func Main(builtins Builtins) int {
 		}
 		return exitDone
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 
 	a := &app{builtins: builtins, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
-	command, err := a.root().ExecuteContextC(ctx)
+	root := a.root()
+	command, _, _ := root.Find(os.Args[1:]) // For an unknown command this is the root.
+	name := command.Name()
+	// The command has a goroutine of its own, so that a signal ends the process whatever it waits for.
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		command, err = root.ExecuteContextC(ctx)
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return a.finish(command, err)
+	case first := <-signals:
+		cancel()
+		return a.awaitInterrupted(name, first, signals, ended)
+	}
+}
+
+// finish reports how a command ended, and returns its exit code.
+func (a *app) finish(command *cobra.Command, err error) int {
 	switch {
 	case err == nil:
 		return exitDone
-	case ctx.Err() != nil:
-		a.complain("interrupted")
-		return exitInterrupted
 	case !a.parsed:
 		a.complain(fmt.Sprintf("%v\nSee %s --help", err, command.CommandPath()))
 		return exitBadInput
@@ -171,8 +191,15 @@ func (a *app) withRunner(ctx context.Context, work func(*runner.Runner) error) e
 	if err != nil {
 		return err
 	}
-	defer h.Close()
+	defer a.shutdown.onAbandon(h.Close)()
 	display := newDisplay(a.stderr, a.getenv)
 	defer display.close()
-	return work(&runner.Runner{Host: h, Version: version(), Getenv: a.getenv, Progress: display.update})
+	progress := func(p runner.Progress) {
+		// Downloads and checks come before the runs, so they leave nothing to save.
+		if !p.Bytes && p.Stage != "checking the variants" {
+			a.shutdown.saving.Store(true)
+		}
+		display.update(p)
+	}
+	return work(&runner.Runner{Host: h, Version: version(), Getenv: a.getenv, Progress: progress})
 }
