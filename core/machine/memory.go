@@ -12,26 +12,39 @@ import (
 	"github.com/pbnjay/memory"
 )
 
-// bytesPerPair is what an exact method needs for each of its n² kernel values: the core's triangle,
-// the solver's matrix, its working copy, and the room that a garbage collector takes.
-const bytesPerPair = 32
-
-// MemoryError says that an exact method would not fit.
+// MemoryError says that some work would not fit.
 type MemoryError struct {
-	Points       int
-	Need, Allows float64
+	Workload
+	// Allows is how many bytes there are.
+	Allows float64
 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("an exact kernel on %d points needs about %.1f GB of memory, and there are %.1f GB; "+
-		"set solver.plugin to falkon, or kernel.plugin to nystrom or fourier, whose memory grows only as the points do",
-		e.Points, e.Need/1e9, e.Allows/1e9)
+	m := e.Memory()
+	var subject, advice string
+	switch max(m.Gram, m.Features, m.Problems, m.Chains) {
+	case m.Gram:
+		subject = fmt.Sprintf("an exact kernel on %.0f points", e.Points())
+		if m.Total()-m.Gram < e.Allows {
+			advice = "; set solver.plugin to falkon, or kernel.plugin to nystrom or fourier, " +
+				"whose memory grows only as the points do"
+		}
+	case m.Problems:
+		subject = fmt.Sprintf("a fit of %d labels to %.0f points", e.Classes, e.Points())
+		if e.OneVsOne {
+			advice = "; set solver.multiclass to ovr, which has a problem for each label and not for each pair"
+		}
+	default:
+		subject = fmt.Sprintf("a fit to %.0f points of %d features", e.Points(), e.Width)
+	}
+	return fmt.Sprintf("%s needs about %.1f GB of memory, and there are %.1f GB%s",
+		subject, m.Total()/1e9, e.Allows/1e9, advice)
 }
 
-// CheckMemory reports whether the Gram matrices of some points under some kernels would fit.
-func CheckMemory(points, kernels int) error {
-	if need, allows := bytesPerPair*float64(kernels)*float64(points)*float64(points), allowedBytes(); need > allows {
-		return &MemoryError{points, need, allows}
+// Check returns a [*MemoryError] if the work would not fit.
+func (w Workload) Check() error {
+	if allows := allowedBytes(); w.Memory().Total() > allows {
+		return &MemoryError{w, allows}
 	}
 	return nil
 }

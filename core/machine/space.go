@@ -104,12 +104,15 @@ type Space struct {
 // NewSpace returns an empty space.
 func NewSpace(lenses ...Lens) *Space { return &Space{lenses: lenses} }
 
-// Add places points in the space. It returns a [*MemoryError] if their Gram matrix would not fit.
+// Add places points in the space. It returns a [*MemoryError] if they would not fit.
 func (s *Space) Add(ctx context.Context, points []plugin.Point) ([]*Point, error) {
 	first := len(s.held)
 	exact := len(slices.DeleteFunc(slices.Clone(s.lenses), func(l Lens) bool { return !l.exact() }))
-	if err := CheckMemory(first+len(points), exact); err != nil {
-		return nil, err
+	if len(points) > 0 {
+		w := Workload{Seeds: float64(first + len(points)), Width: len(points[0].Vector), ExactKernels: exact}
+		if err := w.Check(); err != nil {
+			return nil, err
+		}
 	}
 	for batch := range slices.Chunk(points, gramRows) {
 		block := plugin.Block{Rows: slices.Clone(batch), Triangle: true}

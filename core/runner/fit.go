@@ -68,7 +68,7 @@ func (r *Runner) Fit(ctx context.Context, d *spec.Document, train, test *dataset
 	if err != nil {
 		return nil, err
 	}
-	if err := machine.CheckMemory(len(train.Rows), p.exact); err != nil {
+	if err := p.workload(float64(len(train.Rows)), len(train.Rows[0])).Check(); err != nil {
 		return nil, &spec.Error{Message: err.Error()}
 	}
 

@@ -47,6 +47,10 @@ func (r *run) begin(ctx context.Context) (*workbench, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Only now is it known how wide the features are.
+	if err := r.checkWorkload(r.workload(float64(len(points)), len(points[0].Vector))); err != nil {
+		return nil, err
+	}
 	b, placed, err := r.newBench(ctx, r.session, r.spec.Settings(), points)
 	if err != nil {
 		return nil, err

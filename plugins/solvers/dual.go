@@ -57,16 +57,18 @@ func (d *dual) solve(ctx context.Context, s *store, before *series, o stopping, 
 // follow sets the gradient, from that of the problem before if there is one, and returns the Gram matrix.
 func (d *dual) follow(s *store, before *series) *view {
 	from := before.dual
-	if before.dual = d; from == nil {
-		from, before.view = &dual{w: make([]float64, len(d.w)), g: d.p}, s.view(d.points)
+	before.dual = d
+	if from == nil {
+		from = &dual{w: make([]float64, len(d.w)), g: d.p}
 	}
+	k := before.viewOf(s, d.points)
 	copy(d.g, from.g)
 	for i, w := range d.w {
 		if w != from.w[i] {
-			before.view.addColumn(d.g, from.w[i]-w, i)
+			k.addColumn(d.g, from.w[i]-w, i)
 		}
 	}
-	return before.view
+	return k
 }
 
 // makeFeasible clips the weights, and then mends their sum point by point, last points first.

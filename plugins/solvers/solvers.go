@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/langkern/langkern/core/numeric"
@@ -33,11 +34,22 @@ type method interface {
 	solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error)
 }
 
-// series is what a problem leaves for the one that follows it. The first finds it empty.
+// series is what a problem leaves for the one that follows it. The first finds only a view, which
+// an earlier series may have left.
 type series struct {
 	solution *plugin.Solution
 	dual     *dual
 	view     *view
+}
+
+// viewOf returns the view of some points. One against the rest, every label's problem has the same
+// points, so the columns that one formed serve the next.
+func (s *series) viewOf(held *store, points []int) *view {
+	if s.view == nil || !slices.Equal(s.view.points, points) {
+		s.view.release()
+		s.view = held.view(points)
+	}
+	return s.view
 }
 
 func component[M method](name, summary string, defaults M) plugin.Component {
@@ -63,12 +75,17 @@ func (s *solver) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin
 	follows := func(i int) bool {
 		return i > 0 && i < len(problems) && problems[i].Follows && slices.Equal(problems[i].Rows, problems[i-1].Rows) && slices.Equal(problems[i].Targets, problems[i-1].Targets)
 	}
+	// There is a view for each core, which passes from one series to the next.
+	views := make(chan *view, runtime.GOMAXPROCS(0))
+	for range cap(views) {
+		views <- nil
+	}
 	numeric.Parallel(len(problems), func(first int) {
 		if follows(first) {
 			return
 		}
-		before := &series{}
-		defer func() { before.view.release() }()
+		before := &series{view: <-views}
+		defer func() { views <- before.view }()
 		for i := first; (i == first || follows(i)) && ctx.Err() == nil; i++ {
 			if out[i], errs[i] = s.solve(ctx, &s.store, problems[i], before); errs[i] != nil {
 				return
@@ -76,6 +93,9 @@ func (s *solver) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin
 			before.solution = &out[i]
 		}
 	})
+	for range cap(views) {
+		(<-views).release()
+	}
 	return out, cmp.Or(ctx.Err(), cmp.Or(errs...))
 }
 

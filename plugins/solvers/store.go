@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -18,6 +19,8 @@ type store struct {
 	mirrored  int
 	mirroring sync.Mutex
 	features  [][]float32
+	// slabsInUse counts those of all the store's views.
+	slabsInUse atomic.Int64
 }
 
 func (s *store) size() int {

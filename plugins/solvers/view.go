@@ -6,9 +6,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// A view keeps its columns in slabs of this many values, and at most so many slabs: 32 MB. That holds
-// every column of 2,000 points. Beyond it, gathering a column again costs about as much as using it.
-const slabValues, mostSlabs = 1 << 15, 1 << 7
+// Views keep their columns in slabs of this many values. Those of one Gram matrix have at most so many
+// slabs together, which is 64 MB, however many cores are at work. A column that finds no room is
+// gathered again each time, which costs about as much as using it.
+const slabValues, mostSlabs = 1 << 15, 1 << 8
 
 var slabs = sync.Pool{New: func() any { return new([slabValues]float64) }}
 
@@ -47,9 +48,13 @@ func (s *store) view(points []int) *view {
 
 // release lets other views have its memory. A nil view has none.
 func (v *view) release() {
-	for i := 0; v != nil && i < len(v.slabs); i++ {
-		slabs.Put(v.slabs[i])
+	if v == nil {
+		return
 	}
+	for _, slab := range v.slabs {
+		slabs.Put(slab)
+	}
+	v.slabsInUse.Add(-int64(len(v.slabs)))
 }
 
 // column returns column i, which is valid until two more have been asked for.
@@ -103,9 +108,11 @@ func (v *view) gather(trailing []float64, i int) {
 func (v *view) allocate() []float64 {
 	n := len(v.points)
 	if n > len(v.room) {
-		if n > slabValues || len(v.slabs) == mostSlabs {
+		// A column of features is dear to compute, and their views are small, so it is always kept.
+		if n > slabValues || (v.features == nil && v.slabsInUse.Load() >= mostSlabs) {
 			return nil
 		}
+		v.slabsInUse.Add(1)
 		slab := slabs.Get().(*[slabValues]float64)
 		v.slabs = append(v.slabs, slab)
 		v.room = slab[:]
