@@ -134,7 +134,8 @@ func TestRequestsThatAreServedTogetherGetTheirOwnSolutions(t *testing.T) {
 	second := &solveRequest{examples: examples[1:], problems: problems}
 	space.share(&strictSolver{t: t}, 0).serve(t.Context(), []*solveRequest{first, second})
 	got := slices.Concat(first.solutions, second.solutions)
-	if want := []plugin.Solution{{Weights: []float64{1, -2}}, {Weights: []float64{4, 6}}}; !reflect.DeepEqual(got, want) {
+	want := []plugin.Solution{{Weights: []float64{1, -2}}, {Weights: []float64{4, 6}}}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
