@@ -71,6 +71,7 @@ func badInput(format string, args ...any) error { return inputError{fmt.Errorf(f
 
 // Main runs the command that the process was given, and returns its exit code.
 func Main(builtins Builtins) int {
+	watchHeap()
 	if len(os.Args) == 3 && os.Args[1] == host.ServeCommand && builtins[os.Args[2]] != nil {
 		plugin.Serve(plugin.Plugin{Version: version(), Components: builtins[os.Args[2]]()})
 		return exitDone

@@ -37,8 +37,19 @@ func (e *MemoryError) Error() string {
 	default:
 		subject = fmt.Sprintf("a fit to %.0f points of %d features", e.Points(), e.Width)
 	}
-	return fmt.Sprintf("%s needs about %.1f GB of memory, and there are %.1f GB%s",
-		subject, m.Total()/1e9, e.Allows/1e9, advice)
+	return fmt.Sprintf("%s needs about %s of memory, and there are %s%s",
+		subject, gigabytes(m.Total()), gigabytes(e.Allows), advice)
+}
+
+// gigabytes keeps enough digits to tell small sizes apart, and no more than a large one deserves.
+func gigabytes(bytes float64) string {
+	if bytes < 1e9 {
+		return fmt.Sprintf("%.2f GB", bytes/1e9)
+	}
+	if bytes < 1e15 {
+		return fmt.Sprintf("%.1f GB", bytes/1e9)
+	}
+	return fmt.Sprintf("%.1e GB", bytes/1e9)
 }
 
 // Check returns a [*MemoryError] if the work would not fit.

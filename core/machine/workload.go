@@ -12,8 +12,8 @@ import (
 const (
 	// processBytes is what the core and four plugins take with a few points.
 	processBytes = 140e6
-	// garbageFactor allows for Go's collector, which lets a heap grow to twice what is in use.
-	garbageFactor = 1.8
+	// garbageFactor allows for Go's collector, which lets a large heap grow by half of what is in use.
+	garbageFactor = 1.5
 
 	// pairBytes is for each of n² kernel values: half a float64 in the core's triangle, and a whole
 	// one in the solver's matrix.
