@@ -100,17 +100,17 @@ func (w Workload) gramBytes() float64 {
 
 func (w Workload) featureBytes() float64 {
 	// The core holds the vectors, and a second copy while it scales or saves them. Each exact kernel keeps
-	// them, and any other gets them all while it is fitted. A nested kernel sends them on through the core.
-	copies := 2 + max(1, w.ExactKernels)
+	// them. Any other has them only while it is fitted, and a nested one then sends them on through the core.
+	copies := 2 + max(0.5, float64(w.ExactKernels))
 	if w.Nested {
-		copies += 2
+		copies += 2.5
 	}
 	width := float64(w.Width)
-	bytes := w.Points() * width * 4 * float64(copies)
+	bytes := w.Points() * width * 4 * copies
 	for _, r := range w.Ranks {
 		rank := float64(r)
 		bytes += w.Points() * rank * 4 * 2 // The core and the solver each hold the rows.
-		bytes += rank * width * 4 * 4      // The kernel's state has landmarks or frequencies, and is copied as text.
+		bytes += rank * width * 4 * 2      // The kernel's state has landmarks or frequencies, and is copied as text.
 		if w.Factorises {
 			bytes += w.solvedAtOnce() * rank * rank * 8 * 2
 		}

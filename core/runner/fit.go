@@ -68,7 +68,7 @@ func (r *Runner) Fit(ctx context.Context, d *spec.Document, train, test *dataset
 	if err != nil {
 		return nil, err
 	}
-	if err := p.workload(float64(len(train.Rows)), len(train.Rows[0])).Check(); err != nil {
+	if err := p.fitWorkload(float64(len(train.Rows)), len(train.Rows[0])).Check(); err != nil {
 		return nil, &spec.Error{Message: err.Error()}
 	}
 

@@ -5,6 +5,7 @@ package runner
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/langkern/langkern/core/machine"
@@ -78,7 +79,7 @@ func keysToLower(w machine.Workload) string {
 
 // workload describes the plan's run, from so many seeds with so many features.
 func (p *Plan) workload(seeds float64, width int) machine.Workload {
-	w := machine.Workload{Settings: p.Spec.Settings(), Seeds: seeds, Width: width, ExactKernels: p.exact}
+	w := p.fitWorkload(seeds, width)
 	if chain := p.Spec.Chain; chain.Runs() {
 		w.Chains = chain.Count
 		w.SideBySide = svg.SideBySide(chain.Count)
@@ -89,7 +90,12 @@ func (p *Plan) workload(seeds float64, width int) machine.Workload {
 			w.Kept *= keptShare
 		}
 	}
+	return w
+}
 
+// fitWorkload describes one fit of the plan's kernels and solver, with no chains.
+func (p *Plan) fitWorkload(seeds float64, width int) machine.Workload {
+	w := machine.Workload{Settings: p.Spec.Settings(), Seeds: seeds, Width: width, ExactKernels: p.exact}
 	w.Nested = p.Spec.Kernel.Options["kernel"] != nil || p.Spec.Kernel.Options["kernels"] != nil
 
 	// No trait says how much memory a solver takes, so an outside one is taken to be like svr.
@@ -97,7 +103,12 @@ func (p *Plan) workload(seeds float64, width int) machine.Workload {
 	w.Sparse = solver.Plugin == "svm"
 	w.Variance = solver.Plugin == "gp"
 	w.Factorises = solver.Plugin == "ridge" || solver.Plugin == "gp" || solver.Plugin == "falkon"
-	for _, kernel := range p.kernels[p.exact:] {
+	// The plan knows how many of its kernels are exact, and not which. Those with a rank are not.
+	kernels := slices.Clone(p.kernels)
+	slices.SortStableFunc(kernels, func(a, b spec.KernelChoice) int {
+		return intOption(a.Component, "rank", 0) - intOption(b.Component, "rank", 0)
+	})
+	for _, kernel := range kernels[p.exact:] {
 		rank := intOption(solver, "landmarks", intOption(kernel.Component, "rank", usualRank))
 		if kernel.Plugin != "fourier" || solver.Plugin == "falkon" {
 			rank = int(min(float64(rank), seeds)) // Landmarks are drawn from the seeds.

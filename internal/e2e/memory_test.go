@@ -8,18 +8,18 @@ import (
 	"github.com/langkern/langkern/internal/check"
 )
 
-// labelsSet returns the override that gives a task so many labels.
-func labelsSet(n int) string {
+// labelList returns so many labels, in YAML.
+func labelList(n int) string {
 	names := make([]string, n)
 	for i := range names {
 		names[i] = fmt.Sprint("c", i)
 	}
-	return "task.labels=[" + strings.Join(names, ",") + "]"
+	return "[" + strings.Join(names, ",") + "]"
 }
 
 func TestTheMemoryCheckNamesWhatToLower(t *testing.T) {
 	lexical := "features.0.embedder={plugin: lexical, dimensions: 4096}"
-	manyLabels := []string{labelsSet(770), "task.eval=null", "seeds.per_class=2", lexical}
+	manyLabels := []string{"task.labels=" + labelList(770), "task.eval=null", "seeds.per_class=2", lexical}
 	for name, c := range map[string]struct {
 		sets []string
 		// want is part of the refusal, or empty if the spec fits in 1.2 GB.
@@ -66,5 +66,15 @@ func TestTheMemoryCheckNamesWhatToLower(t *testing.T) {
 				t.Errorf("got %s, want it to say %q", output, c.want)
 			}
 		})
+	}
+}
+
+func TestFitCountsItsOwnRowsAndNoProposals(t *testing.T) {
+	cmd := langkern(t, "fit", check.File(t, t.TempDir(), "rows", strings.Repeat("1 1:1\n-1 1:2\n", 5000)))
+	cmd.Env = append(cmd.Env, "GOMEMLIMIT=1GiB")
+	output, err := cmd.CombinedOutput()
+	check.Fails(t, err, "exit status 2")
+	if want := "an exact kernel on 10000 points"; !strings.Contains(string(output), want) {
+		t.Errorf("got %s, want it to say %q", output, want)
 	}
 }
