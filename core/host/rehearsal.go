@@ -4,6 +4,7 @@ package host
 // core need not know how often a proposer calls its model.
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/langkern/langkern/core/plugin"
@@ -32,9 +33,19 @@ func (op operation[In, Out]) rehearse(c *Component, batch []In) []Out {
 	out := make([]Out, len(batch))
 	for i, request := range batch {
 		out[i] = op.standIn(c, request)
-		c.session.spend(c.cost(op.count(c, request, &out[i])))
+		if !c.needsNoModel() {
+			c.session.spend(c.cost(op.count(c, request, &out[i])))
+		}
 	}
 	return out
+}
+
+// needsNoModel reports whether the component is a built-in embedder such as a bag of words, whose calls a
+// run does not count. Of an outside one, that is known only once it is loaded.
+func (c *Component) needsNoModel() bool {
+	var options struct{ Model string }
+	_ = json.Unmarshal(c.Choice.Options, &options) // a built-in component's model is a string
+	return c.process.builtin && options.Model == "" && !c.billed()
 }
 
 func tokensIn(texts ...string) (n int) {

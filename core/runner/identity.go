@@ -10,6 +10,7 @@ import (
 
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/identity"
+	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/spec"
 )
 
@@ -32,6 +33,9 @@ func (p *Plan) identifyComponents(session *host.Session, keys map[*host.Componen
 		}
 		p.firstCode = p.firstCode && c.HasFirstCode()
 		key, top := keys[c]
+		if !top && c.Kind == plugin.KindModel {
+			continue // a proposer has opened an entry of models, which is recorded under its own key
+		}
 		if !top {
 			// Its options are among its parent's. Two commands may serve components of one name.
 			p.identity.Set(fmt.Sprintf("%s, code %s", c, code), "used")
