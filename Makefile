@@ -66,7 +66,7 @@ dist:
 	set -e; for system in $(SYSTEMS); do \
 		os=$${system%/*}; arch=$${system#*/}; name=langkern-$$os-$$arch; \
 		GOOS=$$os GOARCH=$$arch go build $(DISTFLAGS) -o dist/$$name/ .; \
-		cp -R README.md docs dist/$$name; \
+		cp -R README.md CHANGELOG.md docs dist/$$name; \
 		mkdir dist/$$name/results; cp -R results/reference dist/$$name/results; \
 		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
 		rm -r dist/$$name; \
