@@ -101,10 +101,6 @@ func (p *prediction) readable(row dataset.Row, a *classify.Prediction) string {
 	for _, label := range p.info.Labels {
 		width = min(max(width, len([]rune(label))), 32)
 	}
-	var texts []string
-	for i := range row.Wanted {
-		texts = append(texts, row.Text(i))
-	}
 	if a == nil {
 		return fmt.Sprintf("%-*s  %6s  (no text)\n", width, "-", "")
 	}
@@ -112,7 +108,7 @@ func (p *prediction) readable(row dataset.Row, a *classify.Prediction) string {
 	if a.Value != nil {
 		number = fmt.Sprintf("%.3g", *a.Value)
 	}
-	line := fmt.Sprintf("%-*s  %6s  %s\n", width, report.Plain(a.Label), number, oneLine(texts...))
+	line := fmt.Sprintf("%-*s  %6s  %s\n", width, report.Plain(a.Label), number, oneLine(row.Wanted...))
 	e := a.Explanation
 	if e == nil {
 		return line

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -45,12 +47,17 @@ The default is an SVM with an RBF kernel, gamma scale and C = 1.`,
 			if err != nil {
 				return err
 			}
-			dataset.Align(train, test)
+			if cut := dataset.Align(train, test); cut > 0 {
+				a.complain(fmt.Sprintf("Note: features that %s lacks were left out of %s, in %d of its rows.", args[0], testFile, cut))
+			}
 			var fitted *runner.Fitted
 			err = a.withRunner(cmd.Context(), func(r *runner.Runner) (err error) {
 				fitted, err = r.Fit(cmd.Context(), document, train, test)
 				return err
 			})
+			if errors.Is(err, runner.ErrNoClasses) {
+				return badInput("%s: %v", args[0], err)
+			}
 			if err != nil {
 				return err
 			}

@@ -50,10 +50,13 @@ func (a *app) initCommand() *cobra.Command {
 			if err := a.askFor(cmd.Context(), &s); err != nil {
 				return err
 			}
-			if eval.File == "" && len(eval.Text)+len(eval.Label) > 0 {
-				return badInput("--text and --label-column name the columns of --eval, which is not given")
+			if err := checkOptions(eval.Options); err != nil {
+				return err
+			}
+			if eval.File == "" && (len(eval.Text)+len(eval.Label)+len(eval.Sheet) > 0 || eval.Options != dataset.Options{}) {
+				return badInput("--text, --label-column and the like say how to read --eval, which is not given")
 			} else if eval.File != "" {
-				if s.Eval, err = checkEval(cmd.Context(), eval, s, filepath.Dir(path)); err != nil {
+				if s.Eval, err = a.checkEval(cmd.Context(), eval, s, filepath.Dir(path)); err != nil {
 					return inputError{err}
 				}
 			}
@@ -82,6 +85,8 @@ func (a *app) initCommand() *cobra.Command {
 	flags.StringVar(&eval.File, "eval", "", "a labelled `FILE` to score the classifier on; no run learns from it")
 	flags.StringArrayVar(&eval.Text, "text", nil, "its `COLUMN` of texts; twice for pairs (default text)")
 	flags.StringVar(&eval.Label, "label-column", "", "its `COLUMN` of labels (default label)")
+	flags.StringVar(&eval.Sheet, "sheet", "", "the `NAME` of its sheet, if several have the columns")
+	optionFlags(cmd, &eval.Options)
 	flags.BoolVar(&force, "force", false, "replace the file")
 	return cmd
 }
@@ -130,18 +135,20 @@ func (a *app) askFor(ctx context.Context, s *spec.Starter) (err error) {
 }
 
 // checkEval reads the file, so that a fault shows now, and returns it as a spec in dir would name it.
-func checkEval(ctx context.Context, source dataset.Source, s spec.Starter, dir string) (*dataset.Source, error) {
+func (a *app) checkEval(ctx context.Context, source dataset.Source, s spec.Starter, dir string) (*dataset.Source, error) {
 	if len(source.Text) > 2 || (s.Pair && len(source.Text) == 1) {
 		return nil, errors.New("give --text once, or twice for pairs")
 	}
 	source.Pair = s.Pair
 	labels, err := spec.Task{Labels: s.Labels}.LabelSet()
-	if err == nil {
-		_, err = dataset.Reader{Open: spec.OpenFile}.Read(ctx, source, labels)
-	}
 	if err != nil {
 		return nil, err
 	}
+	data, err := dataset.Reader{Open: spec.OpenFile}.Read(ctx, source, labels)
+	if err != nil {
+		return nil, err
+	}
+	a.note(data.Notes)
 	from, _ := filepath.Abs(dir)
 	if full, _ := filepath.Abs(source.File); !filepath.IsAbs(source.File) {
 		if source.File, err = filepath.Rel(from, full); err != nil {

@@ -40,6 +40,13 @@ func asInputError(err error) error {
 	return err
 }
 
+// note prints things that the user should know, each of which is a sentence without its full stop.
+func (a *app) note(notes []string) {
+	for _, note := range notes {
+		a.complain("Note: " + note + ".")
+	}
+}
+
 // checkStdout refuses standard output that the shell has pointed at one of the inputs, as with >>.
 func (a *app) checkStdout(inputs ...string) error {
 	stdout, isFile := a.stdout.(*os.File)

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -61,6 +63,27 @@ func (a *app) withOptions(ctx context.Context, trusted bool, work func(classify.
 type inputFlags struct {
 	text                  []string
 	format, sheet, layout string
+	options               dataset.Options
+}
+
+// optionFlags adds the flags that settle how a table is read.
+func optionFlags(cmd *cobra.Command, o *dataset.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.Encoding, "encoding", "", "the `NAME` of the text's encoding, such as windows-1252 (default UTF-8)")
+	flags.StringVar(&o.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab (default: that of the header)")
+	flags.Func("header-row", "the header is row `N`; with 0 there is none, and columns are named 1, 2 and so on",
+		func(text string) error {
+			row, err := strconv.Atoi(text)
+			o.HeaderRow = &row
+			return err
+		})
+}
+
+func checkOptions(o dataset.Options) error {
+	if key, err := o.Check(); err != nil {
+		return badInput("--%s: %v", strings.ReplaceAll(key, "_", "-"), err)
+	}
+	return nil
 }
 
 func inputFormats() (names []string) {
@@ -74,13 +97,18 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.text, "text", nil, "the `COLUMN` of the texts; twice for pairs (default: that of the run's own data, or text)")
 	flags.StringVar(&f.format, "input", "", "read the input as this `FORMAT`: csv, tsv, json, jsonl, parquet, xlsx or lines (default: by its name, or its content)")
-	flags.StringVar(&f.sheet, "sheet", "", "the `NAME` of a workbook's sheet, if several have the columns")
+	flags.StringVar(&f.sheet, "sheet", "", "the `NAME` of a workbook's sheet, or of a list in a JSON file, if several have the columns")
+	optionFlags(cmd, &f.options)
 	offer(cmd, "input", inputFormats()...)
 }
 
 // table returns how to read a model's texts from a file and, if it is named, a column of labels.
 func (f inputFlags) table(name string, info classify.Info, label string) (*dataset.Table, error) {
 	source := dataset.Source{File: name, Text: f.text, Label: label, Sheet: f.sheet, Format: f.layout, Pair: info.Pair}
+	if err := checkOptions(f.options); err != nil {
+		return nil, err
+	}
+	source.Options = f.options
 	if _, err := source.Check(); err != nil {
 		return nil, badInput("--layout: %v", err)
 	}
@@ -102,10 +130,13 @@ func (f inputFlags) table(name string, info classify.Info, label string) (*datas
 
 // tableError says what to do about a missing column.
 func tableError(err error, flags string) error {
-	if errors.As(err, new(*dataset.MissingColumnError)) {
-		return badInput("%v\nName the right one with %s", err, flags)
+	missing, ok := errors.AsType[*dataset.MissingColumnError](err)
+	if !ok {
+		return inputError{err}
 	}
-	return inputError{err}
+	// The usual remedy comes before any other advice.
+	fault := strings.TrimSuffix(err.Error(), ". "+missing.Advice)
+	return badInput("%s", strings.TrimSpace(fault+"\nName the right one with "+flags+"\n"+missing.Advice))
 }
 
 func openInput(name string) (*os.File, error) {
@@ -152,6 +183,10 @@ func (a *app) predictCommand() *cobra.Command {
 			if err := out.check(a, model.Path, classify.PrivatePath(model.Path), name); err != nil {
 				return err
 			}
+			p.table.SameColumns = out.format == formatCSV
+			if p.table.Format == "" && isTerminal(source) && len(in.text) == 0 && !p.info.Pair {
+				p.table.Format = dataset.Lines // a person is typing
+			}
 			if explain < 0 || explain > maxExplain {
 				return badInput("--explain must be from 0 to %d", maxExplain)
 			}
@@ -183,9 +218,10 @@ type prediction struct {
 	table   *dataset.Table
 	explain int
 
-	rows      int
-	cut, bare places
-	renamed   []string
+	// guarded counts the cells that got an apostrophe.
+	rows, guarded int
+	cut, bare     places
+	renamed       []string
 }
 
 // places counts rows, and remembers the first.
@@ -248,6 +284,7 @@ func (p *prediction) stream(ctx context.Context, c *classify.Classifier, source 
 				return err
 			}
 		}
+		p.guarded = out.guarded
 		return out.flush()
 	})
 	if err == nil && out == nil && len(p.table.Header) > 0 {
@@ -270,7 +307,8 @@ func (p *prediction) summary() string {
 	if p.table.Blank > 0 {
 		text += fmt.Sprintf("\nBlank rows left out: %d.", p.table.Blank)
 	}
-	for _, note := range slices.Concat(p.renamed, p.table.Notes) {
+	text += guardedCells(p.guarded)
+	for _, note := range slices.Concat(p.renamed, p.table.Notes()) {
 		text += "\nNote: " + note + "."
 	}
 	return text

@@ -13,9 +13,7 @@ import (
 
 	"github.com/langkern/langkern/core/classify"
 	"github.com/langkern/langkern/core/dataset"
-	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/report"
-	"github.com/langkern/langkern/internal/sheet"
 )
 
 // maxSentences bounds a refit's file, and maxWeight a sentence's weight.
@@ -41,7 +39,14 @@ func (a *app) supportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.write(a.stdout, func(w io.Writer) error { return writeSupport(out.writer(w, false), model) })
+			return out.write(a.stdout, func(w io.Writer) error {
+				rows := out.writer(w, false)
+				err := writeSupport(rows, model)
+				if rows.guarded > 0 {
+					a.complain(strings.TrimSpace(guardedCells(rows.guarded)))
+				}
+				return err
+			})
 		},
 	}
 	out.register(cmd, "table on a terminal, and otherwise csv")
@@ -97,12 +102,17 @@ func (a *app) refitCommand() *cobra.Command {
 			}
 			sentences := model.Support()
 			if len(args) == 2 {
-				if sentences, err = a.readCorrected(args[1], model); err != nil {
+				// Of the flags, only the encoding is likely to hold for both kinds of file.
+				options := dataset.Options{Encoding: in.options.Encoding}
+				if len(add) == 0 {
+					options = in.options
+				}
+				if sentences, err = a.readCorrected(args[1], model, options); err != nil {
 					return err
 				}
 			}
 			for _, name := range add {
-				more, err := a.readSentences(name, model.Info(), in, label, weight)
+				more, err := a.readSentences(name, model.Info(), sentenceFile{in: in, label: label, weight: weight, partly: true})
 				if sentences = append(sentences, more...); err != nil {
 					return err
 				}
@@ -134,8 +144,8 @@ func (a *app) refitCommand() *cobra.Command {
 }
 
 // readCorrected reads a whole list of sentences. One with none of the model's was meant for --add.
-func (a *app) readCorrected(name string, model *classify.Model) ([]classify.Sentence, error) {
-	sentences, err := a.readSentences(name, model.Info(), inputFlags{}, "label", supportWeight)
+func (a *app) readCorrected(name string, model *classify.Model, options dataset.Options) ([]classify.Sentence, error) {
+	sentences, err := a.readSentences(name, model.Info(), sentenceFile{in: inputFlags{options: options}, label: "label", weight: supportWeight})
 	own := map[string]bool{}
 	for _, s := range model.Support() {
 		own[s.Text] = true
@@ -144,84 +154,4 @@ func (a *app) readCorrected(name string, model *classify.Model) ([]classify.Sent
 		err = badInput("%s has none of the model's sentences, so all of those would be removed; to add to them, use --add %[1]s", name)
 	}
 	return sentences, err
-}
-
-// supportWeight is the column of weights in a file that langkern support wrote.
-const supportWeight = "weight"
-
-// readSentences reads labelled texts. They have weights only if a column is named for that, since a
-// user's own column called weight may be that of a parcel.
-func (a *app) readSentences(name string, info classify.Info, in inputFlags, label, weight string) (out []classify.Sentence, _ error) {
-	table, err := in.table(name, info, label)
-	if err != nil {
-		return nil, err
-	}
-	labels, err := dataset.NewLabels(info.Labels, make([]string, len(info.Labels)))
-	if err != nil {
-		return nil, err
-	}
-	file, err := openInput(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	weighted, unusedWeights := false, false
-	for row, err := range table.Rows(file) {
-		if err != nil {
-			return nil, tableError(err, "--text or --label, for a file under --add")
-		}
-		s, err := sentence(table, row, labels, info)
-		if err == nil && weight != "" {
-			s.Weight, err = parseWeight(row.Get(weight))
-		}
-		weighted = weighted || s.Weight > 0
-		unusedWeights = unusedWeights || (weight == "" && row.Get(supportWeight) != "")
-		if out = append(out, s); len(out) > maxSentences {
-			err = fmt.Errorf("a file may have at most %d sentences", maxSentences)
-		}
-		if err != nil {
-			return nil, badInput("%s: %s: %v", name, row.Place, err)
-		}
-	}
-	for _, note := range table.Notes {
-		a.complain("Note: " + note + ".")
-	}
-	if len(out) == 0 {
-		return nil, badInput("%s has no rows", name)
-	}
-	if !weighted && weight != "" && weight != supportWeight {
-		return nil, badInput("%s has no weights in a column %q", name, weight)
-	}
-	if unusedWeights {
-		a.complain(fmt.Sprintf("Note: the column weight of %s is not used; if it weighs the sentences, add --weight weight.", name))
-	}
-	return out, nil
-}
-
-func sentence(table *dataset.Table, row dataset.Row, labels *dataset.Labels, info classify.Info) (s classify.Sentence, _ error) {
-	item, err := table.Item(row)
-	if err != nil {
-		return s, err
-	}
-	spelling := sheet.Unguard(row.Text(len(row.Wanted) - 1))
-	label, _, err := labels.Read(spelling, "")
-	switch {
-	case spelling == "":
-		return s, errors.New("the label is empty; to strike a sentence out, delete its row")
-	case err != nil || label == plugin.Outside:
-		return s, fmt.Errorf("unknown label %.60q; the model has %.400s", spelling, strings.Join(info.Labels, ", "))
-	}
-	return classify.Sentence{Text: sheet.Unguard(item.Text), Text2: sheet.Unguard(item.Text2), Label: info.Labels[label]}, nil
-}
-
-// parseWeight returns 0 for an empty cell.
-func parseWeight(text string) (float64, error) {
-	if text == "" {
-		return 0, nil
-	}
-	weight, err := strconv.ParseFloat(text, 64)
-	if err != nil || !(weight > 0 && weight <= maxWeight) {
-		return 0, fmt.Errorf("the weight %.60q is not a number above 0, such as 2.5, and at most %.0f", text, maxWeight)
-	}
-	return weight, nil
 }

@@ -93,6 +93,8 @@ type rowWriter struct {
 	csv      *csv.Writer
 	// header is that of a CSV, once it is written.
 	header []string
+	// guarded counts the cells that got an apostrophe.
+	guarded int
 }
 
 func (f outputFlags) writer(w io.Writer, preferJSON bool) *rowWriter {
@@ -125,7 +127,20 @@ func (w *rowWriter) guard(text string) string {
 	if w.verbatim {
 		return text
 	}
-	return sheet.Guard(text)
+	safe := sheet.Guard(text)
+	if safe != text {
+		w.guarded++
+	}
+	return safe
+}
+
+// guardedCells returns a line that counts the cells which were changed, or nothing.
+func guardedCells(count int) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nCells that a spreadsheet would take for formulas, and that got an apostrophe: %d; "+
+		"--verbatim leaves them as they are.", count)
 }
 
 // heading writes a CSV's header, once.

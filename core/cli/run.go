@@ -45,15 +45,9 @@ func (a *app) withSweep(cmd *cobra.Command, e *spec.Experiment, work func(*runne
 		if err != nil {
 			return err
 		}
+		a.note(sweep.Notes)
 		return work(sweep)
 	})
-}
-
-// noteDropped prints the thresholds that will not be checked, for a command that writes no report.
-func (a *app) noteDropped(s *runner.Sweep) {
-	for _, why := range s.Summary.Dropped {
-		a.complain("Note: " + why + ".")
-	}
 }
 
 func parseShard(text string) (s runner.Shard, _ error) {
@@ -119,7 +113,7 @@ func (a *app) runCommand() *cobra.Command {
 						}
 					}
 					if dry {
-						a.noteDropped(s)
+						a.note(s.Summary.Dropped)
 					}
 					return work(s)
 				})

@@ -26,7 +26,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve MODEL",
 		Short: "Classify over HTTP, with a page to try it",
 		Long: "Classify over HTTP. The page is at /, and /openapi.json describes the API. If " + tokenVariable + " is set,\n" +
-			"requests under /v1 need it as a bearer token. An interrupt lets the waiting requests finish.\n" + modelUsage,
+			"requests under /v1 need it as a bearer token. SIGTERM lets the waiting requests finish.\n" + modelUsage,
 		Example:           "  langkern serve results/tickets\n  curl localhost:8080/v1/predict -d '{\"text\": \"I was charged twice\", \"explain\": 3}'",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeFolder,

@@ -33,7 +33,7 @@ func (a *app) validateCommand() *cobra.Command {
 				if trusted {
 					trust.Approve(s.Reaches, a.getenv)
 				}
-				a.noteDropped(s)
+				a.note(s.Summary.Dropped)
 				if resolved {
 					return a.printSpecs(cmd, s)
 				}

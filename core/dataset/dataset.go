@@ -25,8 +25,9 @@ type Source struct {
 	File  string   `json:"file,omitempty" jsonschema_extras:"$comment=file"`
 	Text  []string `json:"text,omitempty" jsonschema:"maxItems=2"`
 	Label string   `json:"label,omitempty"`
-	// Sheet chooses among a workbook's.
+	// Sheet is as in [Table].
 	Sheet string `json:"sheet,omitempty"`
+	Options
 	// Pair makes the columns text and text2, if Text names none.
 	Pair bool `json:"pair,omitempty"`
 	// Format names the known data set whose layout the file has.
@@ -42,6 +43,9 @@ type Source struct {
 
 // Check reports what is wrong with a source before it is read, and under which key.
 func (s Source) Check() (key string, err error) {
+	if key, err := s.Options.Check(); err != nil {
+		return key, err
+	}
 	name := s.Dataset + s.Format
 	set, ok := known[name]
 	switch key = map[bool]string{true: "dataset", false: "format"}[s.Dataset != ""]; {
@@ -51,6 +55,8 @@ func (s Source) Check() (key string, err error) {
 		return "split", errors.New("goes with dataset, not with file")
 	case s.Dataset != "" && s.Sheet != "":
 		return "sheet", errors.New("goes with file, not with dataset")
+	case s.Dataset != "" && s.Options != (Options{}):
+		return "", errors.New("encoding, delimiter and header_row go with file, not with dataset")
 	case s.Dataset != "" && s.Format != "":
 		return "format", errors.New("goes with file, not with dataset")
 	case name == "":
@@ -139,62 +145,107 @@ func (r Reader) readWithin(ctx context.Context, s Source, labels *Labels, bounds
 	if err := table.limits.checkContent(content); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	// A fault counts only in a row that is used.
-	type entry struct {
-		plugin.Item
-		label int
-		value float64
-		err   error
-	}
-	var entries []entry
-	skip := s.Skip
-	for row, err := range table.Rows(bytes.NewReader(content)) {
-		if err := cmp.Or(ctx.Err(), err); err != nil {
-			return nil, err
-		} else if skip--; skip >= 0 {
-			continue
-		}
-		var e entry
-		if e.Item, e.err = table.Item(row); e.err == nil && labels != nil {
-			spelling := row.Text(len(row.Wanted) - 1)
-			e.label, e.value, e.err = labels.Read(spelling, set.names[spelling])
-		}
-		if e.err != nil {
-			e.err = fmt.Errorf("%s: %s: %w", name, row.Place, e.err)
-			if s.Sample == 0 {
-				return nil, e.err
-			}
-		}
-		if entries = append(entries, e); len(entries) == s.Limit {
-			break
-		}
-	}
-	if entries = sample(entries, s.Sample); len(entries) == 0 {
-		return nil, fmt.Errorf("%s has no rows", name)
+	entries, err := s.entries(ctx, table, content, labels)
+	if err != nil {
+		return nil, err
 	}
 	for _, e := range entries {
-		if e.err != nil {
-			return nil, e.err
-		}
-		if data.Items = append(data.Items, e.Item); labels != nil {
-			data.Labels, data.Values = append(data.Labels, e.label), append(data.Values, e.value)
+		data.Items = append(data.Items, e.Item)
+		if labels != nil {
+			data.Labels = append(data.Labels, e.label)
+			data.Values = append(data.Values, e.value)
 		}
 	}
 	if l := s.layout(name); l.header == nil {
 		data.Columns = l.columns[:len(l.columns)-1]
 	}
-	data.Notes = table.Notes
+	data.Notes = table.Notes()
+	if table.Blank > 0 {
+		data.Notes = append(data.Notes, fmt.Sprintf("%s: blank rows, left out: %d", name, table.Blank))
+	}
 	return data, nil
+}
+
+// entry is a row that has its texts, and its label if one is wanted.
+type entry struct {
+	plugin.Item
+	label int
+	value float64
+	// err is a fault in its label, which counts only if the row is used.
+	err error
+}
+
+// entries returns the rows that the source chooses. Those with no text or no label are left out first.
+func (s Source) entries(ctx context.Context, table *Table, content []byte, labels *Labels) (entries []entry, _ error) {
+	skip := s.Skip
+	var minusOne string
+	for row, err := range table.Rows(bytes.NewReader(content)) {
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+		e, usable := table.entry(row, labels)
+		if !usable && labels != nil && labelKey(row.Wanted[len(row.Wanted)-1]) == "-1" {
+			minusOne = cmp.Or(minusOne, row.Place)
+		}
+		if !usable {
+			continue
+		}
+		if skip > 0 {
+			skip--
+			continue
+		}
+		if e.err != nil && s.Sample == 0 {
+			return nil, e.err
+		}
+		entries = append(entries, e)
+		if len(entries) == s.Limit {
+			break
+		}
+	}
+	entries = sample(entries, s.Sample)
+	if len(entries) == 0 {
+		return nil, errors.New(strings.Join(append([]string{table.Name + " has no rows to use"}, table.Notes()...), "; "))
+	}
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.err != nil }); i >= 0 {
+		return nil, entries[i].err
+	}
+	if minusOne != "" && !slices.ContainsFunc(entries, func(e entry) bool { return e.label != entries[0].label }) {
+		return nil, fmt.Errorf("%s: %s: -1 could mean no label or a class, since the other rows all have one label; "+
+			"if it is a class, give it as that label's value", table.Name, minusOne)
+	}
+	return entries, nil
+}
+
+// entry counts a row that is not usable.
+func (t *Table) entry(row Row, labels *Labels) (e entry, usable bool) {
+	e.Item, usable = t.Item(row)
+	if !usable {
+		t.count("rows with no text, left out", row.Place)
+		return e, false
+	}
+	if labels == nil {
+		return e, true
+	}
+	e.label, e.value, usable, e.err = t.Label(row, labels)
+	if !usable {
+		t.count("rows with no label, left out", row.Place)
+	}
+	if e.err != nil {
+		e.err = fmt.Errorf("%s: %s: %w", t.Name, row.Place, e.err)
+	}
+	return e, usable
 }
 
 // Table returns how to read a file that is laid out as the source is. With labelled, the label's is the
 // last of the columns that are asked for.
 func (s Source) Table(name string, labelled bool) *Table {
 	l := s.layout(name)
-	if l.labelled = labelled; !labelled {
+	l.labelled = labelled
+	l.aliases = known[s.Dataset+s.Format].names
+	if !labelled {
 		l.columns = l.columns[:len(l.columns)-1]
 	}
-	return &Table{Name: name, Sheet: s.Sheet, Columns: [][]string{l.columns}, layout: l}
+	return &Table{Name: name, Options: s.Options, Sheet: s.Sheet, Columns: [][]string{l.columns}, layout: l}
 }
 
 // sample returns n of the rows, in their order. A larger sample holds a smaller.
@@ -220,23 +271,23 @@ type layout struct {
 	plain bool
 	// labelled says that the label is asked for.
 	labelled bool
+	// aliases say what each label of a known data set means.
+	aliases map[string]string
 }
 
-// Item returns a row's text or texts, of which none may be empty.
-func (t *Table) Item(r Row) (plugin.Item, error) {
-	var texts [2]string
-	for i, at := range r.Wanted {
-		if t.layout.labelled && i == len(r.Wanted)-1 {
-			break
-		}
-		if texts[i] = r.Text(i); texts[i] == "" {
-			return plugin.Item{}, fmt.Errorf("the column %s is empty", strings.TrimSpace(r.Names[at]))
-		}
+// Item returns a row's text or texts, unless any of them is empty.
+func (t *Table) Item(r Row) (_ plugin.Item, whole bool) {
+	texts := r.Wanted
+	if t.layout.labelled {
+		texts = texts[:len(texts)-1]
 	}
-	if t.layout.joined {
-		return plugin.Item{Text: texts[0] + " " + texts[1]}, nil
+	switch {
+	case slices.Contains(texts, ""):
+		return plugin.Item{}, false
+	case len(texts) == 1 || t.layout.joined:
+		return plugin.Item{Text: strings.Join(texts, " ")}, true
 	}
-	return plugin.Item{Text: texts[0], Text2: texts[1]}, nil
+	return plugin.Item{Text: texts[0], Text2: texts[1]}, true
 }
 
 func (r Reader) readAll(name string) ([]byte, error) {

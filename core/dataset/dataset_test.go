@@ -36,16 +36,26 @@ func TestFilesAsPeopleSaveThemReadLikeACleanOne(t *testing.T) {
 		"semicolons.csv": "Reviews of May\n\nid; Label ;TEXT\n1;0;\"Dull, \"\"très\"\" dull\"\n;;\n2;1.0; Fine \n",
 		"unquoted.tsv":   "text\tlabel\nDull, \"très\" dull\tNegative\nFine\t1",
 		"mac.csv":        strings.ReplaceAll(clean, "\n", "\r"),
-		"windows.csv":    strings.ReplaceAll(clean, "è", "\xe8"),
-		"unmarked.txt":   check.Must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(clean))(t),
 		"clean.csv.gz":   gzipText(clean),
 		"list.json":      `[{"text": "Dull, \"très\" dull", "label": 0.0}, {}, {"Label": "positive", "text": "Fine"}]`,
 		"held.json":      `{"about": {"v": 1}, "tags": ["a"], "rows": [ {"text": "Dull, \"très\" dull", "label": 0}, {"text": "Fine", "label": 1}], "n": 2}`,
 		"keyed.json":     `{"a": {"text": "Dull, \"très\" dull", "label": 0}, "b": {"text": "Fine", "label": 1}}`,
 		"lines.json":     `{"parts": [{"a": 1}], "text": "Dull, \"très\" dull", "label": 0}` + "\n" + `{"text": "Fine", "label": 1}`,
+		"pandas.json":    `{"text": {"0": "Dull, \"très\" dull", "1": "Fine"}, "label": {"0": 0, "1": 1}}`,
+		"columns.json":   `{"text": ["Dull, \"très\" dull", "Fine"], "label": [["negative"], ["positive"]]}`,
+		"split.json":     `{"columns": ["text", "label"], "data": [["Dull, \"très\" dull", 0], ["Fine", 1]]}`,
+		"python.json":    `[{"text": "later", "label": NaN}, {"text": "Dull, \"très\" dull", "label": 0, "x": -Infinity}, {"text": "Fine", "label": 1}]`,
+		"partly.csv":     "text,label\nlater,\nhidden,-1\n,1\n" + strings.TrimPrefix(clean, "text,label\n"),
+		"partly.jsonl":   `{"text": "later"}` + "\n" + `{"text": "Dull, \"très\" dull", "label": 0}` + "\n" + `{"text": "Fine", "label": 1}`,
+		"title.csv":      "Reviews, as of May\n" + clean,
+		"noted.csv":      "Exported,2026-05-01\n\n" + clean,
+		"spaced.csv":     "text, label\n\"Dull, \"\"très\"\" dull\", negative\nFine, \"positive\"\n",
+		"tall.csv":       "\"the\nid\",text,label\n1,\"Dull, \"\"très\"\" dull\",0\n2,Fine,1\n",
+		"r.tsv":          "\"text\"\t\"label\"\n\"1\"\t\"Dull, \"\"très\"\" dull\"\t0\n\"2\"\t\"Fine\"\t1\n",
+		"fasttext.txt":   "__label__negative Dull, \"très\" dull\n__label__positive Fine\n",
 		"rows.parquet":   parquetFile(t, []labelled{{`Dull, "très" dull`, 0}, {"Fine", 1}}),
 		"a.parquet.gz":   gzipText(parquetFile(t, []labelled{{`Dull, "très" dull`, 0}, {"Fine", 1}})),
-		"book.xlsx":      workbook(t, [][]any{{"Notes"}}, [][]any{{"Reviews"}, {}, {nil, " Text", "LABEL"}, {nil, `Dull, "très" dull`, 0}, {}, {nil, "Fine", 1.0}}),
+		"book.xlsx":      workbookFile(t, [][]any{{"Notes"}}, [][]any{{"Reviews"}, {}, {nil, " Text", "LABEL"}, {nil, `Dull, "très" dull`, 0}, {}, {nil, "Fine", 1.0}}),
 		"lines.jsonl":    `{"text": "Dull, \"très\" dull", "label": 0}` + "\n\n" + `{"label": "positive", "text": "Fine", "more": [1]}`,
 	} {
 		got, err := read(t, Source{File: check.File(t, t.TempDir(), name, content)})
@@ -60,19 +70,24 @@ func TestFaultsNameTheFileTheLineAndTheCause(t *testing.T) {
 		{"a.csv", "text,label\nok,1\n\"two\nlines\",0\nhm,neutral\n", `line 5: unknown label "neutral"; the task has negative (0), positive (1)`},
 		{"a.csv", "review,label\nok,1\n", `no column "text"; the columns are review, label`},
 		{"a.csv", "text,label\nwell, well,1\n", "line 2 has 3 cells"},
-		{"a.csv", "text,label\n,1\n", "line 2: the column text is empty"},
-		{"a.csv", "text,label\nok,\n", "line 2: the label is empty"},
+		{"a.csv", "text,label\n,1\n", "no text, left out: 1, the first at line 2"},
+		{"a.csv", "text,label\nok,\n", "no label, left out: 1, the first at line 2"},
 		{"a.csv", "text,label\n\"open,1\nok,1\n", "line 2"},
-		{"a.csv", "text,label\ncaf\xe9,1\ncafé,1\n", "line 3 is UTF-8 and line 2 is not"},
+		{"a.csv", "text,label\ncaf\xe9,1\ncafé,1\n", "line 2 is not UTF-8; save the file as UTF-8, or name its encoding"},
+		{"a.csv", "id,via,message,label\n1,text,ok,label\n2,mail,hm,1\n", "the columns are id, via, message, label. If row 2 is the header"},
+		{"a.xlsx", workbookFile(t, [][]any{{nil, "via", "message"}, {1, "text", "label"}}), "give --header-row 2"},
+		{"a.tsv", "1\tok\n0\thm\n", "If it has no header, give --header-row 0"},
+		{"a.csv", "text,label\nok,1\nhm,-1\n", "line 3: -1 could mean no label or a class"},
+		{"a.json", `{"train": [{"text": "a", "label": 1}], "test": [{"text": "b", "label": 1}]}`, "are train, test; name one with --sheet"},
+		{"a.json", `[{"data": {"text": "ok"}, "label": 1}]`, "with dots"},
+		{"a.jsonl", `{"text": "ok", "label": [0, 1]}`, "line 1: label must be one text or number"},
 		{"a.csv", "text,label\nok\x00,1\n", "line 2 holds a zero byte"},
 		{"a.csv", "text,Text,label\n", `two columns are named "text"`},
 		{"a.csv.gz", gzipText("text,label\nok,1\n")[:25], "cut short"},
-		{"a.json", `[{"text": "ok", "label": 1}, {"text": "ok"}]`, `row 2: there is no column "label"`},
+		{"a.json", `[{"text": "ok"}, {"text": "ok"}]`, `there is no column "label"`},
 		{"a.json", `[{"text": "ok", "label": 1}`, "cut short"},
-		{"a.json", `{"a": {"text": "ok"}, "b": {"text": "ok", "label": 1}}`, `the row "a": there is no column "label"`},
-		{"a.json", `{"text": {"0": "ok"}, "label": {"0": 1}}`, "no list of objects"},
-		{"a.xlsx", workbook(t, [][]any{{"text", "label"}, {"ok", 1}, {"hm", 7}}), `sheet Sheet1, row 3: unknown label "7"`},
-		{"a.xlsx", workbook(t, [][]any{{"text", "label"}}, [][]any{{"text", "label"}}), "the sheets Sheet1, Sheet2 all have the columns"},
+		{"a.xlsx", workbookFile(t, [][]any{{"text", "label"}, {"ok", 1}, {"hm", 7}}), `sheet Sheet1, row 3: unknown label "7"`},
+		{"a.xlsx", workbookFile(t, [][]any{{"text", "label"}}, [][]any{{"text", "label"}}), "the sheets Sheet1, Sheet2 all have the columns"},
 		{"a.xlsx", "text,label", "not an xlsx workbook"},
 		{"a.csv", "text,label\n", "has no rows"},
 		{"a.csv", "", "empty"},
@@ -177,8 +192,12 @@ func TestVectorsAreReadDense(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	train, test := check.Must(ReadVectors(strings.NewReader("1 1:1"), 0))(t), check.Must(ReadVectors(strings.NewReader("1 3:2"), 0))(t)
-	if Align(train, test); !slices.Equal(slices.Concat(train.Rows[0], test.Rows[0]), []float32{1, 0, 0, 0, 0, 2}) {
-		t.Errorf("aligned to %v and %v", train.Rows, test.Rows)
+	cut := Align(train, test)
+	if cut != 1 || !slices.Equal(slices.Concat(train.Rows[0], test.Rows[0]), []float32{1, 0}) {
+		t.Errorf("aligned to %v and %v with %d rows cut, want the training file's one column", train.Rows, test.Rows, cut)
+	}
+	if packed := check.Must(ReadVectors(strings.NewReader(gzipText("1 1:1\n-1 2:1\n")), 0))(t); len(packed.Rows) != 2 {
+		t.Errorf("got %v from a gzipped file, want two rows", packed)
 	}
 	for line, want := range map[string]string{
 		"yes 1:1": "not a number", "1 1:nan": "finite value", "1 1:1e99": "finite value", "1 0.5": "INDEX:VALUE",

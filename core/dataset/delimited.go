@@ -1,7 +1,9 @@
 package dataset
 
+// This file reads CSV and TSV.
+
 import (
-	"encoding/csv"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,150 +11,197 @@ import (
 	"strings"
 )
 
-// headerLines is how far down the header may be, under a title or notes.
-const headerLines = 20
-
-func newCSV(r io.Reader, separator rune) *csv.Reader {
-	reader := csv.NewReader(r)
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
-	return reader
-}
-
-// headerIn splits a line at the first usual separator that yields the columns. Failing that, it returns
-// the split with the most cells.
-func (t *Table) headerIn(line string) (header []string, separator rune, at []int, err error) {
-	separators := ",\t;|"
+// separators returns those that the file may have, the likeliest first.
+func (t *Table) separators() []rune {
+	if separator, err := t.separator(); err == nil && separator != 0 {
+		return []rune{separator}
+	}
 	if t.Format == TSV {
-		separators = "\t,;|"
+		return []rune("\t,;|")
 	}
-	for _, separator := range separators {
-		cells, _ := newCSV(strings.NewReader(line), separator).Read()
-		if at, err := t.find(cells); err == nil {
-			return cells, separator, at, nil
-		} else if len(cells) > len(header) {
-			header = cells
-		}
-	}
-	_, err = t.find(header)
-	return header, 0, nil, err
+	return []rune(",\t;|")
 }
 
-// readDelimited takes as the header the first line that has the columns.
-func (t *Table) readDelimited(text *text) error {
-	if t.Header = t.layout.header; t.Header != nil {
-		at, err := t.find(t.Header)
-		if err != nil {
-			return err
-		}
-		return t.readBody(text, map[bool]rune{true: '\t', false: ','}[t.layout.plain], at)
-	}
-	widest, fault := 0, errors.New("the file is empty")
-	for line, err := range text.lines() {
-		if err != nil {
-			return err
-		}
-		header, separator, at, err := t.headerIn(line)
-		if err == nil {
-			t.Header = header
-			return t.readBody(text, separator, at)
-		}
-		if len(header) > widest && widest < 2 {
-			widest, fault = len(header), err
-		}
-		if text.number == headerLines {
-			break
-		}
-	}
-	return fault
+func isProse(line string, separator rune) bool {
+	_, after, _ := strings.Cut(line, string(separator))
+	return separator != '\t' && strings.HasPrefix(after, " ")
 }
 
-func (t *Table) readBody(text *text, separator rune, at []int) error {
-	r := &records{text: text, separator: separator, width: len(t.Header), plain: t.layout.plain}
-	r.csv = newCSV(r, separator)
-	for {
-		place := atLine(text.number + 1)
-		cells, err := r.next()
-		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-			return fmt.Errorf("%s: %w; a cell that holds a quotation mark must be quoted, with the mark doubled", place, fault.Err)
-		}
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case slices.ContainsFunc(cells, filled) && (len(cells) <= slices.Max(at) || slices.ContainsFunc(cells[min(r.width, len(cells)):], filled)):
-			return fmt.Errorf("%s has %d cells, and the header has %d; a cell that holds %q must be quoted", place, len(cells), r.width, separator)
-		}
-		if err := t.emitCells(place, cells, at); err != nil {
-			return err
-		}
+// peek returns the next record under a separator, and leaves it to be read. One whose quotation marks
+// are at fault is no header, so it counts as a single cell.
+func peek(source *text, separator rune) (candidate, error) {
+	r := newRecords(source, separator)
+	c := candidate{number: source.number + 1}
+	cells, _, err := r.next()
+	if errors.As(err, new(quoteError)) {
+		// A space before a quotation mark is one such fault, unless it goes with the separator.
+		r.putBack()
+		r.csv.TrimLeadingSpace = true
+		cells, _, err = r.next()
 	}
+	if errors.As(err, new(quoteError)) {
+		cells = r.firstLineAlone()[:1]
+	} else if err != nil {
+		return c, err
+	}
+	c.cells = cells
+	c.prose = isProse(r.taken[0], separator)
+	r.putBack()
+	return c, nil
 }
 
-// records splits text into cells. It feeds the CSV reader a line at a time, and so knows which lines a
-// record took, and can read them again in another way.
-type records struct {
-	text      *text
-	csv       *csv.Reader
-	separator rune
-	width     int
-	// plain says that a quotation mark is just a character.
-	plain bool
-
-	taken []string
-	size  int
-	rest  string
+// findHeader returns the separator, and leaves the header as the next record. That is the row that was
+// named, or else the first that has the columns.
+func (t *Table) findHeader(source *text) (rune, candidate, error) {
+	above := map[rune][]candidate{}
+	var widest []candidate
+	for source.number < headerLines || t.HeaderRow != nil {
+		named := t.HeaderRow == nil || source.number+1 == *t.HeaderRow
+		var best candidate
+		for _, separator := range t.separators() {
+			c, err := peek(source, separator)
+			if errors.Is(err, io.EOF) {
+				return 0, c, t.noHeader(widest)
+			}
+			if err == nil && named {
+				if _, err = t.find(c.cells); err == nil {
+					return separator, c, t.acceptHeader(c, above[separator])
+				}
+			}
+			if err != nil && !isMissingColumn(err) {
+				return 0, c, err
+			}
+			above[separator] = append(above[separator], c)
+			if len(c.cells) > len(best.cells) {
+				best = c
+			}
+		}
+		if t.HeaderRow != nil && named {
+			return 0, best, t.missing(best.cells, "That is the row that was named as the header")
+		}
+		widest = append(widest, best)
+		_, _ = source.line() // it has just been read
+	}
+	return 0, candidate{}, t.noHeader(widest)
 }
 
-func (r *records) Read(p []byte) (int, error) {
-	if r.rest == "" {
-		line, err := r.text.line()
+// findSeparator is for a table with no header. Its first row must have only one of the usual separators.
+func (t *Table) findSeparator(source *text) (rune, error) {
+	err := source.eachLine(func(line string) error {
+		if filled(line) {
+			source.unread(line)
+			return errStopped
+		}
+		t.Blank++
+		return nil
+	})
+	if !errors.Is(err, errStopped) {
+		return 0, cmp.Or(err, errEmpty)
+	}
+	var found []rune
+	width := 1
+	onlyProse := false
+	for _, separator := range t.separators() {
+		c, err := peek(source, separator)
 		if err != nil {
 			return 0, err
 		}
-		if r.taken, r.size, r.rest = append(r.taken, line), r.size+len(line)+1, line+"\n"; r.size > maxRowBytes+1 {
-			r.rest = ""
-			return 0, fmt.Errorf("the row that begins on %s %w; a quotation mark may be left open", atLine(r.text.number-len(r.taken)+1), errLongRow)
+		switch {
+		case len(c.cells) < 2:
+		case separator == '\t': // no sentence has one, so it settles the matter
+			t.Header = t.numbered(len(c.cells))
+			return separator, nil
+		case len(found) == 0 || (onlyProse && !c.prose):
+			found = []rune{separator}
+			width = len(c.cells)
+			onlyProse = c.prose
+		case !c.prose:
+			found = append(found, separator)
 		}
 	}
-	n := copy(p, r.rest)
-	r.rest = r.rest[n:]
-	return n, nil
+	if len(found) > 1 {
+		return 0, fmt.Errorf("its first row could be split at %q or at %q; choose with --delimiter (delimiter in a spec)",
+			found[0], found[1])
+	}
+	t.Header = t.numbered(width)
+	return append(found, noSeparator)[0], nil
 }
 
-// parse reads a record that begins with some lines that were read before.
-func (r *records) parse(again []string, lazy bool) ([]string, error) {
-	r.text.unread(again)
-	r.taken, r.size, r.csv.LazyQuotes = nil, 0, lazy
-	return r.csv.Read()
-}
-
-func (r *records) next() ([]string, error) {
-	line, err := r.text.line()
-	if err != nil || !filled(line) {
+// openRecords finds the header, and returns the records that follow it.
+func (t *Table) openRecords(source *text) (*records, error) {
+	if t.layout.header != nil {
+		t.Header = t.layout.header
+		if t.layout.plain {
+			return newRecords(source, '\t'), nil
+		}
+		return newRecords(source, ','), nil
+	}
+	if t.headless() {
+		separator, err := t.findSeparator(source)
+		return newRecords(source, separator), err
+	}
+	separator, header, err := t.findHeader(source)
+	if err != nil {
 		return nil, err
 	}
-	split := func(line string) []string { return strings.Split(line, string(r.separator)) }
-	if r.plain {
-		return split(line), nil
+	if len(header.cells) == 1 {
+		separator = noSeparator
 	}
-	cells, err := r.parse([]string{line}, false)
-	_, malformed := errors.AsType[*csv.ParseError](err)
-	switch lines := len(r.taken); {
-	case r.width == 1 && !strings.HasPrefix(strings.TrimSpace(line), `"`) && (len(cells) != 2 || filled(cells[1])):
-		// With one column, a program need not quote anything.
-		r.text.unread(r.taken[1:])
-		return []string{line}, nil
-	case r.separator == '\t' && (malformed || errors.Is(err, errLongRow) ||
-		lines > 1 && r.width > 1 && !slices.ContainsFunc(r.taken, func(line string) bool { return len(split(line)) != r.width })):
-		// Many programs never quote in TSV.
-		r.text.unread(r.taken[1:])
-		return split(line), nil
-	case errors.Is(err, csv.ErrBareQuote):
-		// A mark in the middle of a cell, as in 5" disk, can mean only itself.
-		if cells, lazy := r.parse(r.taken, true); lazy == nil && len(r.taken) == lines {
-			return cells, nil
+	r := newRecords(source, separator)
+	// Where the header has a space after its separators, that space is no part of any cell.
+	r.csv.TrimLeadingSpace = header.prose
+	t.Header, _, err = r.next()
+	if err == nil && strings.HasPrefix(r.taken[0], `"`) {
+		r.quoting = true
+		t.allowRowNames(r)
+	}
+	return r, err
+}
+
+// allowRowNames adds a first column for R's write.table, which quotes every name and leaves the names
+// of the rows without a heading.
+func (t *Table) allowRowNames(r *records) {
+	cells, _, err := r.next()
+	if err == nil && len(cells) == len(t.Header)+1 && filled(cells[len(t.Header)]) &&
+		strings.HasPrefix(r.taken[0], `"`+cells[0]+`"`) && strings.Contains(r.taken[0], string(r.csv.Comma)+`"`) {
+		t.Header = append([]string{""}, t.Header...)
+		t.note("its rows have one more cell than its header, and the first was taken as the row's name")
+	}
+	r.putBack()
+}
+
+func (t *Table) readDelimited(source *text) error {
+	r, err := t.openRecords(source)
+	if err != nil {
+		return err
+	}
+	at, err := t.find(t.Header)
+	if err != nil {
+		return err
+	}
+	r.width = len(t.Header)
+	r.literal = t.layout.plain
+	for {
+		cells, openQuote, err := r.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		switch {
+		case slices.ContainsFunc(cells[min(r.width, len(cells)):], filled):
+			return fmt.Errorf("%s has %d cells, and the header has %d; a cell that holds %q must be quoted",
+				r.place(), len(cells), r.width, r.csv.Comma)
+		case openQuote:
+			t.count("rows whose opening quotation mark was read as a character", r.place())
+		case r.looksLikeRows():
+			t.count("rows that span several lines, each of which could be a row", r.place())
+		case len(cells) < r.width && slices.ContainsFunc(cells, filled):
+			t.count("rows with fewer cells than the header", r.place())
+		}
+		if err := t.emitCells(r.place(), cells, at); err != nil {
+			return err
 		}
 	}
-	return cells, err
 }

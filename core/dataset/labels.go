@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -61,12 +60,14 @@ func NewLabels(names, values []string) (*Labels, error) {
 	return l, nil
 }
 
+func (l *Labels) has(spelling string) bool {
+	_, found := l.index[labelKey(spelling)]
+	return found
+}
+
 // Read returns the label and the value, as in [Data], that a spelling means. alias, if not empty,
 // is tried next.
 func (l *Labels) Read(spelling, alias string) (label int, value float64, err error) {
-	if labelKey(spelling) == "" {
-		return 0, 0, errors.New("the label is empty")
-	}
 	if l.levels != nil {
 		if value, err = strconv.ParseFloat(strings.TrimSpace(spelling), 64); err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 			return 0, 0, fmt.Errorf("the label %.60q is not a number such as 3.5", spelling)
@@ -86,4 +87,21 @@ func (l *Labels) Read(spelling, alias string) (label int, value float64, err err
 		return label, float64(label), nil
 	}
 	return 0, 0, fmt.Errorf("unknown label %.60q; the task has %.400s. If the data spells a label another way, give that as its value", spelling, strings.Join(l.listed, ", "))
+}
+
+// Label reads the label of a row, which is the last of the columns that were asked for. labelled is false
+// for a row that has none: its cell is empty, or is -1 where that is no class.
+func (t *Table) Label(r Row, labels *Labels) (label int, value float64, labelled bool, err error) {
+	spelling := r.Wanted[len(r.Wanted)-1]
+	if name := t.labelNames[spelling]; labels.has(name) {
+		spelling = name
+	}
+	if spelling == "" || (labelKey(spelling) == "-1" && len(labels.listed) > 1 && !labels.has(spelling)) {
+		return 0, 0, false, nil
+	}
+	label, value, err = labels.Read(spelling, t.layout.aliases[spelling])
+	if name := t.labelNames[spelling]; err != nil && name != "" {
+		err = fmt.Errorf("the file says that %s is %q: %w", spelling, name, err)
+	}
+	return label, value, true, err
 }

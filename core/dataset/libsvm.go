@@ -30,7 +30,7 @@ type Vectors struct {
 }
 
 // ReadVectors reads lines of the form "TARGET INDEX:VALUE ...", with indices that rise from 0 or 1.
-// Index i becomes column i, and the rows get at least width columns.
+// Index i becomes column i, and the rows get at least width columns. The file may be compressed.
 func ReadVectors(in io.Reader, width int) (*Vectors, error) {
 	if file, ok := in.(io.ReadSeeker); ok {
 		if err := checkVectorFile(file, width); err != nil {
@@ -85,6 +85,16 @@ func checkVectorFile(file io.ReadSeeker, width int) error {
 
 // eachVectorLine passes on each line that is not blank, without its comment.
 func eachVectorLine(in io.Reader, use func(line []byte) error) error {
+	buffered := bufio.NewReader(in)
+	in, err := unpack(buffered)
+	if err != nil {
+		return err
+	}
+	if in == nil {
+		in = buffered
+	} else {
+		in = &bounded{in, 8 * maxFileBytes, fmt.Errorf("it unpacks to more than the limit of %d MB", 8*maxFileBytes>>20)}
+	}
 	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, longestVectorLine)
 	number := 1
@@ -113,20 +123,25 @@ func checkVectorSize(rows, width int) error {
 
 var errTooManyValues = fmt.Errorf("rows × features would pass the limit of %d values", maxVectorValues)
 
-// Align gives files that belong together the same columns. Column 0 is dropped if none uses it, so
-// that the number of features is the usual one.
-func Align(files ...*Vectors) {
-	width, used := 2, false
-	for _, v := range files {
-		width = max(width, len(v.Rows[0]))
-		used = used || slices.ContainsFunc(v.Rows, func(row []float32) bool { return row[0] != 0 })
+// Align gives a test file the columns of the training file, on which it has no effect. Column 0 is
+// dropped if training does not use it, so that the number of features is the usual one. Align returns
+// how many test rows had a value in a column that training lacks.
+func Align(train, test *Vectors) (cut int) {
+	width := max(2, len(train.Rows[0]))
+	first := 1
+	if slices.ContainsFunc(train.Rows, func(row []float32) bool { return row[0] != 0 }) {
+		first = 0
 	}
-	for _, v := range slices.Compact(files) {
+	for _, v := range slices.Compact([]*Vectors{train, test}) {
 		v.widen(width)
-		for i := 0; i < len(v.Rows) && !used; i++ {
-			v.Rows[i] = v.Rows[i][1:]
+		for i, row := range v.Rows {
+			if slices.ContainsFunc(slices.Concat(row[:first], row[width:]), func(x float32) bool { return x != 0 }) {
+				cut++
+			}
+			v.Rows[i] = row[first:width]
 		}
 	}
+	return cut
 }
 
 // widen adds columns of zeros, up to width.

@@ -3,8 +3,8 @@ package dataset
 // This file bounds what is read whole. A file that is read a row at a time may be of any length.
 
 import (
+	"bufio"
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"io"
 )
@@ -52,8 +52,8 @@ func (l limits) checkContent(content []byte) error {
 		return nil
 	}
 	var text io.Reader = bytes.NewReader(content)
-	if unzipped, err := gzip.NewReader(bytes.NewReader(content)); err == nil {
-		text = unzipped
+	if unpacked, err := unpack(bufio.NewReader(bytes.NewReader(content))); err == nil && unpacked != nil {
+		text = unpacked
 	}
 	var size, lines int64
 	buffer := make([]byte, 64<<10)
@@ -69,4 +69,20 @@ func (l limits) checkContent(content []byte) error {
 			return err
 		}
 	}
+}
+
+// bounded fails once more than left bytes are asked of it.
+type bounded struct {
+	io.Reader
+	left int64
+	err  error
+}
+
+func (b *bounded) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p[:min(int64(len(p)), max(0, b.left+1))])
+	b.left -= int64(n)
+	if b.left < 0 {
+		return n, b.err
+	}
+	return n, err
 }

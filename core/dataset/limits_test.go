@@ -24,7 +24,7 @@ func filesOf(t *testing.T, text string, rows int) map[string]string {
 		"a.jsonl.gz": gzipText(strings.Repeat(object+"\n", rows)),
 		"a.json":     "[" + strings.Repeat(object+",", rows-1) + object + "]",
 		"a.parquet":  parquetFile(t, slices.Repeat([]labelled{{text, 0}}, rows)),
-		"a.xlsx":     workbook(t, append([][]any{{"text"}}, slices.Repeat([][]any{{text}}, rows)...)),
+		"a.xlsx":     workbookFile(t, append([][]any{{"text"}}, slices.Repeat([][]any{{text}}, rows)...)),
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,7 +21,10 @@ const (
 	maxColumns = 1 << 14
 )
 
-var errLongRow = fmt.Errorf("is longer than the limit of %d MB", maxRowBytes>>20)
+var (
+	errLongRow = fmt.Errorf("is longer than the limit of %d MB", maxRowBytes>>20)
+	errEmpty   = errors.New("the file is empty")
+)
 
 // Format is a kind of file.
 type Format string
@@ -36,6 +38,8 @@ const (
 	Parquet   Format = "parquet"
 	XLSX      Format = "xlsx"
 	Lines     Format = "lines"
+	// fastText is known only by its content.
+	fastText Format = "fasttext"
 )
 
 // Formats lists them all.
@@ -48,92 +52,185 @@ type Cell struct {
 	JSON json.RawMessage
 }
 
+func (c Cell) nested() bool { return isList(c.JSON) || isObject(c.JSON) }
+
 // Row is a record that is not blank.
 type Row struct {
 	// Place says where it is, such as "line 7".
 	Place string
-	// Names has one for each cell. It is shared, and only in JSON may it differ from row to row.
+	// Names has one for each cell. It is shared, and in JSON it may differ from row to row.
 	Names []string
 	Cells []Cell
-	// Wanted has the positions of the columns that were asked for.
-	Wanted []int
+	// Wanted has the values of the columns that were asked for, without the space around them.
+	Wanted []string
 }
 
-// Text returns the cell of the column that was asked for in position i, without the space around it.
-func (r Row) Text(i int) string { return strings.TrimSpace(r.Cells[r.Wanted[i]].Text) }
+// want adds the value of a column that was asked for. A list of one value stands for that value.
+func (r *Row) want(column string, cell Cell) error {
+	if isList(cell.JSON) {
+		switch items := members(cell.JSON); len(items) {
+		case 0:
+			cell = Cell{}
+		case 1:
+			cell = jsonCell(items[0].value)
+		}
+	}
+	if cell.nested() {
+		return fmt.Errorf("%s: %s must be one text or number, and is %.60s", r.Place, column, cell.Text)
+	}
+	r.Wanted = append(r.Wanted, strings.TrimSpace(cell.Text))
+	return nil
+}
+
+func (r Row) size() (bytes int) {
+	for _, c := range r.Cells {
+		bytes += len(c.Text)
+	}
+	return bytes
+}
 
 // Get returns the cell of any column, or "".
 func (r Row) Get(column string) string {
-	if at, err := positions(r.Names, []string{column}); err == nil {
-		return strings.TrimSpace(r.Cells[at[0]].Text)
-	}
-	return ""
+	cell, _ := lookUp(r, column)
+	return strings.TrimSpace(cell.Text)
 }
+
+// Options settle how a file is read, where it could be read in two ways.
+type Options struct {
+	// Encoding is that of text with no byte order mark. By default it is UTF-8.
+	Encoding string `json:"encoding,omitempty"`
+	// Delimiter is one character, or tab.
+	Delimiter string `json:"delimiter,omitempty"`
+	// HeaderRow counts from 1. With 0 there is no header, and columns are named by their positions from 1.
+	HeaderRow *int `json:"header_row,omitempty" jsonschema:"minimum=0,maximum=100000"`
+}
+
+// Check reports an option that no file could be read with, and its key.
+func (o Options) Check() (key string, _ error) {
+	if _, err := encodingNamed(o.Encoding); err != nil {
+		return "encoding", err
+	}
+	if _, err := o.separator(); err != nil {
+		return "delimiter", err
+	}
+	if o.HeaderRow != nil && (*o.HeaderRow < 0 || *o.HeaderRow > 100_000) {
+		return "header_row", errors.New("must be from 1 to 100000, or 0 for a table with no header")
+	}
+	return "", nil
+}
+
+// separator returns 0 if none is named.
+func (o Options) separator() (rune, error) {
+	if o.Delimiter == "tab" || o.Delimiter == `\t` {
+		return '\t', nil
+	}
+	characters := append([]rune(o.Delimiter), 0)
+	if len(characters) > 2 || strings.ContainsAny(o.Delimiter, "\"\r\n\x00\uFFFD") {
+		return 0, fmt.Errorf("must be one character such as ; or the word tab, not %q", o.Delimiter)
+	}
+	return characters[0], nil
+}
+
+func (o Options) headless() bool { return o.HeaderRow != nil && *o.HeaderRow == 0 }
 
 // Table is a user's file, which is read a row at a time.
 type Table struct {
 	// Name is for messages. Its extension gives the format, unless Format does; failing both, the content does.
 	Name   string
 	Format Format
-	// Sheet chooses among a workbook's.
+	Options
+	// Sheet chooses among a workbook's sheets, or among the lists in a JSON object.
 	Sheet string
 	// Columns lists sets of columns, of which the file must have one. The header is found by them.
 	Columns [][]string
+	// SameColumns gives all rows of JSON the same names, as a CSV of them needs. The file is then read to
+	// its end before the first row is passed on.
+	SameColumns bool
 
-	// Header, Blank and Notes are set by reading: the columns' names, how many rows had nothing in them,
-	// and what was assumed.
+	// Header and Blank are set by reading: the columns' names, and how many rows had nothing in them.
 	Header []string
 	Blank  int
-	Notes  []string
 
 	layout layout
-	yield  func(Row, error) bool
-	limits limits
+	// labelNames says what each number in the column of labels means, if the file tells.
+	labelNames map[string]string
+	pass       func(Row) error
+	notes      []note
+	limits     limits
 	// rowsRead and bytesRead count the rows so far, and the text in their cells.
 	rowsRead, bytesRead int64
-	// lastNames are the keys of the last row of JSON, and lastWanted the columns' positions among them.
-	lastNames  []string
-	lastWanted []int
+}
+
+// note is something that was assumed or left out. If it concerns rows, it has their count and the first one's place.
+type note struct {
+	text, first string
+	count       int
+}
+
+func (t *Table) note(format string, args ...any) {
+	t.notes = append(t.notes, note{text: fmt.Sprintf(format, args...)})
+}
+
+// count notes one more of some kind of row.
+func (t *Table) count(kind, place string) {
+	i := slices.IndexFunc(t.notes, func(n note) bool { return n.text == kind })
+	if i < 0 {
+		i = len(t.notes)
+		t.notes = append(t.notes, note{text: kind, first: place})
+	}
+	t.notes[i].count++
+}
+
+// Notes says what was assumed about the file, and what was left out of it but for blank rows.
+func (t *Table) Notes() (out []string) {
+	for _, n := range t.notes {
+		if n.count == 0 {
+			out = append(out, fmt.Sprintf("%s: %s", t.Name, n.text))
+		} else {
+			out = append(out, fmt.Sprintf("%s: %s: %d, the first at %s", t.Name, n.text, n.count, n.first))
+		}
+	}
+	return out
 }
 
 // errStopped unwinds a reader whose rows are no longer wanted.
 var errStopped = errors.New("stopped")
 
-// Rows reads the file, which may be gzipped. An error, which names the file, is the last value.
+// Rows reads the file, which may be compressed. An error, which names the file, is the last value.
 func (t *Table) Rows(r io.Reader) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		t.yield = yield
+		t.pass = func(row Row) error {
+			if !yield(row, nil) {
+				return errStopped
+			}
+			return nil
+		}
 		if err := t.read(r); err != nil && !errors.Is(err, errStopped) {
 			yield(Row{}, fmt.Errorf("%s: %w", t.Name, err))
 		}
 	}
 }
 
-// head returns the first bytes, without waiting for more than a person has typed.
-func head(r *bufio.Reader) []byte {
-	_, _ = r.Peek(2) // the next read meets the same error
-	first, _ := r.Peek(r.Buffered())
-	return first
+var extensions = map[string]Format{
+	".csv": CSV, ".tsv": TSV, ".tab": TSV, ".json": JSON, ".jsonl": JSONLines, ".ndjson": JSONLines,
+	".parquet": Parquet, ".xlsx": XLSX, ".xlsm": XLSX,
 }
 
 func (t *Table) read(source io.Reader) error {
 	r := bufio.NewReader(source)
-	if bytes.HasPrefix(head(r), []byte{0x1f, 0x8b}) {
-		unzipped, err := gzip.NewReader(r)
-		if err != nil {
-			return fmt.Errorf("the gzip file is damaged: %w", err)
-		}
-		source = gzipped{unzipped}
+	content, err := unpack(r)
+	if err != nil {
+		return err
+	}
+	if content != nil {
+		source = content
 		if t.limits.bytes > 0 {
 			source = &bounded{source, t.limits.bytes, errLargeFile}
 		}
 		r = bufio.NewReader(source)
 	}
 	if t.Format == "" {
-		extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(t.Name), ".gz"))
-		t.Format = map[string]Format{
-			".csv": CSV, ".tsv": TSV, ".tab": TSV, ".json": JSON, ".jsonl": JSONLines, ".ndjson": JSONLines, ".parquet": Parquet, ".xlsx": XLSX, ".xlsm": XLSX,
-		}[extension]
+		t.Format = extensions[filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(t.Name), ".gz"), ".bz2"))]
 	}
 	switch first := head(r); {
 	case bytes.HasPrefix(first, []byte("\xd0\xcf\x11\xe0")):
@@ -141,67 +238,55 @@ func (t *Table) read(source io.Reader) error {
 	case t.Format == XLSX || bytes.HasPrefix(first, []byte("PK\x03\x04")):
 		t.Format = XLSX
 		return t.readWorkbook(r)
-	case t.Sheet != "":
-		return errors.New("a sheet was named, and this is no workbook")
 	case t.Format == Parquet || bytes.HasPrefix(first, []byte("PAR1\x15")):
 		t.Format = Parquet
-		return t.readParquet(source, r)
-	}
-	text := newText(r)
-	err := t.readText(text)
-	if text.decoder.legacyLine > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s is not UTF-8 (see line %d), so it was read as Windows-1252", t.Name, text.decoder.legacyLine))
-	}
-	return err
-}
-
-func isLines(columns []string) bool { return slices.Equal(columns, []string{"text"}) }
-
-func (t *Table) readText(text *text) error {
-	if t.Format == "" {
-		t.Format = t.guess(text)
-	}
-	switch t.Format {
-	case JSON:
-		return t.readJSON(text)
-	case JSONLines:
-		return t.readJSONLines(text)
-	case Lines:
-		return t.readLines(text)
-	}
-	return t.readDelimited(text)
-}
-
-// guess takes text for lines unless it begins as JSON does, or with a header.
-func (t *Table) guess(text *text) Format {
-	first := string(bytes.TrimLeft(head(text.Reader), " \t\n"))
-	line, _, _ := strings.Cut(first, "\n")
-	switch compact := strings.Join(strings.Fields(first), ""); {
-	case strings.HasPrefix(first, "{") && json.Valid([]byte(line)) && len(line) < len(strings.TrimSpace(first)):
-		return JSONLines
-	case strings.HasPrefix(compact, `{"`), strings.HasPrefix(compact, "[{"), strings.HasPrefix(compact, `["`):
-		return JSON
-	}
-	if _, _, _, err := t.headerIn(line); err == nil || t.layout.header != nil || !slices.ContainsFunc(t.Columns, isLines) {
-		return CSV
-	}
-	return Lines
-}
-
-func (t *Table) readLines(text *text) error {
-	if !slices.ContainsFunc(t.Columns, isLines) {
-		return fmt.Errorf("plain lines have no column %q", t.Columns[0][len(t.Columns[0])-1])
-	}
-	t.Header = []string{"text"}
-	for line, err := range text.lines() {
-		if err == nil {
-			err = t.emit(Row{atLine(text.number), t.Header, []Cell{{Text: line}}, []int{0}})
-		}
-		if err != nil {
+		if err := t.checkNoSheet(); err != nil {
 			return err
 		}
+		return t.readParquet(source, r)
+	}
+	return t.readText(r)
+}
+
+func (t *Table) checkNoSheet() error {
+	if t.Sheet != "" && t.Format != JSON {
+		return errors.New("a sheet was named, and this is no workbook")
 	}
 	return nil
+}
+
+func (t *Table) readText(r io.Reader) error {
+	source, err := newText(r, t.Encoding)
+	guessed := t.Format == ""
+	if err == nil && guessed {
+		t.Format, err = t.guess(source)
+	}
+	if err = cmp.Or(err, t.checkNoSheet()); err != nil {
+		return err
+	}
+	switch t.Format {
+	case Lines:
+		return t.readLines(source, guessed)
+	case fastText:
+		return t.readFastText(source)
+	case CSV, TSV:
+		return t.readDelimited(source)
+	}
+	rows := &jsonRows{Table: t}
+	read := func() error {
+		readAll := rows.readDocument
+		if t.Format == JSONLines {
+			readAll = rows.readLines
+		}
+		if err := readAll(source); err != nil {
+			return err
+		}
+		return rows.flush()
+	}
+	if t.SameColumns {
+		return t.withSameColumns(read)
+	}
+	return read()
 }
 
 func atLine(n int) string { return fmt.Sprint("line ", n) }
@@ -210,100 +295,38 @@ func filled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
 // emit hands over a row, unless it is blank.
 func (t *Table) emit(r Row) error {
-	size := 0
-	for _, c := range r.Cells {
-		size += len(c.Text)
-	}
 	// A workbook or a Parquet file can store one long text once, and give it to every row.
 	t.rowsRead++
-	t.bytesRead += int64(size)
+	t.bytesRead += int64(r.size())
 	if err := cmp.Or(t.limits.checkRows(t.rowsRead), t.limits.checkBytes(t.bytesRead)); err != nil {
 		return err
 	}
-	switch {
-	case size > maxRowBytes:
+	if r.size() > maxRowBytes {
 		return fmt.Errorf("%s %w", r.Place, errLongRow)
-	case !slices.ContainsFunc(r.Cells, func(c Cell) bool { return filled(c.Text) }):
-		t.Blank++
-	case !t.yield(r, nil):
-		return errStopped
 	}
-	return nil
+	if !slices.ContainsFunc(r.Cells, func(c Cell) bool { return filled(c.Text) }) {
+		t.Blank++
+		return nil
+	}
+	return t.pass(r)
 }
 
-// emitCells hands over a row of text under the header.
+// emitUnderHeader hands over a row that has the header's columns. at has the positions of those asked for.
+func (t *Table) emitUnderHeader(place string, cells []Cell, at []int) error {
+	row := Row{Place: place, Names: t.Header, Cells: cells}
+	for _, i := range at {
+		if err := row.want(t.Header[i], cells[i]); err != nil {
+			return err
+		}
+	}
+	return t.emit(row)
+}
+
+// emitCells is emitUnderHeader for a row of text, which may be short.
 func (t *Table) emitCells(place string, texts []string, at []int) error {
 	cells := make([]Cell, len(t.Header))
 	for i, text := range texts[:min(len(texts), len(cells))] {
 		cells[i].Text = text
 	}
-	return t.emit(Row{place, t.Header, cells, at})
-}
-
-// find returns the positions of the first set of columns that a header has.
-func (t *Table) find(header []string) (at []int, first error) {
-	if len(header) > maxColumns {
-		return nil, fmt.Errorf("the header has %d columns, and the limit is %d", len(header), maxColumns)
-	}
-	for _, columns := range t.Columns {
-		at, err := positions(header, columns)
-		if err == nil {
-			return at, nil
-		} else if first == nil {
-			first = err
-		}
-	}
-	return nil, first
-}
-
-// MissingColumnError says that a file lacks a column.
-type MissingColumnError struct {
-	Column string
-	Header []string
-}
-
-func (e *MissingColumnError) Error() string {
-	return fmt.Sprintf("there is no column %q; the columns are %.300s", e.Column, strings.Join(e.Header, ", "))
-}
-
-// positions finds the columns in a header.
-func positions(header, columns []string) ([]int, error) {
-	out := make([]int, len(columns))
-	for i, column := range columns {
-		folded := Fold(column)
-		same := func(name string) bool { return name == column || Fold(name) == folded }
-		if out[i] = slices.IndexFunc(header, same); out[i] < 0 {
-			return nil, &MissingColumnError{column, header}
-		}
-		if slices.ContainsFunc(header[out[i]+1:], same) {
-			return nil, fmt.Errorf("two columns are named %q", column)
-		}
-	}
-	return out, nil
-}
-
-// bounded fails once more than left bytes are asked of it.
-type bounded struct {
-	io.Reader
-	left int64
-	err  error
-}
-
-func (b *bounded) Read(p []byte) (int, error) {
-	n, err := b.Reader.Read(p[:min(int64(len(p)), max(0, b.left+1))])
-	if b.left -= int64(n); b.left < 0 {
-		return n, b.err
-	}
-	return n, err
-}
-
-// gzipped says whose fault an error is.
-type gzipped struct{ *gzip.Reader }
-
-func (g gzipped) Read(p []byte) (int, error) {
-	n, err := g.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = fmt.Errorf("the gzip file is damaged or cut short: %s", err.Error())
-	}
-	return n, err
+	return t.emitUnderHeader(place, cells, at)
 }

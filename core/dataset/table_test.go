@@ -38,7 +38,7 @@ func parquetFile[Row any](t testing.TB, rows []Row) string {
 	return out.String()
 }
 
-func workbook(t testing.TB, sheets ...[][]any) string {
+func workbookFile(t testing.TB, sheets ...[][]any) string {
 	book := excelize.NewFile()
 	for i, rows := range sheets {
 		name := fmt.Sprint("Sheet", i+1)
@@ -81,14 +81,13 @@ func TestEveryCellIsKept(t *testing.T) {
 	}{
 		{"a.csv", "id,text,more\n1,\"two\r\n\r\nlines\"\n2,a 5\" disk,x\n", [][]string{{"1", "two\n\nlines", ""}, {"2", `a 5" disk`, "x"}}},
 		{"a.csv", "text\nWell, yes\n\"No, \"\"no\"\"\"\n", [][]string{{"Well, yes"}, {`No, "no"`}}},
-		{"a.csv", "text\n\x84gro\xdf\x93 \x80\n", [][]string{{"„groß“ €"}}},
 		{"a.tsv", "id\ttext\n1\t\"open\n2\tshut\"\n3\t\"Hm\" she said\n", [][]string{{"1", `"open`}, {"2", `shut"`}, {"3", `"Hm" she said`}}},
 		{"a.tsv", "id\ttext\n1\t\"two\nlines\"\n", [][]string{{"1", "two\nlines"}}},
 		{"input", "One, two\n\n[3] \"four\n", [][]string{{"One, two"}, {`[3] "four`}}},
 		{"input", "id;text\n1;One, two\n", [][]string{{"1", "One, two"}}},
 		{"input", `{"text": "a", "n": 1.50, "o": {"k": [1, null]}, "z": null}` + "\n", [][]string{{"a", "1.50", `{"k":[1,null]}`, ""}}},
 		{"input", "[\n \"a\", \"b\"]", [][]string{{"a"}, {"b"}}},
-		{"input", workbook(t, [][]any{{"text"}, {"a"}, {"b", nil, 2}}), [][]string{{"a"}, {"b", "", "2"}}},
+		{"input", workbookFile(t, [][]any{{"text"}, {"a"}, {"b", nil, 2}}), [][]string{{"a", "", ""}, {"b", "", "2"}}},
 		{
 			"input", parquetFile(t, []typed{{"a", time.Date(2026, 5, 4, 3, 2, 1, 0, time.UTC), 1, -1250, 1.0 / 3, []string{"x", "y"}, nil}}),
 			[][]string{{"a", "2026-05-04T03:02:01Z", "1970-01-02", "-12.50", "0.3333333333333333", `["x","y"]`, ""}},
@@ -117,7 +116,7 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestARowPastTheLimitIsRefusedWithoutReadingOn(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.txt", "", "a"}, {"a.csv", "", "a,"}, {"a.csv", "text,id\n\"", "a\n"}, {"a.jsonl", `{"text": "`, "a"},
-		{"a.json", `[{"text": "`, "a"}, {"a.json", `[{`, `"a": 1, `}, {"a.json", `{"rows": [`, `1, `},
+		{"a.json", `[{"text": "`, "a"}, {"a.json", `[{`, `"a": 1, `},
 	} {
 		rest := &endless{text: c[2]}
 		_, err := cells(c[0], io.MultiReader(strings.NewReader(c[1]), rest))
@@ -134,14 +133,14 @@ func FuzzTable(f *testing.F) {
 	names := []string{"a.csv", "a.tsv", "a.json", "a.jsonl", "a.parquet", "a.xlsx", "input"}
 	for i, content := range []string{
 		"Title\nid;text\r\n1;\"a\"\"\nb\"\n2;caf\xe9", "\xff\xfet\x00e\x00x\x00t\x00\n\x00\"\x00a\x00", `{"a": [1], "b": [{"text": "a"}], "c": {"text": 1}}`, `{"text": null}`,
-		parquetFile(f, []labelled{{"a", 1}}), workbook(f, [][]any{{"text"}, {"a"}}), gzipText("text\ta\nb\tc"),
+		parquetFile(f, []labelled{{"a", 1}}), workbookFile(f, [][]any{{"text"}, {"a"}}), gzipText("text\ta\nb\tc"),
 	} {
 		f.Add(uint8(i), []byte(content))
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, content []byte) {
 		table := &Table{Name: names[int(kind)%len(names)], Columns: [][]string{{"text"}}}
 		for row, err := range table.Rows(bytes.NewReader(content)) {
-			if err == nil && (len(row.Names) != len(row.Cells) || !utf8.ValidString(row.Text(0))) {
+			if err == nil && (len(row.Names) != len(row.Cells) || !utf8.ValidString(row.Wanted[0])) {
 				t.Errorf("got %v", row)
 			}
 		}

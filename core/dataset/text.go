@@ -1,44 +1,96 @@
 package dataset
 
+// This file turns a file's bytes into lines of UTF-8.
+
 import (
 	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
+// head returns the first bytes, without waiting for more than a person has typed.
+func head(r *bufio.Reader) []byte {
+	_, _ = r.Peek(1) // the next read meets the same error
+	first, _ := r.Peek(r.Buffered())
+	return first
+}
+
+// unpack returns the content of a stream that is compressed with gzip or bzip2, and nil for any other.
+func unpack(r *bufio.Reader) (io.Reader, error) {
+	switch first := head(r); {
+	case bytes.HasPrefix(first, []byte("\x1f\x8b")):
+		content, err := gzip.NewReader(r)
+		return unpacked{content}, damagedPacking(err)
+	case len(first) > 9 && string(first[:3]) == "BZh" && string(first[4:10]) == "1AY&SY":
+		return unpacked{bzip2.NewReader(r)}, nil
+	case bytes.HasPrefix(first, []byte("\xfd7zXZ")), bytes.HasPrefix(first, []byte("\x28\xb5\x2f\xfd")):
+		return nil, errors.New("it is compressed with xz or zstd; unpack it first")
+	}
+	return nil, nil
+}
+
+// unpacked says whose fault an error is.
+type unpacked struct{ io.Reader }
+
+func (u unpacked) Read(p []byte) (int, error) {
+	n, err := u.Reader.Read(p)
+	return n, damagedPacking(err)
+}
+
+func damagedPacking(err error) error {
+	if err == nil || errors.Is(err, io.EOF) {
+		return err
+	}
+	return fmt.Errorf("the compressed file is damaged or cut short: %s", err.Error())
+}
+
+// encodingNamed takes the names that web browsers do. No name means UTF-8.
+func encodingNamed(name string) (encoding.Encoding, error) {
+	if name == "" {
+		return encoding.Nop, nil
+	}
+	found, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, fmt.Errorf("unknown encoding %q; some choices are utf-8, utf-16le, windows-1252, windows-1251, "+
+			"macintosh, gbk, big5, shift_jis and euc-kr", name)
+	}
+	return found, nil
+}
+
 // text is a file as UTF-8, whose lines end in \n.
 type text struct {
 	*bufio.Reader
-	decoder *decoder
 	// number is that of the last line read. back has lines that are to be read again.
 	number int
 	back   []string
 }
 
-func newText(r *bufio.Reader) *text {
-	var wide transform.Transformer = transform.Nop
-	// UTF-16 with no mark shows in the first character, if that is ASCII.
-	if first := head(r); len(first) >= 2 && (first[0] == 0) != (first[1] == 0) {
-		wide = unicode.UTF16(first[0] != 0, unicode.IgnoreBOM).NewDecoder()
+// newText decodes a file as its byte order mark says, or else in the named encoding.
+func newText(r io.Reader, name string) (*text, error) {
+	named, err := encodingNamed(name)
+	if err != nil {
+		return nil, err
 	}
-	if first := head(r); len(first) > 0 && first[0] >= 0xef {
-		wide = unicode.BOMOverride(wide)
-	}
-	d := &decoder{line: 1}
-	return &text{Reader: bufio.NewReader(transform.NewReader(transform.NewReader(r, wide), d)), decoder: d}
+	decoded := transform.NewReader(r, unicode.BOMOverride(named.NewDecoder()))
+	checked := transform.NewReader(decoded, &lineChecker{encoding: name, line: 1})
+	return &text{Reader: bufio.NewReaderSize(checked, 64<<10)}, nil
 }
 
 // line returns the next line without its end, or [io.EOF].
 func (t *text) line() (string, error) {
-	if t.number++; len(t.back) > 0 {
+	t.number++
+	if len(t.back) > 0 {
 		line := t.back[0]
 		t.back = t.back[1:]
 		return line, nil
@@ -46,9 +98,7 @@ func (t *text) line() (string, error) {
 	var line []byte
 	for {
 		part, err := t.ReadSlice('\n')
-		if line = append(line, part...); err == nil {
-			line = line[:len(line)-1]
-		}
+		line = append(line, bytes.TrimSuffix(part, []byte("\n"))...)
 		switch {
 		case len(line) > maxRowBytes:
 			return "", fmt.Errorf("%s %w", atLine(t.number), errLongRow)
@@ -62,74 +112,71 @@ func (t *text) line() (string, error) {
 }
 
 // unread puts back the last lines that were read.
-func (t *text) unread(lines []string) {
-	t.back, t.number = slices.Concat(lines, t.back), t.number-len(lines)
+func (t *text) unread(lines ...string) {
+	t.back = slices.Concat(lines, t.back)
+	t.number -= len(lines)
 }
 
-func (t *text) lines() iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		for {
-			if line, err := t.line(); errors.Is(err, io.EOF) || !yield(line, err) || err != nil {
-				return
-			}
+// eachLine passes on the rest of the lines.
+func (t *text) eachLine(use func(line string) error) error {
+	for {
+		line, err := t.line()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = use(line)
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
 
-// decoder reads UTF-8 or else Windows-1252, and makes every line end in \n. A stream cannot be read
-// twice, so the first character outside ASCII decides, and a file that mixes the two is refused.
-type decoder struct {
+// lineChecker makes every line end in \n, and refuses the first one that is not text.
+type lineChecker struct {
 	transform.NopResetter
-	line int
-	// utf8Line and legacyLine are the first lines that showed each.
-	utf8Line, legacyLine int
-	afterReturn          bool
+	// encoding is the one that was named, if any.
+	encoding    string
+	line        int
+	afterReturn bool
 }
 
-func (d *decoder) Transform(dst, src []byte, atEOF bool) (written, read int, _ error) {
+func (c *lineChecker) Transform(dst, src []byte, atEOF bool) (written, read int, _ error) {
 	for read < len(src) {
 		if len(dst)-written < utf8.UTFMax {
 			return written, read, transform.ErrShortDst
 		}
-		r, size := rune(src[read]), 1
-		if r >= utf8.RuneSelf {
-			if !atEOF && !utf8.FullRune(src[read:]) {
-				return written, read, transform.ErrShortSrc
-			}
-			var err error
-			if r, size, err = d.beyondASCII(src[read:]); err != nil {
-				return written, read, err
-			}
+		if b := src[read]; b >= ' ' && b < utf8.RuneSelf { // most bytes are, so this is kept short
+			dst[written] = b
+			written++
+			read++
+			c.afterReturn = false
+			continue
 		}
+		if !atEOF && !utf8.FullRune(src[read:]) {
+			return written, read, transform.ErrShortSrc
+		}
+		r, size := utf8.DecodeRune(src[read:])
 		switch {
 		case r == 0:
-			return written, read, fmt.Errorf("%s holds a zero byte, so this is not a text file", atLine(d.line))
-		case r == '\n' && d.afterReturn:
+			return written, read, fmt.Errorf("%s holds a zero byte, so it is not text; if the file is UTF-16, "+
+				"give --encoding utf-16le (encoding in a spec)", atLine(c.line))
+		case r == utf8.RuneError && c.encoding != "":
+			return written, read, fmt.Errorf("%s is not %s; name another encoding", atLine(c.line), c.encoding)
+		case r == utf8.RuneError && size == 1:
+			return written, read, fmt.Errorf("%s is not UTF-8; save the file as UTF-8, or name its encoding: "+
+				"from Excel that is usually --encoding windows-1252 (encoding in a spec)", atLine(c.line))
+		case r == '\n' && c.afterReturn:
 		case r == '\r' || r == '\n':
-			dst[written], written, d.line = '\n', written+1, d.line+1
+			dst[written] = '\n'
+			written++
+			c.line++
 		default:
-			written += utf8.EncodeRune(dst[written:], r)
+			written += copy(dst[written:], src[read:read+size])
 		}
-		read, d.afterReturn = read+size, r == '\r'
+		read += size
+		c.afterReturn = r == '\r'
 	}
 	return written, read, nil
-}
-
-func (d *decoder) beyondASCII(src []byte) (r rune, size int, _ error) {
-	r, size = utf8.DecodeRune(src)
-	// Some pairs in Windows-1252, such as ß“, are UTF-8 by chance. Those that begin with Ã or â are not.
-	if size > 1 && (d.legacyLine == 0 || src[0] == 0xc3 || src[0] == 0xe2) {
-		if d.utf8Line == 0 {
-			d.utf8Line = d.line
-		}
-	} else if r, size = charmap.Windows1252.DecodeByte(src[0]), 1; d.legacyLine == 0 {
-		d.legacyLine = d.line
-	}
-	switch {
-	case d.utf8Line > 0 && d.legacyLine > 0:
-		return 0, 0, fmt.Errorf("line %d is UTF-8 and line %d is not; save the whole file as UTF-8", d.utf8Line, d.legacyLine)
-	case size == 1 && r == utf8.RuneError:
-		return 0, 0, fmt.Errorf("%s is neither UTF-8 nor Windows-1252; save the file as UTF-8", atLine(d.line))
-	}
-	return r, size, nil
 }

@@ -1,6 +1,9 @@
 package dataset
 
+// This file reads the rows of an xlsx workbook.
+
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,113 +13,115 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// readWorkbook reads the one visible sheet that has the columns, or the one that was named. A cell is
-// as the spreadsheet shows it.
+// readWorkbook reads the one visible sheet that has the columns, or the one that was named.
 func (t *Table) readWorkbook(r io.Reader) error {
-	var book *excelize.File
-	var sheet string
-	err := guarded(func() (err error) {
-		if book, err = excelize.OpenReader(&bounded{r, maxFileBytes, errLargeFile}, excelize.Options{UnzipSizeLimit: maxFileBytes}); err != nil {
-			return fmt.Errorf("this is not an xlsx workbook of up to %d MB, or it is damaged: %w", maxFileBytes>>20, err)
-		}
-		sheet, err = t.chooseSheet(book)
+	book, err := openWorkbook(r)
+	if err != nil {
 		return err
-	})
-	if book != nil {
-		defer func() { _ = book.Close() }()
+	}
+	defer func() { _ = book.Close() }()
+	sheet, first, err := t.chooseSheet(book)
+	if err != nil {
+		return err
+	}
+	header := first[len(first)-1]
+	if err := t.acceptHeader(header, first[:len(first)-1]); err != nil {
+		return fmt.Errorf("sheet %s: %w", sheet, err)
+	}
+	at, _ := t.find(t.Header)
+	if t.limits == (limits{}) {
+		// A stream's rows may go to a CSV, whose header cannot grow.
+		err = book.eachRow(sheet, false, func(number int, cells []string) error {
+			if number > header.number {
+				t.widen(len(cells))
+			}
+			return nil
+		})
 	}
 	if err != nil {
 		return err
 	}
-	var at []int
-	return eachSheetRow(book, sheet, func(number int, cells []string) error {
-		place := fmt.Sprintf("sheet %s, row %d", sheet, number)
-		if at == nil {
-			at, _ = t.find(cells)
-			t.Header = cells
+	return book.eachRow(sheet, true, func(number int, cells []string) error {
+		if number <= header.number {
 			return nil
 		}
-		// A column with no heading is still the user's.
-		for len(t.Header) < len(cells) {
-			name, _ := excelize.ColumnNumberToName(len(t.Header) + 1)
-			t.Header = append(slices.Clip(t.Header), "column "+name)
-		}
-		return t.emitCells(place, cells, at)
+		t.widen(len(cells))
+		return t.emitCells(fmt.Sprintf("sheet %s, row %d", sheet, number), cells, at)
 	})
 }
 
-func (t *Table) chooseSheet(book *excelize.File) (string, error) {
+// widen names the columns that have cells and no heading. They are still the user's.
+func (t *Table) widen(width int) {
+	for len(t.Header) < width {
+		name, _ := excelize.ColumnNumberToName(len(t.Header) + 1)
+		t.Header = append(slices.Clip(t.Header), "column "+name)
+	}
+}
+
+// chooseSheet also returns the sheet's first rows, of which the last is its header.
+func (t *Table) chooseSheet(book *workbook) (chosen string, first []candidate, _ error) {
 	var fitting []string
 	var fault error
 	for _, sheet := range book.GetSheetList() {
-		if visible, _ := book.GetSheetVisible(sheet); (t.Sheet == "" && !visible) || (t.Sheet != "" && Fold(t.Sheet) != Fold(sheet)) {
+		visible, _ := book.GetSheetVisible(sheet)
+		if (t.Sheet == "" && !visible) || (t.Sheet != "" && Fold(t.Sheet) != Fold(sheet)) {
 			continue
 		}
-		var widest []string
-		err := eachSheetRow(book, sheet, func(number int, cells []string) error {
-			if _, err := t.find(cells); err == nil {
-				fitting = append(fitting, sheet)
-				return errStopped
-			} else if len(cells) > len(widest) && len(widest) < 2 {
-				widest = cells
-			}
-			if number == headerLines {
-				return errStopped
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, errStopped) {
-			return "", err
-		}
-		if _, err := t.find(widest); fault == nil && widest != nil && err != nil {
-			fault = fmt.Errorf("sheet %s: %w", sheet, err)
+		rows, err := t.rowsToHeader(book, sheet)
+		switch {
+		case err == nil:
+			fitting = append(fitting, sheet)
+			first = rows
+		case isMissingColumn(err):
+			fault = cmp.Or(fault, fmt.Errorf("sheet %s: %w", sheet, err))
+		case !errors.Is(err, errEmpty):
+			return "", nil, err
 		}
 	}
 	switch {
 	case len(fitting) == 1:
-		return fitting[0], nil
+		return fitting[0], first, nil
 	case len(fitting) > 1:
-		return "", fmt.Errorf("the sheets %s all have the columns; name one as the sheet", strings.Join(fitting, ", "))
+		return "", nil, fmt.Errorf("the sheets %s all have the columns; name one with --sheet (sheet in a spec)",
+			strings.Join(fitting, ", "))
 	case fault != nil:
-		return "", fault
+		return "", nil, fault
 	case t.Sheet != "":
-		return "", fmt.Errorf("no sheet with rows is named %q; the sheets are %s", t.Sheet, strings.Join(book.GetSheetList(), ", "))
+		return "", nil, fmt.Errorf("no sheet with rows is named %q; the sheets are %s",
+			t.Sheet, strings.Join(book.GetSheetList(), ", "))
 	}
-	return "", errors.New("the workbook is empty")
+	return "", nil, errors.New("the workbook is empty")
 }
 
-func eachSheetRow(book *excelize.File, sheet string, use func(number int, cells []string) error) error {
-	var rows *excelize.Rows
-	err := guarded(func() (err error) {
-		rows, err = book.Rows(sheet)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }()
-	for number := 1; ; number++ {
-		var cells []string
-		var more bool
-		err := guarded(func() (err error) {
-			if more = rows.Next(); more {
-				cells, err = rows.Columns()
-			}
-			return errors.Join(err, rows.Error())
-		})
-		if err != nil {
-			return fmt.Errorf("sheet %s, row %d: %w", sheet, number, err)
-		} else if !more {
+// rowsToHeader returns a sheet's rows as far as its header. A sheet with none gets one as row 0.
+func (t *Table) rowsToHeader(book *workbook, sheet string) (rows []candidate, _ error) {
+	found := false
+	width := 0
+	err := book.eachRow(sheet, true, func(number int, cells []string) error {
+		if t.HeaderRow != nil && number < *t.HeaderRow {
 			return nil
 		}
-		if number > excelize.TotalRows {
-			return fmt.Errorf("sheet %s has more than a workbook's limit of %d rows", sheet, excelize.TotalRows)
+		rows = append(rows, candidate{number: number, cells: cells})
+		width = max(width, len(cells))
+		_, err := t.find(cells)
+		found = err == nil && !t.headless()
+		switch {
+		case found, len(rows) == headerLines, t.HeaderRow != nil && number == *t.HeaderRow:
+			return errStopped
+		case isMissingColumn(err) || t.headless():
+			return nil
 		}
-		for i, cell := range cells {
-			cells[i] = strings.ReplaceAll(cell, "\r\n", "\n")
-		}
-		if err := use(number, cells); err != nil {
-			return err
-		}
+		return err
+	})
+	switch {
+	case err != nil && !errors.Is(err, errStopped):
+		return nil, err
+	case t.headless() && width > 0:
+		header := candidate{cells: t.numbered(width)}
+		_, err := t.find(header.cells)
+		return []candidate{header}, err
+	case !found:
+		return nil, t.noHeader(rows)
 	}
+	return rows, nil
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -24,6 +25,9 @@ const (
 	// fitItems is how many vectors are classified at once.
 	fitItems = 1024
 )
+
+// ErrNoClasses says that the targets of some vectors cannot be classes.
+var ErrNoClasses = fmt.Errorf("classification needs targets that are from 2 to %d different whole numbers", maxClasses)
 
 // Fitted is what a kernel and a solver alone made of some vectors.
 type Fitted struct {
@@ -130,8 +134,10 @@ func (p *Plan) adopt(targets []float64, solver plugin.Traits) ([]float64, error)
 	switch t.Type = cmp.Or(t.Type, plugin.Regression); {
 	case t.Type != plugin.Classification:
 		t.Labels = []spec.Label{{Name: "all", Value: "0"}}
-	case len(levels) < 2:
-		return nil, p.document.Errorf("", "classification needs targets that are from 2 to %d different whole numbers", maxClasses)
+	case len(levels) == 1:
+		return nil, fmt.Errorf("it has only one class, and %w; for one class, add --set solver.plugin=one-class", ErrNoClasses)
+	case len(levels) == 0:
+		return nil, ErrNoClasses
 	default:
 		for _, y := range levels {
 			t.Labels = append(t.Labels, spec.Label{Name: strconv.FormatFloat(y, 'f', -1, 64)})

@@ -157,7 +157,7 @@ const onlyEvaluationRows = "these are the evaluation rows, which a run may not l
 func (r *run) noteShared(source string, count int) {
 	if count > 0 {
 		r.SharedTexts += count
-		r.note("%d of the texts of %s are also in task.eval, and were kept out of training", count, source)
+		r.note("%s shares %d of its texts with task.eval; those were kept out of training", source, count)
 	}
 }
 

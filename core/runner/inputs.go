@@ -45,7 +45,13 @@ func (in *inputs) data(source spec.Source, task spec.Task, read func() (*dataset
 	for _, l := range task.Labels {
 		spellings = append(spellings, l.Name, l.Value)
 	}
-	return once(in, fmt.Sprintf("data %s %#v %q", source.Key, *source.Source, spellings), read)
+	return once(in, fmt.Sprintf("data %s %s %q", source.Key, sourceKey(*source.Source), spellings), read)
+}
+
+// sourceKey is the same for two sources that read the same rows in the same way.
+func sourceKey(source dataset.Source) []byte {
+	key, _ := json.Marshal(source) // strings and numbers always encode
+	return key
 }
 
 // digest identifies data as it was read.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -30,16 +31,20 @@ type pool struct {
 // findPools lists the pools in a proposer, which may be a mixture.
 func findPools(key string, proposer spec.Component) (pools []pool) {
 	var options struct {
-		File, Label string
-		Text        []string
-		Command     []string
-		Proposers   []spec.Component
+		dataset.Options
+		File, Label, Sheet string
+		Text               []string
+		Command            []string
+		Proposers          []spec.Component
 	}
 	if json.Unmarshal(proposer.Choice().Options, &options) != nil || len(options.Command) > 0 {
 		return nil // it is no built-in proposer
 	}
 	if proposer.Plugin == "pool" {
-		return []pool{{key: key + ".file", source: dataset.Source{File: options.File, Text: options.Text, Label: options.Label}}}
+		source := dataset.Source{
+			File: options.File, Text: options.Text, Label: options.Label, Sheet: options.Sheet, Options: options.Options,
+		}
+		return []pool{{key: key + ".file", source: source}}
 	}
 	for i, part := range options.Proposers {
 		pools = append(pools, findPools(fmt.Sprint(key, ".proposers.", i), part)...)
@@ -54,7 +59,7 @@ func (p *Plan) readPools(ctx context.Context) error {
 		pool := &p.pools[i]
 		pool.source.Pair = p.task.Pair
 		var err error
-		pool.data, err = once(p.inputs, fmt.Sprintf("pool %#v %q", pool.source, p.task.Labels), func() (*dataset.Data, error) {
+		pool.data, err = once(p.inputs, fmt.Sprintf("pool %s %q", sourceKey(pool.source), p.task.Labels), func() (*dataset.Data, error) {
 			return p.readPool(ctx, pool.source)
 		})
 		if err != nil {
@@ -64,8 +69,9 @@ func (p *Plan) readPools(ctx context.Context) error {
 	return nil
 }
 
-func (p *Plan) readPool(ctx context.Context, source dataset.Source) (_ *dataset.Data, err error) {
-	source.File, err = p.inputs.keepCopy(source.File, p.runner.Host)
+func (p *Plan) readPool(ctx context.Context, source dataset.Source) (*dataset.Data, error) {
+	name := source.File
+	copied, err := p.inputs.keepCopy(name, p.runner.Host)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +82,7 @@ func (p *Plan) readPool(ctx context.Context, source dataset.Source) (_ *dataset.
 	if err != nil {
 		return nil, err
 	}
-	return dataset.Reader{Open: spec.OpenFile}.Read(ctx, source, labels)
+	return dataset.Reader{Open: func(string) (fs.File, error) { return os.Open(copied) }}.Read(ctx, source, labels)
 }
 
 // keepCopy copies a file to where it lasts as long as the host, and returns the copy's path.

@@ -16,6 +16,8 @@ type Sweep struct {
 	Summary result.Summary
 	// Unpriced lists the services in use that have no price, by their keys.
 	Unpriced []string
+	// Notes say what was assumed about the data, and what was left out of it.
+	Notes []string
 	// Reaches has what the variants start and send, including calls to services at their own addresses.
 	Reaches []spec.Reach
 	// Jobs has an entry for each of the summary's runs.
@@ -83,8 +85,13 @@ func (s *Sweep) noteNeeds(ctx context.Context, p *Plan) error {
 	for _, path := range Files(p.Spec) {
 		s.files[path] = true
 	}
-	for _, data := range p.Data {
+	all := slices.Collect(maps.Values(p.Data))
+	for _, pool := range p.pools {
+		all = append(all, pool.data)
+	}
+	for _, data := range all {
 		s.files[data.Name] = true
+		s.Notes = slices.Compact(slices.Sorted(slices.Values(append(s.Notes, data.Notes...))))
 	}
 	for _, reach := range p.document.Reaches(p.services) {
 		if !slices.Contains(s.Reaches, reach) {

@@ -158,10 +158,10 @@ func TestANewerCheckpointIsLeftAlone(t *testing.T) {
 	dir, path := stopped(t, s, 1)
 	var newer bytes.Buffer
 	archive := zip.NewWriter(&newer)
-	check.Must(io.WriteString(check.Must(archive.Create("state.json"))(t), `{"format": 2, "chains": "in another shape"}`))(t)
+	check.Must(io.WriteString(check.Must(archive.Create("state.json"))(t), `{"format": 99, "chains": "in another shape"}`))(t)
 	check.OK(t, errors.Join(archive.Close(), os.WriteFile(path, newer.Bytes(), 0o666)))
 	_, err := newAccount(t).do("", "run", offline, "--out", dir)
-	if check.Fails(t, err, "exit status 2", "checkpoint.zip has format 2"); !bytes.Equal(check.Must(os.ReadFile(path))(t), newer.Bytes()) {
+	if check.Fails(t, err, "exit status 2", "checkpoint.zip has format 99"); !bytes.Equal(check.Must(os.ReadFile(path))(t), newer.Bytes()) {
 		t.Error("it was changed")
 	}
 }

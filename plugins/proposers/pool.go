@@ -16,6 +16,8 @@ type poolOptions struct {
 	File  string   `json:"file" jsonschema:"required,minLength=1" jsonschema_extras:"$comment=file" jsonschema_description:"A data file; without labels it may also be .txt, with a text on each line"`
 	Text  []string `json:"text" jsonschema:"maxItems=2" jsonschema_description:"The text columns; by default text, and for pairs text2"`
 	Label string   `json:"label" jsonschema_description:"The column of labels' names, if there is one"`
+	Sheet string   `json:"sheet,omitempty" jsonschema_description:"The sheet of a workbook, if several have the columns"`
+	dataset.Options
 }
 
 // pool draws uniformly from a label's rows or, without labels, from all. They are its prior.
@@ -27,7 +29,11 @@ type pool struct {
 }
 
 func openPool(ctx context.Context, env plugin.Env, o poolOptions) (plugin.Proposer, error) {
-	source, names := dataset.Source{File: o.File, Text: o.Text, Label: o.Label, Pair: env.Task.Pair}, env.Task.Labels
+	source := dataset.Source{File: o.File, Text: o.Text, Label: o.Label, Sheet: o.Sheet, Options: o.Options, Pair: env.Task.Pair}
+	names := env.Task.Labels
+	if key, err := o.Check(); err != nil {
+		return nil, plugin.Invalid(key, "%v", err)
+	}
 	if source.Pairs() != env.Task.Pair {
 		return nil, plugin.Invalid("text", "must name two columns for a task of pairs, and one for any other")
 	}
