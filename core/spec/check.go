@@ -43,6 +43,7 @@ func (c *checker) experiment() {
 	s := c.Spec
 	c.labels()
 	c.seeds()
+	c.emptyLabelKeys()
 	for name := range s.Models {
 		if strings.Contains(name, ".") {
 			c.fail("models."+name, "a name here cannot hold a dot; call it writer, say, and give the model's own name under model")
@@ -63,6 +64,21 @@ func (c *checker) experiment() {
 	}
 	if _, err := c.PluginTask(); err != nil {
 		c.faults = append(c.faults, err)
+	}
+}
+
+// keyedByLabel has the mappings whose keys are labels.
+var keyedByLabel = []string{"seeds.texts", "seeds.edit", "solver.class_weight"}
+
+func (c *checker) emptyLabelKeys() {
+	labels := c.Spec.Task.Names()
+	for _, key := range keyedByLabel {
+		for _, empty := range c.origins[key].empty {
+			if !slices.Contains(labels, empty.name) {
+				message := "unknown label; " + Choices(empty.name, labels)
+				c.faults = append(c.faults, &Error{Where: empty.where, Key: join(key, empty.name), Message: message})
+			}
+		}
 	}
 }
 

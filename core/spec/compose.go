@@ -22,6 +22,8 @@ type composer struct {
 	stacked bool
 	// parsed has each file, so that all of a sweep's variants see one reading of it.
 	parsed map[reading]*layer
+	// params are those of the variant that the layers make, if any.
+	params Params
 }
 
 // reading is a file by its id, as trusted or not.
@@ -64,6 +66,8 @@ func (c *composer) add(l *layer, users []string) error {
 		}
 		f, ok := find(name, l.dir)
 		switch {
+		case !ok && strings.Contains(name, ","):
+			return fail("%q is no part; a list needs brackets: write [%s]", name, name)
 		case !ok:
 			return fail("%q is neither a file beside this one nor a built-in part; %s", name, Choices(name, Parts()))
 		case slices.Contains(users, f.id):

@@ -12,8 +12,6 @@ import (
 
 	validator "github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/plugin"
@@ -31,7 +29,8 @@ func (d *Document) CheckOptions(key string, kind plugin.Kind, c *Component, desc
 	if err := c.SetOptions(c.Choice().Options); err != nil { // a deep copy
 		return err
 	}
-	e, written := &easer{Document: d, nested: map[string]nested{}}, map[string]any{}
+	e := &easer{Document: d, nested: map[string]nested{}}
+	written := map[string]any{}
 	for _, name := range host.ControlKeys() {
 		if value, set := c.Options[name]; set {
 			written[name] = value
@@ -41,7 +40,8 @@ func (d *Document) CheckOptions(key string, kind plugin.Kind, c *Component, desc
 	defer maps.Copy(c.Options, written)
 	var controls host.Controls
 	if len(written) > 0 {
-		data, err := e.conform(key, written, d.schemas.source(controls), nil)
+		// Empty keys are checked below, against the plugin's options too.
+		data, err := e.conform(key, written, d.schemas.source(controls), d.emptyNames(key))
 		if err = cmp.Or(err, json.Unmarshal(data, &controls)); err != nil {
 			return err
 		}
@@ -57,6 +57,7 @@ func (d *Document) CheckOptions(key string, kind plugin.Kind, c *Component, desc
 	if _, err := e.conform(key, c.Options, description.Schema, beside); err != nil {
 		return err
 	}
+	respellParams(d.params, e.texts)
 	for _, at := range slices.Sorted(maps.Keys(e.nested)) {
 		n := e.nested[at]
 		inner := Component{Options: maps.Clone(n.keys)}
@@ -74,6 +75,10 @@ func (d *Document) CheckOptions(key string, kind plugin.Kind, c *Component, desc
 type easer struct {
 	*Document
 	nested map[string]nested
+	// texts has the numbers and booleans that it took as text, by their keys.
+	texts map[string]string
+	// faults has those of empty keys, which the schema never sees.
+	faults []error
 }
 
 type nested struct {
@@ -88,59 +93,111 @@ func (d *easer) conform(key string, value any, source []byte, beside []string) (
 	if err != nil {
 		return nil, fmt.Errorf("the schema of %s is not valid: %w", cmp.Or(key, "specs"), err)
 	}
-	value = d.ease(key, value, schema)
-	invalid, ok := errors.AsType[*validator.ValidationError](schema.Validate(value))
-	if !ok {
+	d.faults = nil
+	d.texts = map[string]string{}
+	value = d.ease(key, value, schema, beside...)
+	if invalid, ok := errors.AsType[*validator.ValidationError](schema.Validate(value)); ok {
+		d.addFaults(invalid, key, source, beside)
+	}
+	if len(d.faults) == 0 {
 		return json.Marshal(value)
 	}
+	slices.SortFunc(d.faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return nil, errors.Join(d.faults[:min(len(d.faults), maxFaults)]...)
+}
 
-	var faults []error
-	var visit func(e *validator.ValidationError)
-	visit = func(e *validator.ValidationError) {
-		at := strings.Trim(join(key, strings.Join(e.InstanceLocation, ".")), ".")
-		switch k := e.ErrorKind.(type) {
-		case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
-			for _, cause := range e.Causes {
-				visit(cause)
-			}
-		case *kind.AdditionalProperties:
-			var valid []string
-			if object, err := d.schemas.compile(source, e.SchemaURL); err == nil {
-				valid = slices.Collect(maps.Keys(object.Properties))
-			}
-			if at == key {
-				valid = append(valid, beside...)
-			}
-			slices.Sort(valid)
-			for _, name := range k.Properties {
-				faults = append(faults, d.Errorf(join(at, name), "unknown key; %s", Choices(name, valid)))
-			}
-		case *kind.Required:
-			for _, name := range k.Missing {
-				faults = append(faults, &Error{Where: d.origin(at).where, Key: join(at, name), Message: "is missing"})
-			}
-		default:
-			faults = append(faults, d.Errorf(at, "%s", explain(e, d.origin(at).typed)))
+// addFaults words what the validator found in the value at a key.
+func (d *easer) addFaults(e *validator.ValidationError, key string, source []byte, beside []string) {
+	at := strings.Trim(join(key, strings.Join(e.InstanceLocation, ".")), ".")
+	schema, _ := d.schemas.compile(source, e.SchemaURL) // Without it, a message only lacks its advice.
+	switch k := e.ErrorKind.(type) {
+	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
+		for _, cause := range e.Causes {
+			d.addFaults(cause, key, source, beside)
+		}
+	case *kind.AdditionalProperties:
+		var valid []string
+		if schema != nil {
+			valid = slices.Collect(maps.Keys(schema.Properties))
+		}
+		if at == key {
+			valid = append(valid, beside...)
+		}
+		for _, name := range k.Properties {
+			d.faults = append(d.faults, d.Errorf(join(at, name), "%s", unknownKey(at, name, valid)))
+		}
+	case *kind.Required:
+		for _, name := range k.Missing {
+			d.faults = append(d.faults, d.missing(at, name))
+		}
+	default:
+		o := d.origin(at)
+		text := explain(e, o.typed)
+		if advice := valueAdvice(e, schema, o); advice != "" {
+			text += "; " + advice
+		}
+		if o.lone {
+			at = strings.TrimSuffix(at, ".0")
+		}
+		d.faults = append(d.faults, d.Errorf(at, "%s", text))
+	}
+}
+
+// missing blames the null or the empty key that stands in a required key's place, or else the mapping.
+func (d *Document) missing(key, name string) error {
+	if d.origins[join(key, name)].typed != "" {
+		return d.Errorf(join(key, name), "is missing, since null removes a key; put null in quotes if it is a text")
+	}
+	for _, empty := range d.origins[key].empty {
+		if empty.name == name {
+			return &Error{Where: empty.where, Key: join(key, name), Message: "has no value"}
 		}
 	}
-	visit(invalid)
-	slices.SortFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
-	return nil, errors.Join(faults[:min(len(faults), maxFaults)]...)
+	return d.Errorf(join(key, name), "is missing")
+}
+
+func (d *Document) emptyNames(key string) (names []string) {
+	for _, empty := range d.origins[key].empty {
+		names = append(names, empty.name)
+	}
+	return names
+}
+
+// checkEmptyKeys refuses those of the mapping at a key that its schema does not know.
+func (d *easer) checkEmptyKeys(key string, schema *validator.Schema, beside []string) {
+	valid := slices.AppendSeq(slices.Clone(beside), maps.Keys(schema.Properties))
+	// Where the user chooses the names, a null may remove any. The checker knows which names are labels.
+	namesAreFree := len(schema.Properties) == 0 && !slices.Contains(keyedByLabel, key)
+	for _, empty := range d.origins[key].empty {
+		fault := &Error{Where: empty.where, Key: join(key, empty.name)}
+		switch {
+		case slices.Contains(valid, empty.name):
+			continue
+		case schema.AdditionalProperties == false:
+			fault.Message = unknownKey(key, empty.name, valid)
+		case namesAreFree && !empty.isNull:
+			fault.Message = noValue
+		default:
+			continue
+		}
+		d.faults = append(d.faults, fault)
+	}
 }
 
 // ease lets people write what they mean: text that looks like a number stays as typed, one value
 // stands for a list of one, a label may be just its name, and a path starts from its own file.
-func (d *easer) ease(key string, value any, schema *validator.Schema) any {
-	if schema == nil || schema.Types == nil || len(schema.Types.ToStrings()) != 1 || value == nil {
+func (d *easer) ease(key string, value any, schema *validator.Schema, beside ...string) any {
+	if value == nil {
 		return value
 	}
 	object, isObject := value.(map[string]any)
 	list, isList := value.([]any)
-	switch want := schema.Types.ToStrings()[0]; {
+	switch want := typeOf(schema); {
 	case want == "object" && isObject:
 		if kind := plugin.Kind(schema.Comment); kind == plugin.KindKernel || kind == plugin.KindProposer {
 			d.nested[key] = nested{kind, object}
 		}
+		d.checkEmptyKeys(key, schema, beside)
 		rest, _ := schema.AdditionalProperties.(*validator.Schema)
 		for name, v := range object {
 			object[name] = d.ease(join(key, name), v, cmp.Or(schema.Properties[name], rest))
@@ -154,11 +211,16 @@ func (d *easer) ease(key string, value any, schema *validator.Schema) any {
 			list[i] = d.ease(join(key, strconv.Itoa(i)), v, itemsOf(schema))
 		}
 	case want == "array" && !isObject && key != "task.labels":
+		if o, known := d.origins[key]; known {
+			o.lone = true
+			d.origins[key] = o
+		}
 		return []any{d.ease(key, value, itemsOf(schema))}
 	case want == "string" && !isObject && !isList:
 		text, ok := value.(string)
 		if !ok {
 			text = cmp.Or(d.origin(key).typed, fmt.Sprint(value))
+			d.texts[key] = text
 		}
 		if schema.Comment == "file" || schema.Comment == "path" {
 			return d.origin(key).locate(text, schema.Comment == "file")
@@ -176,70 +238,4 @@ func itemsOf(list *validator.Schema) *validator.Schema {
 	items := *list.Items2020
 	items.Comment = list.Comment
 	return &items
-}
-
-var typeNames = map[string]string{
-	"string": "text", "integer": "a whole number", "number": "a number", "boolean": "true or false",
-	"array": "a list", "object": "a mapping", "null": "null",
-}
-
-// explain words one fault. typed is the value as written, if it is a scalar.
-func explain(e *validator.ValidationError, typed string) string {
-	switch k := e.ErrorKind.(type) {
-	case *kind.Enum:
-		return fmt.Sprintf("unknown value %q; %s", fmt.Sprint(k.Got), Choices(fmt.Sprint(k.Got), enumNames(k)))
-	case *kind.Type:
-		if k.Got == "array" || k.Got == "object" || k.Got == "null" {
-			return "must be " + expected(e) + ", not " + typeNames[k.Got]
-		}
-	case *kind.MinLength:
-		if k.Want == 1 {
-			return "must not be empty"
-		}
-	case *kind.MaxItems:
-		return fmt.Sprintf("may have at most %d in the list", k.Want)
-	case *kind.MinItems:
-		return fmt.Sprintf("needs at least %d in the list", k.Want)
-	}
-	if want := expected(e); want != "" && typed != "" {
-		return fmt.Sprintf("must be %s, not %q", want, typed)
-	} else if want != "" {
-		return "must be " + want
-	}
-	return e.ErrorKind.LocalizedString(message.NewPrinter(language.English))
-}
-
-// expected says what would have been valid, or "" if there is no short way to.
-func expected(e *validator.ValidationError) string {
-	var ways []string
-	switch k := e.ErrorKind.(type) {
-	case *kind.Type:
-		for _, name := range k.Want {
-			ways = append(ways, typeNames[name])
-		}
-	case *kind.Enum:
-		return "one of " + strings.Join(enumNames(k), ", ")
-	case *kind.Minimum:
-		return "at least " + k.Want.RatString()
-	case *kind.ExclusiveMinimum:
-		return "above " + k.Want.RatString()
-	case *kind.Maximum:
-		return "at most " + k.Want.RatString()
-	case *kind.AnyOf, *kind.OneOf:
-		for _, cause := range e.Causes {
-			ways = append(ways, expected(cause))
-		}
-	}
-	if slices.Contains(ways, "") {
-		return ""
-	}
-	return strings.Join(ways, " or ")
-}
-
-func enumNames(k *kind.Enum) []string {
-	out := make([]string, len(k.Want))
-	for i, v := range k.Want {
-		out[i] = fmt.Sprint(v)
-	}
-	return out
 }

@@ -41,7 +41,7 @@ func (e *Experiment) findDropped(main []*layer) error {
 					Message: "cannot be in a part that is swept; move it to the spec that has the sweep"}
 			}
 		}
-		for i, entry := range listed(l.tree["thresholds"]) {
+		for i, entry := range listed(asTyped(l.origins, "thresholds", l.tree["thresholds"])) {
 			if !e.hasThreshold(entry) {
 				where := cmp.Or(l.origins[ThresholdKey(i)].where, l.origins["thresholds"].where)
 				e.Dropped = append(e.Dropped, fmt.Sprintf("the threshold %q (%s) was not checked: %s", checkOf(entry), where, why))

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,9 +20,20 @@ func (e *Error) Error() string {
 	return strings.Join(slices.DeleteFunc([]string{e.Where, e.Key, e.Message}, func(s string) bool { return s == "" }), ": ")
 }
 
-// Errorf returns an [Error] at the place that set a key, or else the nearest key above it.
+// Errorf returns an [Error] at the place that set a key, or else the nearest key above it. The user cannot edit
+// a built-in part, so its faults go to where they wrote the same key, or else to where they chose their parts.
 func (d *Document) Errorf(key, format string, args ...any) error {
-	return &Error{Where: d.origin(key).where, Key: key, Message: fmt.Sprintf(format, args...)}
+	o := d.origin(key)
+	fault := &Error{Where: o.where, Key: key, Message: fmt.Sprintf(format, args...)}
+	if !o.isBuiltin() {
+		return fault
+	}
+	fault.Where = cmp.Or(o.userWhere, d.partsWhere, o.where)
+	if _, exact := d.origins[key]; exact && o.typed != "" && fault.Where != o.where {
+		part, _, _ := strings.Cut(strings.TrimPrefix(o.where, builtin), ".yaml")
+		fault.Message += " (this key comes from the part " + part + ")"
+	}
+	return fault
 }
 
 func (d *Document) origin(key string) origin {

@@ -77,7 +77,7 @@ func (d *Document) kernelWith(kernel Component, chosen map[string]any) (KernelCh
 		for _, name := range slices.Backward(strings.Split(keys[i], ".")) {
 			patch = map[string]any{name: patch}
 		}
-		_, err = d.merge("kernel", patch, tree)
+		_, err = merger{into: map[string]origin{}}.merge("kernel", patch, tree)
 	}
 	v := KernelChoice{Chosen: chosen}
 	if err == nil {

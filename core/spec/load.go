@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -20,6 +21,10 @@ type Document struct {
 	Spec    Spec
 	origins map[string]origin
 	schemas *schemas
+	// partsWhere is the user's last use, or the start of their file. It is empty if all is built in.
+	partsWhere string
+	// params are those of the variant that it was resolved for, if any.
+	params Params
 }
 
 // Experiment is a spec as it was written: the variants that it stands for, and the keys that
@@ -47,6 +52,8 @@ type Experiment struct {
 	sets  []*layer
 	// unpinned has the variants as they were before any override fixed a swept key. It is nil if none did.
 	unpinned []*Variant
+	// bySpelling has the swept keys whose values stay as typed.
+	bySpelling map[string]bool
 }
 
 // Load reads a file, or else the built-in experiment of that name, applies KEY=VALUE overrides, and
@@ -75,6 +82,7 @@ func Load(name string, sets []string) (*Experiment, error) {
 	if err := e.expand(all.layers); err != nil {
 		return nil, err
 	}
+	e.respellThresholds()
 	if err := e.survey(); err != nil {
 		return nil, err
 	}
@@ -97,7 +105,7 @@ func (e *Experiment) Files() (paths []string) {
 // a built-in part or a default.
 func (d *Document) SetByUser(key string) bool {
 	o, set := d.origins[key]
-	return set && !strings.HasPrefix(o.dir, builtin)
+	return set && !o.isBuiltin()
 }
 
 // Errorf returns an [Error] at the place that set a key under sweep, budget or thresholds.
@@ -152,22 +160,30 @@ func (c *composer) finish(under string, sets []string, shape any) (*Document, er
 	return c.resolve(shape, &schemas{}, "use")
 }
 
-// combine merges the layers' keys that are wanted, and notes where all were set.
+// combine merges the layers' keys that are wanted, and notes where they were set.
 func (d *Document) combine(layers []*layer, wanted func(key string) bool) (map[string]any, error) {
 	merged := koanf.New("\x00") // keys may hold dots
 	for _, l := range layers {
-		for key, o := range l.origins {
-			if _, known := d.origins[key]; !known || o.typed != passing {
-				d.origins[key] = o
-			}
+		if !strings.HasPrefix(l.dir, builtin) {
+			d.partsWhere = cmp.Or(l.origins["use"].where, l.origins[""].where, d.partsWhere)
+		}
+		if o, set := l.origins["sweep"]; set {
+			d.origins["sweep"] = o // A sweep is not merged, and may still be blamed as a whole.
+		}
+		m := merger{from: l.origins, into: d.origins}
+		if l.key == "" {
+			m.touch("")
 		}
 		tree := maps.Clone(l.tree)
 		maps.DeleteFunc(tree, func(key string, _ any) bool { return !wanted(key) })
-		merge := koanf.WithMergeFunc(func(src, dst map[string]any) error { return d.mergeMaps("", src, dst) })
+		merge := koanf.WithMergeFunc(func(src, dst map[string]any) error { return m.mergeMaps("", src, dst) })
 		if err := merged.Load(confmap.Provider(tree, ""), nil, merge); err != nil {
 			return nil, err
 		}
 	}
+	root := d.origins[""]
+	root.empty = slices.DeleteFunc(root.empty, func(e emptyKey) bool { return !wanted(e.name) })
+	d.origins[""] = root
 	return merged.Raw(), nil
 }
 
@@ -178,7 +194,7 @@ func (c *composer) resolve(shape any, compiled *schemas, beside ...string) (*Doc
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{Spec: defaults(), origins: map[string]origin{}, schemas: compiled}
+	d := &Document{Spec: defaults(), origins: map[string]origin{}, schemas: compiled, params: c.params}
 	merged, err := d.combine(layers, func(key string) bool { return !slices.Contains(beside, key) })
 	if err != nil {
 		return nil, err
@@ -186,10 +202,12 @@ func (c *composer) resolve(shape any, compiled *schemas, beside ...string) (*Doc
 	if !slices.ContainsFunc(layers, usesNoStack) {
 		standardizeByDefault(merged["features"])
 	}
-	data, err := (&easer{Document: d}).conform("", merged, compiled.source(shape), beside)
+	e := &easer{Document: d}
+	data, err := e.conform("", merged, compiled.source(shape), beside)
 	if err != nil {
 		return nil, err
 	}
+	respellParams(d.params, e.texts)
 	if err := json.Unmarshal(data, &d.Spec); err != nil {
 		return nil, d.Errorf("", "%v", err)
 	}

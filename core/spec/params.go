@@ -96,5 +96,10 @@ func holds(got, want any) bool {
 	if wanted, ok := want.(map[string]any); ok && isMap {
 		return Params(have).Match(wanted)
 	}
+	// A key that takes text has 007 as typed, where a filter has the number 7.
+	text, gotText := got.(string)
+	if _, wantText := want.(string); gotText && !wantText && Text(plainValue(text)) == Text(want) {
+		return true
+	}
 	return Text(got) == Text(want)
 }

@@ -46,7 +46,8 @@ func (s Starter) YAML() ([]byte, error) {
 	if s.Pair {
 		line("  pair: true")
 	}
-	line("  # Where a name says little, explain it: {name: NAME, description: WHAT SUCH A TEXT IS ABOUT}\n  labels:")
+	line("  # Where a name says little, explain it: {name: NAME, description: \"WHAT SUCH A TEXT IS ABOUT\"}")
+	line("  labels:")
 	for _, l := range s.Labels {
 		if l.Description == "" {
 			line("    - %s", scalar(l.Name))

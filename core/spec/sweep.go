@@ -17,6 +17,8 @@ type written struct {
 	name, at string
 	value    any
 	from     *layer
+	// lone says that the value stands for a list of one.
+	lone bool
 }
 
 func (w written) errorf(format string, args ...any) error {
@@ -25,11 +27,21 @@ func (w written) errorf(format string, args ...any) error {
 }
 
 func (w written) child(name string, value any) written {
-	return written{name, join(w.at, name), value, w.from}
+	return written{name: name, at: join(w.at, name), value: value, from: w.from}
 }
 
-// members returns a mapping's, in the order they were written.
-func (w written) members() (out []written, _ error) {
+// emptyKeys returns those of a mapping that have nothing after them.
+func (w written) emptyKeys() []emptyKey { return w.from.origins[w.at].empty }
+
+// members returns a mapping's, in the order they were written. Each must have a value.
+func (w written) members() ([]written, error) {
+	if empty := w.emptyKeys(); len(empty) > 0 {
+		return nil, &Error{Where: empty[0].where, Key: join(w.at, empty[0].name), Message: noValue}
+	}
+	return w.membersWithValues()
+}
+
+func (w written) membersWithValues() (out []written, _ error) {
 	mapping, ok := w.value.(map[string]any)
 	if !ok {
 		return nil, w.errorf("must be a mapping of keys")
@@ -37,8 +49,14 @@ func (w written) members() (out []written, _ error) {
 	for _, name := range slices.Sorted(maps.Keys(mapping)) {
 		out = append(out, w.child(name, mapping[name]))
 	}
-	slices.SortStableFunc(out, func(a, b written) int { return cmp.Compare(a.from.origins[a.at].order, b.from.origins[b.at].order) })
+	sortAsWritten(out)
 	return out, nil
+}
+
+func sortAsWritten(members []written) {
+	slices.SortStableFunc(members, func(a, b written) int {
+		return cmp.Compare(a.from.origins[a.at].order, b.from.origins[b.at].order)
+	})
 }
 
 // leaves returns the members that are no mappings, at any depth, under their dotted keys.
@@ -49,7 +67,10 @@ func (w written) leaves() (out []written, _ error) {
 			out = append(out, m)
 			continue
 		}
-		below, _ := m.leaves()
+		below, err := m.leaves()
+		if err != nil {
+			return nil, err
+		}
 		for _, leaf := range below {
 			leaf.name = m.name + "." + leaf.name
 			out = append(out, leaf)
@@ -62,11 +83,12 @@ func (w written) leaves() (out []written, _ error) {
 func (w written) items() []written {
 	list, isList := w.value.([]any)
 	if !isList && w.value != nil {
+		w.lone = true
 		return []written{w}
 	}
 	out := make([]written, len(list))
 	for i, value := range list {
-		out[i] = written{w.name, join(w.at, strconv.Itoa(i)), value, w.from}
+		out[i] = written{name: w.name, at: join(w.at, strconv.Itoa(i)), value: value, from: w.from}
 	}
 	return out
 }
@@ -78,20 +100,13 @@ func (w written) layer() *layer {
 		key = "use"
 	}
 	l := &layer{origins: map[string]origin{}, dir: w.from.dir, locate: w.from.locate, trusted: w.from.trusted}
-	var place func(key string, w written)
-	place = func(key string, w written) {
-		l.origins[key], l.values = w.from.origins[w.at], l.values+1
-		members, _ := w.value.(map[string]any)
-		for name, value := range members {
-			place(join(key, name), w.child(name, value))
-		}
-		list, _ := w.value.([]any)
-		for i, value := range list {
-			place(join(key, strconv.Itoa(i)), w.child(strconv.Itoa(i), value))
-		}
-	}
-	place(key, w)
-	l.set(strings.Split(key, "."), w.value, w.from.origins[w.at].where)
+	walk(w.value, func(path string) {
+		o := w.from.origins[join(w.at, path)]
+		o.lone = w.lone
+		l.origins[join(key, path)] = o
+		l.values++
+	})
+	l.set(strings.Split(key, "."), w.value)
 	return l
 }
 
@@ -104,6 +119,8 @@ type sweep struct {
 	include, exclude, baseline written
 }
 
+var sweepKeys = []string{"baseline", "cases", "exclude", "grid", "include", "zip"}
+
 func readSweep(layers []*layer) (s sweep, _ error) {
 	for _, l := range layers {
 		value, set := l.tree["sweep"]
@@ -113,7 +130,14 @@ func readSweep(layers []*layer) (s sweep, _ error) {
 		if value == nil {
 			continue
 		}
-		members, err := written{at: "sweep", value: value, from: l}.members()
+		whole := written{at: "sweep", value: value, from: l}
+		for _, empty := range whole.emptyKeys() {
+			if !slices.Contains(sweepKeys, empty.name) {
+				message := unknownKey("sweep", empty.name, sweepKeys)
+				return s, &Error{Where: empty.where, Key: join("sweep", empty.name), Message: message}
+			}
+		}
+		members, err := whole.membersWithValues()
 		for i := 0; i < len(members) && err == nil; i++ {
 			err = s.read(members[i])
 		}
@@ -131,15 +155,7 @@ func (s *sweep) read(w written) error {
 	case "zip":
 		return update(&s.zip, w, written.leaves)
 	case "cases":
-		return update(&s.cases, w, func(w written) ([]written, error) {
-			cases, err := w.members()
-			for i, c := range cases {
-				if c.value == nil && !slices.ContainsFunc(s.cases, func(known written) bool { return known.name == c.name }) {
-					cases[i].value = map[string]any{} // a bare name, with nothing to remove, changes no key
-				}
-			}
-			return cases, err
-		})
+		return update(&s.cases, w, s.readCases)
 	case "include":
 		s.include = w
 	case "exclude":
@@ -147,9 +163,24 @@ func (s *sweep) read(w written) error {
 	case "baseline":
 		s.baseline = w
 	default:
-		return w.errorf("unknown key; %s", Choices(w.name, []string{"baseline", "cases", "exclude", "grid", "include", "zip"}))
+		return w.errorf("%s", unknownKey("sweep", w.name, sweepKeys))
 	}
 	return nil
+}
+
+// readCases takes a bare name as a case that changes no key. So it does a null that has no case to remove.
+func (s *sweep) readCases(w written) ([]written, error) {
+	cases, err := w.membersWithValues()
+	for _, empty := range w.emptyKeys() {
+		cases = append(cases, w.child(empty.name, map[string]any{}))
+	}
+	for i, c := range cases {
+		if c.value == nil && !slices.ContainsFunc(s.cases, func(known written) bool { return known.name == c.name }) {
+			cases[i].value = map[string]any{}
+		}
+	}
+	sortAsWritten(cases)
+	return cases, err
 }
 
 // update lays a later layer's entries over the earlier ones. A null removes one, or all.
@@ -167,6 +198,8 @@ func update(entries *[]written, w written, list func(written) ([]written, error)
 			(*entries)[i] = entry
 		case i >= 0:
 			*entries = slices.Delete(*entries, i, i+1)
+		default:
+			return entry.errorf("unknown key: it is not swept, so null has nothing to remove; to sweep null, write [null]")
 		}
 		if len(*entries) > maxEntries {
 			return w.errorf("may have at most %d entries", maxEntries)
@@ -198,9 +231,11 @@ func (s sweep) axes() (axes [][]point, _ error) {
 	var cases []point
 	for _, c := range s.cases {
 		sets, err := c.members()
-		if cases = append(cases, point{sets, []written{{CaseKey, c.at, c.name, c.from}}}); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		name := written{name: CaseKey, at: c.at, value: c.name, from: c.from}
+		cases = append(cases, point{sets: sets, params: []written{name}})
 	}
 	if len(cases) > 0 {
 		axes = append(axes, cases)
@@ -262,14 +297,17 @@ func withLeaves(sets []written) []written {
 }
 
 // filter returns a mapping as values to match.
-func (w written) filter() (Params, error) {
+func (e *Experiment) filter(w written) (Params, error) {
+	if _, err := w.leaves(); err != nil {
+		return nil, err
+	}
 	members, err := w.members()
 	if err == nil && len(members) == 0 {
 		err = w.errorf("needs a swept key and its value")
 	}
 	wanted := Params{}
 	for _, m := range members {
-		wanted[m.name] = m.value
+		wanted[m.name] = e.param(m)
 	}
 	return wanted, err
 }

@@ -49,26 +49,7 @@ func (e *Experiment) expand(layers []*layer) error {
 		return e.Errorf("sweep", "makes %.6g variants, and a sweep may have %d runs; split it, or give it fewer values", all, MaxRuns)
 	}
 
-	points := make([]point, len(axes))
-	for n := range int(count) {
-		for i, axis := range slices.Backward(axes) {
-			points[i], n = axis[n%len(axis)], n/len(axis)
-		}
-		e.addVariant(points...)
-	}
-	for _, entry := range s.exclude.items() {
-		wanted, err := entry.filter()
-		if err != nil {
-			return err
-		}
-		if !e.has(wanted) {
-			return entry.errorf("%s", e.Unmatched())
-		}
-	}
-	for _, entry := range s.exclude.items() {
-		wanted, _ := entry.filter()
-		e.Variants = slices.DeleteFunc(e.Variants, func(v *Variant) bool { return v.Params.Match(wanted) })
-	}
+	var extra []point
 	for _, entry := range included {
 		sets, err := entry.members()
 		if err == nil {
@@ -77,13 +58,42 @@ func (e *Experiment) expand(layers []*layer) error {
 		if err != nil {
 			return err
 		}
-		e.addVariant(point{sets, sets})
+		extra = append(extra, point{sets: sets, params: sets})
+	}
+	var values []written
+	for _, p := range append(slices.Concat(axes...), extra...) {
+		values = append(values, p.params...)
+	}
+	e.bySpelling = keysToldBySpelling(values)
+
+	points := make([]point, len(axes))
+	for n := range int(count) {
+		for i, axis := range slices.Backward(axes) {
+			points[i], n = axis[n%len(axis)], n/len(axis)
+		}
+		e.addVariant(points...)
+	}
+	for _, entry := range s.exclude.items() {
+		wanted, err := e.filter(entry)
+		if err != nil {
+			return err
+		}
+		if !e.has(wanted) {
+			return entry.errorf("%s", e.Unmatched())
+		}
+	}
+	for _, entry := range s.exclude.items() {
+		wanted, _ := e.filter(entry)
+		e.Variants = slices.DeleteFunc(e.Variants, func(v *Variant) bool { return v.Params.Match(wanted) })
+	}
+	for _, p := range extra {
+		e.addVariant(p)
 	}
 	if len(e.Variants) == 0 {
 		return s.exclude.errorf("leaves no run")
 	}
 	if s.baseline.value != nil {
-		if e.Baseline, err = s.baseline.filter(); err == nil && !e.has(e.Baseline) {
+		if e.Baseline, err = e.filter(s.baseline); err == nil && !e.has(e.Baseline) {
 			err = s.baseline.errorf("%s", e.Unmatched())
 		}
 	}
@@ -100,7 +110,8 @@ func (e *Experiment) addVariant(points ...point) {
 	for _, p := range points {
 		v.sets = append(v.sets, p.sets...)
 		for _, w := range p.params {
-			if v.Params[w.name] = w.value; !slices.Contains(e.Keys, w.name) {
+			v.Params[w.name] = e.param(w)
+			if !slices.Contains(e.Keys, w.name) {
 				e.Keys = append(e.Keys, w.name)
 			}
 		}
@@ -181,7 +192,7 @@ func (v *Variant) Document() (*Document, error) {
 	e := v.experiment
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	c := &composer{stacked: e.files.stacked, parsed: e.files.parsed}
+	c := &composer{stacked: e.files.stacked, parsed: e.files.parsed, params: v.Params}
 	for _, l := range e.files.layers {
 		for _, w := range v.sets {
 			if isUse(w.name) && w.from == l {

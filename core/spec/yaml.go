@@ -3,6 +3,7 @@ package spec
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -37,8 +38,9 @@ func yamlNode(decoder *json.Decoder) (*yaml.Node, error) {
 	case json.Number:
 		node.Value = t.String()
 	case string:
-		// Block scalars do not keep every kind of white space.
-		if node.Tag, node.Value = "!!str", t; bytes.ContainsAny([]byte(t), "\n\r") {
+		node.Tag = "!!str"
+		node.Value = t
+		if needsQuotes(t) {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 	case json.Delim:
@@ -59,6 +61,13 @@ func yamlNode(decoder *json.Decoder) (*yaml.Node, error) {
 		err = node.Encode(t)
 	}
 	return node, err
+}
+
+// needsQuotes finds the texts that the library would write in a form that reads back as something else. Its block
+// scalars do not keep every kind of white space, and it leaves a merge key bare.
+func needsQuotes(text string) bool {
+	hasOddSpace := strings.ContainsAny(text, "\n\r") || strings.TrimSpace(text) != text
+	return hasOddSpace || text == "<<" || plainValue(text) != any(text)
 }
 
 // Resolved reads specs as [Spec.YAML] writes them. The zero value is ready, and serves many at once.

@@ -1,0 +1,103 @@
+package spec
+
+// This file turns a spec's bytes into YAML nodes, or into an error with the line and the usual cause.
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// lineWithEnd matches one line, with any of the endings that the YAML library counts.
+var lineWithEnd = regexp.MustCompile(`[^\r\n\x{85}\x{2028}\x{2029}]*(\r\n|[\r\n\x{85}\x{2028}\x{2029}]|$)`)
+
+func splitLines(text string) []string { return lineWithEnd.FindAllString(text, -1) }
+
+// decodeText reads the encoding that a byte order mark names, or else UTF-8.
+func (l *layer) decodeText(data []byte) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err == nil && utf8.ValidString(text) {
+		return text, nil
+	}
+	bad := slices.IndexFunc(splitLines(text), func(line string) bool { return !utf8.ValidString(line) })
+	return "", &Error{Where: l.locate(max(bad, 0) + 1), Message: "this line is not UTF-8; save the file as UTF-8"}
+}
+
+// parseDocuments returns the root of each document that is not empty.
+func parseDocuments(text string) ([]*yaml.Node, error) {
+	var roots []*yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return roots, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if root := document.Content[0]; root.Tag != "!!null" {
+			roots = append(roots, root)
+		}
+	}
+}
+
+var libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// syntaxError places and explains an error of the YAML library. The library often names the line where the
+// enclosing block begins, so this looks for the shortest start of the text that fails in the same way.
+func (l *layer) syntaxError(text string, err error) error {
+	lines := splitLines(text)
+	bad := sort.Search(len(lines)-1, func(last int) bool {
+		_, early := parseDocuments(strings.Join(lines[:last+1], ""))
+		return early != nil && early.Error() == err.Error()
+	})
+	problem := libraryPrefix.ReplaceAllString(err.Error(), "")
+	return &Error{Where: l.locate(bad + 1), Message: "not valid YAML: " + usualCause(problem, lines[bad])}
+}
+
+const (
+	indentAlike = "indent the line like the others of its level"
+	quoteSigns  = "put a text in quotes if it begins with a sign such as *, &, @, %, >, | or -"
+)
+
+// syntaxCauses has the advice for each of the library's problems, by a part of its wording.
+var syntaxCauses = []struct{ problem, advice string }{
+	{"mapping values are not allowed", "put a text that holds a colon in quotes, and " + indentAlike},
+	{"expected ':'", "a key needs a colon and a space after it, and a text that goes on must be indented"},
+	{"expected key", "put a whole text in quotes if it begins with a quotation mark or a bracket, and " + indentAlike},
+	{"expected '-'", "put a whole text in quotes if it begins with a quotation mark or a bracket, and " + indentAlike},
+	{"expected ',' or", "close the bracket, and put a text in quotes if it holds a comma, a colon, ?, # or a bracket"},
+	{"expected node content", "close the bracket, with one comma between entries and no dashes"},
+	{"unexpected end of stream", "close the quotation mark"},
+	{"escape", "put a text with a backslash in single quotes"},
+	{"hexdecimal", "put a text with a backslash in single quotes"},
+	{"control characters", "remove the invisible character, and save the file as UTF-8"},
+	{"cannot start any token", quoteSigns},
+	{"unknown anchor", quoteSigns},
+	{"alphabetic or numeric", quoteSigns},
+	{"comment or line break", quoteSigns},
+	{"not allowed in this context", quoteSigns},
+}
+
+var tabIndent = regexp.MustCompile(`^[ -]*\t`)
+
+func usualCause(problem, line string) string {
+	if tabIndent.MatchString(line) {
+		return "this line has a tab; indent with spaces"
+	}
+	for _, cause := range syntaxCauses {
+		if strings.Contains(problem, cause.problem) {
+			return problem + "; " + cause.advice
+		}
+	}
+	return problem
+}
