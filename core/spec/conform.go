@@ -132,7 +132,7 @@ func (d *easer) addFaults(e *validator.ValidationError, key string, source []byt
 		}
 	default:
 		o := d.origin(at)
-		text := explain(e, o.typed)
+		text := explain(e, schema, o.typed)
 		if advice := valueAdvice(e, schema, o); advice != "" {
 			text += "; " + advice
 		}

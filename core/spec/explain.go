@@ -21,16 +21,18 @@ var typeNames = map[string]string{
 }
 
 // explain words one fault. typed is the value as written, if it is a scalar.
-func explain(e *validator.ValidationError, typed string) string {
+func explain(e *validator.ValidationError, schema *validator.Schema, typed string) string {
 	switch k := e.ErrorKind.(type) {
 	case *kind.Enum:
 		got := cmp.Or(typed, Text(k.Got))
 		return fmt.Sprintf("unknown value %q; %s", got, Choices(got, enumNames(k)))
 	case *kind.Type:
-		switch k.Got {
-		case "null":
+		switch {
+		case k.Got == "object" && holdsText(schema):
+			return "must be text, not a mapping; put a text in quotes if it holds a colon or begins with {"
+		case k.Got == "null":
 			return "has no value; put a text in quotes if it is null or ~, or begins with #"
-		case "array", "object":
+		case k.Got == "array" || k.Got == "object":
 			return "must be " + expected(e) + ", not " + typeNames[k.Got]
 		}
 	case *kind.MinLength:
@@ -105,9 +107,11 @@ func valueAdvice(e *validator.ValidationError, schema *validator.Schema, o origi
 		items = strings.Fields(o.typed)
 	}
 	switch want := typeOf(schema); {
-	case got == "object" && holdsText(schema):
-		return "put a text in quotes if it holds a colon or begins with {"
-	case got == "object" && want == "array":
+	case got == "string" && plainValue(o.typed) != nil && plainValue(o.typed) != any(o.typed):
+		return "write a number, true or false without quotes"
+	case noBreakSpace.MatchString(o.typed):
+		return noBreakCause
+	case got == "object" && want == "array" && !holdsText(schema):
 		return "begin each entry with a dash, or put the list in brackets"
 	case got == "array" && want == "string":
 		return "put a text in quotes if it begins with ["

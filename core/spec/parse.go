@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -211,8 +210,8 @@ func (c converter) checkKey(e entry, parent string, earlier []entry) error {
 		return c.errorf(e.name.Line, parent, "a key must be text; a value that begins with { needs quotes")
 	}
 	key := join(parent, e.name.Value)
-	if isPlain(e.name) && strings.IndexFunc(e.name.Value, unicode.IsSpace) == 0 {
-		return c.errorf(e.name.Line, "", "this line has a no-break space or the like; indent with ordinary spaces")
+	if isPlain(e.name) && noBreakSpace.MatchString(e.name.Value) {
+		return c.errorf(e.name.Line, "", noBreakCause)
 	}
 	if !isBlank(e.value) {
 		return nil

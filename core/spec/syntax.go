@@ -60,6 +60,10 @@ func (l *layer) syntaxError(text string, err error) error {
 		_, early := parseDocuments(strings.Join(lines[:last+1], ""))
 		return early != nil && early.Error() == err.Error()
 	})
+	// YAML takes "key:" with a no-break space for text, and fails only at the next key.
+	if first := slices.IndexFunc(lines[:bad], noBreakSpace.MatchString); first >= 0 {
+		bad = first
+	}
 	problem := libraryPrefix.ReplaceAllString(err.Error(), "")
 	return &Error{Where: l.locate(bad + 1), Message: "not valid YAML: " + usualCause(problem, lines[bad])}
 }
@@ -88,11 +92,26 @@ var syntaxCauses = []struct{ problem, advice string }{
 	{"not allowed in this context", quoteSigns},
 }
 
-var tabIndent = regexp.MustCompile(`^[ -]*\t`)
+// lineCauses has the faults that show in the line itself, whatever the library makes of them.
+var lineCauses = []struct {
+	line  *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile(`^[ -]*\t`), "this line has a tab; indent with spaces"},
+	{noBreakSpace, noBreakCause},
+	{regexp.MustCompile("^```"), "this line is a Markdown fence; remove it, and the one that closes it"},
+}
+
+// noBreakSpace matches one where YAML needs an ordinary space: in the indentation, or after a key or a dash.
+var noBreakSpace = regexp.MustCompile(`^[ -]*([\w.]+:)?\x{A0}`)
+
+const noBreakCause = "this line has a no-break space, as text copied from a web page may; use ordinary spaces"
 
 func usualCause(problem, line string) string {
-	if tabIndent.MatchString(line) {
-		return "this line has a tab; indent with spaces"
+	for _, c := range lineCauses {
+		if c.line.MatchString(line) {
+			return c.cause
+		}
 	}
 	for _, cause := range syntaxCauses {
 		if strings.Contains(problem, cause.problem) {

@@ -66,7 +66,7 @@ func yamlNode(decoder *json.Decoder) (*yaml.Node, error) {
 // needsQuotes finds the texts that the library would write in a form that reads back as something else. Its block
 // scalars do not keep every kind of white space, and it leaves a merge key bare.
 func needsQuotes(text string) bool {
-	hasOddSpace := strings.ContainsAny(text, "\n\r") || strings.TrimSpace(text) != text
+	hasOddSpace := strings.ContainsAny(text, "\n\r") || noBreakSpace.MatchString(text)
 	return hasOddSpace || text == "<<" || plainValue(text) != any(text)
 }
 
