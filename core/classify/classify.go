@@ -140,6 +140,10 @@ type Input struct {
 	Explain int
 }
 
+// UnreadableAdvice tells a user what to do about unreadable texts.
+const UnreadableAdvice = "for texts in other languages, give the spec a multilingual embedder, " +
+	"such as {plugin: local, model: sentence-transformers/LaBSE}"
+
 // Prediction is the answer for one [Input].
 type Prediction struct {
 	// Label is, in a regression, the nearest level. Outside a one-class task's label it is "not LABEL".
@@ -151,7 +155,10 @@ type Prediction struct {
 	// Variance is that of the decision value, if the solver knows it.
 	Variance *float64 `json:"variance,omitempty"`
 	// Truncated says that the text was longer than an embedder reads.
-	Truncated   bool         `json:"truncated,omitempty"`
+	Truncated bool `json:"truncated,omitempty"`
+	// Unreadable says that an embedder made mostly unknown tokens of the text, or of either text of a pair. Any answer
+	// would be arbitrary, so there is no label, probability, value, variance or explanation. See [UnreadableAdvice].
+	Unreadable  bool         `json:"unreadable,omitempty"`
 	Explanation *Explanation `json:"explanation,omitempty"`
 }
 
@@ -232,7 +239,7 @@ func (c *Classifier) predict(ctx context.Context, inputs []Input) ([]Prediction,
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	points, cut, err := c.features.EmbedNoting(ctx, items)
+	points, flags, err := c.features.EmbedWithFlags(ctx, items)
 	if err != nil {
 		return nil, err
 	}
@@ -242,7 +249,11 @@ func (c *Classifier) predict(ctx context.Context, inputs []Input) ([]Prediction,
 	}
 	out, labels := make([]Prediction, len(inputs)), c.model.Labels
 	for i, v := range verdicts {
-		p := Prediction{Label: "not " + labels[0], Variance: v.Variance, Truncated: cut[i]}
+		if flags[i].Unreadable {
+			out[i] = Prediction{Truncated: flags[i].Truncated, Unreadable: true}
+			continue
+		}
+		p := Prediction{Label: "not " + labels[0], Variance: v.Variance, Truncated: flags[i].Truncated}
 		if v.Label != plugin.Outside {
 			p.Label = labels[v.Label]
 		}

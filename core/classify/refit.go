@@ -21,6 +21,8 @@ type Changes struct {
 	Kept, Relabelled, Removed, Added int
 	// Truncated counts new sentences that were longer than an embedder reads.
 	Truncated int
+	// Unreadable counts new sentences that an embedder could mostly not read. They are added all the same.
+	Unreadable int
 }
 
 // key ignores what a spreadsheet may do to white space.
@@ -43,10 +45,12 @@ func (m *Model) Refit(ctx context.Context, sentences []Sentence, o Options) (*Mo
 		return nil, changes, err
 	}
 	defer c.Close()
-	saved, truncated, err := m.saved.Refit(ctx, c.session, texts)
-	if changes.Truncated = truncated; err != nil {
+	saved, counts, err := m.saved.Refit(ctx, c.session, texts)
+	if err != nil {
 		return nil, changes, m.blame(err)
 	}
+	changes.Truncated = counts.Truncated
+	changes.Unreadable = counts.Unreadable
 	noteRemoved(saved, m.saved, texts)
 	return &Model{saved: saved, ShowPrivate: m.ShowPrivate}, changes, nil
 }

@@ -67,9 +67,10 @@ func withModel[T any](ctx context.Context, a *app, kind plugin.Kind, flags model
 
 func (a *app) embedCommand() *cobra.Command {
 	type output struct {
-		Vector    []float32 `json:"vector"`
-		Tokens    int       `json:"tokens"`
-		Truncated bool      `json:"truncated"`
+		Vector     []float32 `json:"vector"`
+		Tokens     int       `json:"tokens"`
+		Truncated  bool      `json:"truncated"`
+		Unreadable bool      `json:"unreadable,omitempty"`
 	}
 	var flags modelFlags
 	cmd := &cobra.Command{

@@ -97,8 +97,30 @@ func (s Shape) appendShaped(dst, v []float32) []float32 {
 type Features struct {
 	blocks []Block
 	width  int
-	// Truncated counts the items so far that were longer than an embedder reads.
-	Truncated int
+	// Counts covers all the items so far.
+	Counts
+}
+
+// Flags say what any of the embedders missed of an item.
+type Flags struct {
+	// Truncated says that it was longer than an embedder reads.
+	Truncated bool
+	// Unreadable says that an embedder made mostly unknown tokens of it.
+	Unreadable bool
+}
+
+// Counts has the number of items with each of the [Flags].
+type Counts struct{ Truncated, Unreadable int }
+
+func (c *Counts) add(items []Flags) {
+	for _, flags := range items {
+		if flags.Truncated {
+			c.Truncated++
+		}
+		if flags.Unreadable {
+			c.Unreadable++
+		}
+	}
 }
 
 // FitFeatures fits the blocks to training items, and returns those with their features.
@@ -134,24 +156,26 @@ func Rehearse(ctx context.Context, blocks []Block, items []plugin.Item) error {
 
 // Embed returns the items with their features.
 func (f *Features) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Point, error) {
-	points, _, err := f.EmbedNoting(ctx, items)
+	points, _, err := f.EmbedWithFlags(ctx, items)
 	return points, err
 }
 
-// EmbedNoting also says which items were longer than an embedder reads.
-func (f *Features) EmbedNoting(ctx context.Context, items []plugin.Item) (_ []plugin.Point, cut map[int]bool, _ error) {
-	vectors, cut, err := f.raw(ctx, items)
+// EmbedWithFlags also returns each item's flags.
+func (f *Features) EmbedWithFlags(ctx context.Context, items []plugin.Item) ([]plugin.Point, []Flags, error) {
+	vectors, flags, err := f.raw(ctx, items)
 	if err != nil {
 		return nil, nil, err
 	}
 	points, err := f.join(items, vectors)
-	return points, cut, err
+	return points, flags, err
 }
 
 // raw returns each block's vector of each item, before it is scaled. Blocks that would make the
 // same calls share them.
-func (f *Features) raw(ctx context.Context, items []plugin.Item) ([][][]float32, map[int]bool, error) {
-	embeddings, vectors, cut := make([][]plugin.Embedding, len(f.blocks)), make([][][]float32, len(f.blocks)), map[int]bool{}
+func (f *Features) raw(ctx context.Context, items []plugin.Item) ([][][]float32, []Flags, error) {
+	embeddings := make([][]plugin.Embedding, len(f.blocks))
+	vectors := make([][][]float32, len(f.blocks))
+	flags := make([]Flags, len(items))
 	for k, b := range f.blocks {
 		same := slices.IndexFunc(f.blocks, func(other Block) bool {
 			return other.apart() == b.apart() && reflect.DeepEqual(other.Embedder.Choice, b.Embedder.Choice)
@@ -172,16 +196,16 @@ func (f *Features) raw(ctx context.Context, items []plugin.Item) ([][][]float32,
 				first, last = embeddings[k][2*i], embeddings[k][2*i+1]
 				vector = pairForms[b.Pair](first.Vector, last.Vector)
 			}
-			if vectors[k] = append(vectors[k], vector); first.Truncated || last.Truncated {
-				cut[i] = true
-			}
+			vectors[k] = append(vectors[k], vector)
+			flags[i].Truncated = flags[i].Truncated || first.Truncated || last.Truncated
+			flags[i].Unreadable = flags[i].Unreadable || first.Unreadable || last.Unreadable
 			if len(vector) != len(vectors[k][0]) || (b.Mean != nil && len(vector) != len(b.Mean)) {
 				return nil, nil, fmt.Errorf("embedder %s changed the length of its vectors", b.Embedder.Choice.Plugin)
 			}
 		}
 	}
-	f.Truncated += len(cut)
-	return vectors, cut, nil
+	f.add(flags)
+	return vectors, flags, nil
 }
 
 func (f *Features) join(items []plugin.Item, vectors [][][]float32) ([]plugin.Point, error) {

@@ -49,27 +49,29 @@ var ErrNoTraining = errors.New("the model does not say how it was fitted; run it
 
 // Refit returns the model fitted to other texts, which cover every label. The features, the kernel, C and the sigmoid
 // stay as they are, so the model's own support texts give the same model again. Only new texts are
-// embedded; truncated counts those that were cut. Anchors stay anchors only if every label still has its own.
-func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedText) (_ *Model, truncated int, _ error) {
+// embedded, and the counts are of those. Anchors stay anchors only if every label still has its own.
+func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedText) (*Model, Counts, error) {
 	if m.Training == nil {
-		return nil, 0, ErrNoTraining
+		return nil, Counts{}, ErrNoTraining
 	}
 	features, old, err := m.Open(ctx, session)
 	if err != nil {
-		return nil, 0, err
+		return nil, Counts{}, err
 	}
+	features.Counts = Counts{} // Opening the model has embedded some of its own texts, to check them.
 	points, err := old.embedNew(ctx, features, texts)
 	if err != nil {
-		return nil, 0, err
+		return nil, Counts{}, err
 	}
+	counts := features.Counts
 	space := NewSpace(old.lens)
 	placed, err := space.Add(ctx, points)
 	if err != nil {
-		return nil, 0, err
+		return nil, Counts{}, err
 	}
 	solver, err := session.Ready(ctx, plugin.KindSolver, m.Training.Solver)
 	if err != nil {
-		return nil, 0, err
+		return nil, Counts{}, err
 	}
 	fit := &Fit{C: m.Training.C, HeldOut: math.NaN(), scheme: m.Scheme, sigmoid: m.Sigmoid}
 	blend, anchors := m.Training.Blend, make([]Example, m.Classes)
@@ -88,7 +90,7 @@ func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedT
 	}
 	settings := Settings{Scheme: m.Scheme, Balanced: m.Training.Balanced, ClassWeights: m.Training.ClassWeights, Spare: m.Training.Spare}
 	if err := (&Learner{settings: settings, space: space, fit: fit}).Fork([]plugin.Solver{solver}).refit(ctx, fit, everyContest); err != nil {
-		return nil, 0, err
+		return nil, Counts{}, err
 	}
 	if blend != nil {
 		fit = fit.blended(anchors, *blend)
@@ -100,17 +102,17 @@ func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedT
 	}
 	next, err := NewModel(session.Task, features, c)
 	if err != nil {
-		return nil, 0, err
+		return nil, Counts{}, err
 	}
 	next.Columns = m.Columns
 	next.Training, err = NewTraining(solver, settings, fit, c)
 	if err != nil {
-		return nil, 0, err
+		return nil, Counts{}, err
 	}
 	next.Training.Blend = blend
 	next.Training.Corrected = true
 	next.inheritPrivate(m)
-	return next, features.Truncated, next.AddChecks(ctx, features, c)
+	return next, counts, next.AddChecks(ctx, features, c)
 }
 
 func hasSentence(texts []SavedText, label int) bool {

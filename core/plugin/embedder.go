@@ -30,6 +30,9 @@ type Embedding struct {
 	Tokens int
 	// Truncated says that the item was longer than the model reads.
 	Truncated bool
+	// Unreadable says that most of the text, or of either text of a pair, became unknown tokens. Unlike texts then
+	// have much the same vector. An embedder that cannot tell leaves it false.
+	Unreadable bool
 }
 
 // Point is an item with its features. An embedder's [Fitter] gets no features.

@@ -169,11 +169,21 @@ func readScore(s *pb.ScoreResponse_Score) Score {
 }
 
 func (e Embedding) wire() *pb.EmbedResponse_Embedding {
-	return &pb.EmbedResponse_Embedding{Vector: pack(e.Vector), Tokens: int64(e.Tokens), Truncated: e.Truncated}
+	return &pb.EmbedResponse_Embedding{
+		Vector:     pack(e.Vector),
+		Tokens:     int64(e.Tokens),
+		Truncated:  e.Truncated,
+		Unreadable: e.Unreadable,
+	}
 }
 
 func readEmbedding(e *pb.EmbedResponse_Embedding) Embedding {
-	return Embedding{Vector: unpack[float32](e.GetVector()), Tokens: int(e.GetTokens()), Truncated: e.GetTruncated()}
+	return Embedding{
+		Vector:     unpack[float32](e.GetVector()),
+		Tokens:     int(e.GetTokens()),
+		Truncated:  e.GetTruncated(),
+		Unreadable: e.GetUnreadable(),
+	}
 }
 
 func (m Move) wire() *pb.ProposeRequest_Move {

@@ -38,7 +38,7 @@ func (k *keeper) reached(state svg.State) error {
 	k.tally = trace.Tally{
 		Seconds: time.Since(k.began).Seconds(), Usage: k.session.Usage(), Notes: slices.Clip(k.Notes),
 		LabelledRows: k.LabelledRows, UnlabelledRows: k.UnlabelledRows, Truncated: k.w.features.Truncated,
-		SharedTexts: k.SharedTexts,
+		SharedTexts: k.SharedTexts, UnreadableSeeds: k.unreadableSeeds,
 	}
 	// Counting from the run's start keeps slow seeds from going unsaved.
 	since := time.Since(k.written)
@@ -150,6 +150,7 @@ func (r *run) restore(ctx context.Context, c *trace.Checkpoint) (*workbench, svg
 	r.rows, r.Notes, r.LabelledRows, r.UnlabelledRows = c.Trace, append(r.Notes, c.Notes...), c.LabelledRows, c.UnlabelledRows
 	r.began, w.features.Truncated = r.began.Add(-time.Duration(c.Seconds*float64(time.Second))), c.Truncated
 	r.SharedTexts = c.SharedTexts
+	r.unreadableSeeds = c.UnreadableSeeds
 	r.session.SetUsage(c.Usage)
 	r.log.Info().Int("steps", c.Steps).Msg("resumed")
 	return w, state, nil

@@ -105,6 +105,7 @@ func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Fit, cl
 	if e.labelTexts, err = r.labelTexts(ctx, w.features); err != nil {
 		return err
 	}
+	unreadableBefore := w.features.Unreadable
 	for items := range slices.Chunk(data.Items, evalItems) {
 		r.progress("evaluating", len(e.rows), len(data.Items))
 		if err := r.meter.Halted(); err != nil && len(e.rows) > 0 {
@@ -119,6 +120,7 @@ func (r *run) evaluate(ctx context.Context, w *workbench, final *machine.Fit, cl
 		}
 	}
 	r.progress("evaluating", len(e.rows), len(e.rows))
+	r.unreadableEvalRows = w.features.Unreadable - unreadableBefore
 
 	task := r.evalTask()
 	r.NEval, r.Metrics = len(e.rows), task.Metrics(e.own)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/langkern/langkern/core/classify"
 	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/result"
@@ -70,6 +71,8 @@ type run struct {
 	// began is when the run would have begun, had it never been stopped.
 	began time.Time
 	rows  []trace.Proposal
+	// These count the texts that an embedder could mostly not read.
+	unreadableSeeds, unreadableEvalRows int
 }
 
 // note records something that a reader of the score should know.
@@ -172,6 +175,9 @@ func (r *run) work(ctx context.Context) error {
 	if err == nil && w == nil {
 		r.declare()
 		w, err = r.begin(ctx)
+		if err == nil {
+			r.unreadableSeeds = w.features.Unreadable // Only the seeds have been embedded so far.
+		}
 	}
 	if err != nil {
 		return err
@@ -234,6 +240,10 @@ func (r *run) finish(ctx context.Context, w *workbench, from svg.State, reached 
 	}
 	if w.features.Truncated > 0 {
 		r.note("%d texts were longer than an embedder reads, and were cut", w.features.Truncated)
+	}
+	if r.unreadableSeeds+r.unreadableEvalRows > 0 {
+		r.note("an embedder could mostly not read %d of %d seeds and %d of %d evaluation rows, which are still used; %s",
+			r.unreadableSeeds, r.Seeds, r.unreadableEvalRows, r.NEval, classify.UnreadableAdvice)
 	}
 	return r.folder.WriteJSON(result.FiguresFile, figures)
 }

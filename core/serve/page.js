@@ -35,6 +35,9 @@ function addRow(table, kind, ...cells) {
 }
 
 function show(p) {
+  $("unreadable").hidden = !p.unreadable;
+  $("answer").hidden = Boolean(p.unreadable);
+  if (p.unreadable) return;
   $("label").textContent = p.value === undefined ? p.label : `${p.label} (${p.value.toPrecision(3)})`;
   $("cut").hidden = !p.truncated;
   $("probabilities").replaceChildren();
@@ -50,7 +53,6 @@ function show(p) {
   share(e.rest, "", "The other sentences");
   share(e.bias, "", "The bias");
   share(e.decision, "", "In all", "sum");
-  $("answer").hidden = false;
 }
 
 // attempt shows only the outcome of the latest work, however the replies are ordered.
@@ -65,6 +67,7 @@ async function attempt(work) {
     if (mine !== latest) return;
     Object.assign($("error"), { textContent: error.message, hidden: false });
     $("answer").hidden = true;
+    $("unreadable").hidden = true;
   }
 }
 

@@ -50,6 +50,8 @@ type Tally struct {
 	UnlabelledRows int        `json:"unlabelled_rows"`
 	Truncated      int        `json:"truncated"`
 	SharedTexts    int        `json:"shared_texts,omitempty"`
+	// UnreadableSeeds counts the seeds that an embedder could mostly not read.
+	UnreadableSeeds int `json:"unreadable_seeds,omitempty"`
 }
 
 // SavedPoint is a text with its features.

@@ -3253,9 +3253,11 @@ func (x *ScoreResponse_Score) GetPromptTokens() int64 {
 type EmbedResponse_Embedding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Packed float32.
-	Vector        []byte `protobuf:"bytes,1,opt,name=vector,proto3" json:"vector,omitempty"`
-	Tokens        int64  `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
-	Truncated     bool   `protobuf:"varint,3,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	Vector    []byte `protobuf:"bytes,1,opt,name=vector,proto3" json:"vector,omitempty"`
+	Tokens    int64  `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	Truncated bool   `protobuf:"varint,3,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	// Most of the text, or of either text of a pair, became unknown tokens. A plugin that cannot tell leaves it out.
+	Unreadable    bool `protobuf:"varint,4,opt,name=unreadable,proto3" json:"unreadable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3307,6 +3309,13 @@ func (x *EmbedResponse_Embedding) GetTokens() int64 {
 func (x *EmbedResponse_Embedding) GetTruncated() bool {
 	if x != nil {
 		return x.Truncated
+	}
+	return false
+}
+
+func (x *EmbedResponse_Embedding) GetUnreadable() bool {
+	if x != nil {
+		return x.Unreadable
 	}
 	return false
 }
@@ -4037,15 +4046,18 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rprompt_tokens\x18\x02 \x01(\x03R\fpromptTokens\"V\n" +
 	"\fEmbedRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12.\n" +
-	"\x05items\x18\x02 \x03(\v2\x18.langkern.plugin.v1.ItemR\x05items\"\xb7\x01\n" +
+	"\x05items\x18\x02 \x03(\v2\x18.langkern.plugin.v1.ItemR\x05items\"\xd7\x01\n" +
 	"\rEmbedResponse\x12K\n" +
 	"\n" +
 	"embeddings\x18\x01 \x03(\v2+.langkern.plugin.v1.EmbedResponse.EmbeddingR\n" +
-	"embeddings\x1aY\n" +
+	"embeddings\x1ay\n" +
 	"\tEmbedding\x12\x16\n" +
 	"\x06vector\x18\x01 \x01(\fR\x06vector\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\x03R\x06tokens\x12\x1c\n" +
-	"\ttruncated\x18\x03 \x01(\bR\ttruncated\"\xf7\x02\n" +
+	"\ttruncated\x18\x03 \x01(\bR\ttruncated\x12\x1e\n" +
+	"\n" +
+	"unreadable\x18\x04 \x01(\bR\n" +
+	"unreadable\"\xf7\x02\n" +
 	"\x0eProposeRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12=\n" +
 	"\x05moves\x18\x02 \x03(\v2'.langkern.plugin.v1.ProposeRequest.MoveR\x05moves\x1aM\n" +

@@ -119,6 +119,9 @@ func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Emb
 			texts[i].IDs, texts[i].Split, out[i].Truncated = e.encoder.Tokenizer.EncodePair(e.Prefix+item.Text, item.Text2, e.MaxTokens)
 		}
 		out[i].Tokens = len(texts[i].IDs)
+		// The prefix is left out, since it would make any short text look readable.
+		out[i].Unreadable = e.encoder.Tokenizer.MostlyUnknown(item.Text, e.MaxTokens) ||
+			e.encoder.Tokenizer.MostlyUnknown(item.Text2, e.MaxTokens)
 	}
 	vectors, err := e.encoder.Embed(ctx, texts, engine.Pooling(e.Pooling))
 	for i, v := range vectors {

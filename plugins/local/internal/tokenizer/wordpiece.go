@@ -73,6 +73,30 @@ func (w *WordPiece) EncodePair(first, second string, limit int) (ids []int32, sp
 	return slices.Concat([]int32{w.first}, a[:keepA], end, b[:keepB], end), keepA + 2, cutA || cutB || keepA+keepB < len(a)+len(b)
 }
 
+// MostlyUnknown reports whether unknown tokens stand for over half of the characters in a text's first limit tokens.
+// Tokens would be a poor measure, since one unknown token may be a whole sentence in a script without spaces.
+// Known numbers and punctuation count for neither side, since they occur in any language.
+func (w *WordPiece) MostlyUnknown(text string, limit int) bool {
+	var ids []int32
+	var known, unknown int
+	for word := range strings.FieldsSeq(w.normalize(text)) {
+		ids = w.appendWord(ids, word)
+		switch {
+		case ids[len(ids)-1] == w.unknown:
+			unknown += utf8.RuneCountInString(word)
+		case strings.ContainsFunc(word, isMeaningful):
+			known += utf8.RuneCountInString(word)
+		}
+		if len(ids) >= limit {
+			break
+		}
+	}
+	return unknown > known
+}
+
+// isMeaningful reports whether a character is a letter, or a symbol such as an emoji.
+func isMeaningful(r rune) bool { return unicode.In(r, unicode.L, unicode.So) }
+
 // normalize also puts spaces round each character that is a word by itself.
 func (w *WordPiece) normalize(text string) string {
 	if w.stripAccents {

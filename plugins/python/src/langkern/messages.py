@@ -95,6 +95,8 @@ class Embedding:
     vector: ArrayLike
     tokens: int = 0
     truncated: bool = False
+    # Most of the text, or of either text of a pair, became unknown tokens.
+    unreadable: bool = False
 
 
 @dataclass(frozen=True)

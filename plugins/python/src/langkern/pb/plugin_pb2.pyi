@@ -377,14 +377,16 @@ class EmbedRequest(_message.Message):
 class EmbedResponse(_message.Message):
     __slots__ = ("embeddings",)
     class Embedding(_message.Message):
-        __slots__ = ("vector", "tokens", "truncated")
+        __slots__ = ("vector", "tokens", "truncated", "unreadable")
         VECTOR_FIELD_NUMBER: _ClassVar[int]
         TOKENS_FIELD_NUMBER: _ClassVar[int]
         TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+        UNREADABLE_FIELD_NUMBER: _ClassVar[int]
         vector: bytes
         tokens: int
         truncated: bool
-        def __init__(self, vector: _Optional[bytes] = ..., tokens: _Optional[int] = ..., truncated: _Optional[bool] = ...) -> None: ...
+        unreadable: bool
+        def __init__(self, vector: _Optional[bytes] = ..., tokens: _Optional[int] = ..., truncated: _Optional[bool] = ..., unreadable: _Optional[bool] = ...) -> None: ...
     EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     embeddings: _containers.RepeatedCompositeFieldContainer[EmbedResponse.Embedding]
     def __init__(self, embeddings: _Optional[_Iterable[_Union[EmbedResponse.Embedding, _Mapping]]] = ...) -> None: ...

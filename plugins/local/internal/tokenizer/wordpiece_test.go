@@ -1,0 +1,33 @@
+package tokenizer
+
+import (
+	"os"
+	"testing"
+
+	"github.com/langkern/langkern/internal/check"
+)
+
+func TestUnknownTokensAreWeighedByTheirText(t *testing.T) {
+	w := check.Must(ParseWordPiece(check.Must(os.ReadFile("../../testdata/tiny-bert/tokenizer.json"))(t)))(t)
+	const thai = "พัสดุยังไม่มาถึง"
+	for _, c := range []struct {
+		text  string
+		limit int
+		want  bool
+	}{
+		{thai, 64, true},
+		{thai + ".", 64, true},
+		{thai + " 1234-5612-3456-1234-5612", 64, true},
+		{"a " + thai, 64, true},
+		{"😡", 64, true},
+		{"it is late 😡", 64, false},
+		{"the parcel from the shop is late " + thai, 64, false},
+		{"a a a a " + thai, 4, false},
+		{"12.50", 64, false},
+		{"", 64, false},
+	} {
+		if got := w.MostlyUnknown(c.text, c.limit); got != c.want {
+			t.Errorf("%q within %d tokens: got %v, want %v", c.text, c.limit, got, c.want)
+		}
+	}
+}
