@@ -110,6 +110,14 @@ func (d *easer) conform(key string, value any, source []byte, beside []string) (
 func (d *easer) addFaults(e *validator.ValidationError, key string, source []byte, beside []string) {
 	at := strings.Trim(join(key, strings.Join(e.InstanceLocation, ".")), ".")
 	schema, _ := d.schemas.compile(source, e.SchemaURL) // Without it, a message only lacks its advice.
+	// Of the forms that a value may take, one that fails further down is the one that was meant.
+	isDeeper := func(cause *validator.ValidationError) bool {
+		return len(cause.InstanceLocation) > len(e.InstanceLocation)
+	}
+	if _, isChoice := e.ErrorKind.(*kind.AnyOf); isChoice && slices.ContainsFunc(e.Causes, isDeeper) {
+		d.addFaults(e.Causes[slices.IndexFunc(e.Causes, isDeeper)], key, source, beside)
+		return
+	}
 	switch k := e.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		for _, cause := range e.Causes {
@@ -164,7 +172,7 @@ func (d *Document) emptyNames(key string) (names []string) {
 }
 
 // checkEmptyKeys refuses those of the mapping at a key that its schema does not know.
-func (d *easer) checkEmptyKeys(key string, schema *validator.Schema, beside []string) {
+func (d *easer) checkEmptyKeys(key string, mapping map[string]any, schema *validator.Schema, beside []string) {
 	valid := slices.AppendSeq(slices.Clone(beside), maps.Keys(schema.Properties))
 	// Where the user chooses the names, a null may remove any. The checker knows which names are labels.
 	namesAreFree := len(schema.Properties) == 0 && !slices.Contains(keyedByLabel, key)
@@ -175,7 +183,7 @@ func (d *easer) checkEmptyKeys(key string, schema *validator.Schema, beside []st
 			continue
 		case schema.AdditionalProperties == false:
 			fault.Message = unknownKey(key, empty.name, valid)
-		case namesAreFree && !empty.isNull:
+		case namesAreFree && !empty.isNull && mapping[empty.name] == nil:
 			fault.Message = noValue
 		default:
 			continue
@@ -197,7 +205,11 @@ func (d *easer) ease(key string, value any, schema *validator.Schema, beside ...
 		if kind := plugin.Kind(schema.Comment); kind == plugin.KindKernel || kind == plugin.KindProposer {
 			d.nested[key] = nested{kind, object}
 		}
-		d.checkEmptyKeys(key, schema, beside)
+		d.checkEmptyKeys(key, object, schema, beside)
+		if key == "kernel" && len(d.Spec.Search.Kernel) == 0 {
+			// With no alternatives, search.kernel is never checked as a kernel of its own.
+			d.checkEmptyKeys(GridKey, object, schema, beside)
+		}
 		rest, _ := schema.AdditionalProperties.(*validator.Schema)
 		for name, v := range object {
 			object[name] = d.ease(join(key, name), v, cmp.Or(schema.Properties[name], rest))

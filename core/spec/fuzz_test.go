@@ -15,6 +15,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add(least, "chain.steps=3")
 	f.Add(least+"sweep:\n  grid: {chain.accept: [all, mh]}\n  cases: {a: {seed: 2}}\nthresholds: [score >= 0.5]", "seeds.texts={bad: [no]}")
 	f.Add(least+"kernel: &k {plugin: rbf}\nsearch: {kernel: {<<: *k, plugin: [rbf]}}\nbudget: {time: 1m}", "features.0.weight=2")
+	f.Add(least+"chain: {<<: [{steps: 010}, {count: 0x2}], prior: }\nseeds: {stop: a #b\n}", `task.name="a" b`)
 	f.Fuzz(func(t *testing.T, text, set string) {
 		if strings.Contains(text+set, "/dev") {
 			return // a part may be any file

@@ -67,7 +67,8 @@ func (c converter) errorf(line int, key, format string, args ...any) error {
 func (c converter) count(line, depth int) error {
 	c.values++
 	if c.values > maxValues || depth > maxDepth {
-		return c.errorf(line, "", "with its aliases expanded, the file has over %d values or %d levels", maxValues, maxDepth)
+		return c.errorf(line, "", "with its aliases expanded, the file has over %d values or %d levels",
+			maxValues, maxDepth)
 	}
 	return nil
 }
@@ -264,5 +265,6 @@ func (c converter) checkComment(node *yaml.Node, key string) error {
 
 func (c converter) commentError(node *yaml.Node, key string) error {
 	return c.errorf(node.Line, key,
-		"%q is read as a comment; put a text that holds # in quotes, or a space after the # of a comment", node.LineComment)
+		"%q is read as a comment; put a text that holds # in quotes, or a space after the # of a comment",
+		node.LineComment)
 }

@@ -73,6 +73,7 @@ func TestAMessageHasTheUsersLineAndTheUsualCause(t *testing.T) {
 		{"chain:\n    count: 1\n    refresh: 1\n  steps: 3", ":8", "indent the line"},
 		{"seed:\u00a02\nrepeats: 2", ":5", "no-break space"},
 		{"```", ":5", "Markdown fence"},
+		{"solver:\n  class_weight:\n    bad: x", ":7", `must be a number, not "x"`},
 		{`seed: "7"`, ":5", "without quotes"},
 		{"chain:\n  steps:3", ":5", "a colon and a space"},
 		{"chain:\n  steps: 1_000", ":6", `not "1_000"`},
@@ -84,7 +85,8 @@ func TestAMessageHasTheUsersLineAndTheUsualCause(t *testing.T) {
 	} {
 		_, err := loadChecked(t, least+c.text)
 		got := fmt.Sprint(err)
-		if !strings.Contains(got, "t.yaml"+c.where) || !strings.Contains(got, c.cause) || strings.Contains(got, builtin) {
+		placed := strings.Contains(got, "t.yaml"+c.where) && !strings.Contains(got, builtin)
+		if !placed || !strings.Contains(got, c.cause) {
 			t.Errorf("%q: got %s, want t.yaml%s with %s", c.text, got, c.where, c.cause)
 		}
 	}
@@ -105,6 +107,7 @@ func TestAnUnknownKeyIsRefusedWithoutAValue(t *testing.T) {
 		"sweep:\n  grid:\n    chain:\n      typo: %s", "sweep:\n  cases:\n    a:\n      chain.typo: %s",
 		"sweep:\n  include:\n    - kernel:\n        typo: %s", "seeds:\n  texts:\n    typo: %s",
 		"seeds:\n  prompts:\n    - user: a\n      typo: %s", "solver:\n  class_weight:\n    typo: %s",
+		"search:\n  kernel:\n    typo: %s",
 	} {
 		for _, value := range []string{"", "null"} {
 			text := least + fmt.Sprintf(shape, value)
@@ -120,7 +123,8 @@ func TestAnUnknownKeyIsRefusedWithoutAValue(t *testing.T) {
 }
 
 func TestAKnownKeyMayBeEmptyOrNull(t *testing.T) {
-	const text = "budget:\nsweep:\n  zip:\nchain: {count: 2, steps: , prior: null}\nkernel:\n  revision:\n  limits: null\n"
+	const text = "budget:\nsweep:\n  zip:\nmodels:\n  writer:\nchain: {count: 2, steps: , prior: null}\n" +
+		"kernel:\n  revision:\n  limits: null\n"
 	e := check.Must(loadChecked(t, least+text, "task.eval=null", "kernel.gamma=null", "seeds.texts.bad=null"))(t)
 	s := specs(t, e)[0]
 	usual := check.Must(load(t, least))(t).Spec
@@ -130,7 +134,8 @@ func TestAKnownKeyMayBeEmptyOrNull(t *testing.T) {
 }
 
 func TestAnOverrideIsUsedWholeOrRefused(t *testing.T) {
-	for _, value := range []string{`"A" b`, `'A' 'b'`, `"A": b`, `"A" # b`, `"A",`, `[1],[2]`, `{a} b`, "\"A\"\n---\nb"} {
+	partial := []string{`"A" b`, `'A' 'b'`, `"A": b`, `"A" # b`, `"A",`, `[1],[2]`, `{a} b`, "\"A\"\n---\nb"}
+	for _, value := range partial {
 		_, err := load(t, least, "task.description="+value)
 		check.Fails(t, err, "the value begins like YAML, but is not valid")
 	}
@@ -178,13 +183,13 @@ func TestAnEntryKeepsItsSpellingAndTrustWhenItMoves(t *testing.T) {
 
 func TestSweptValuesStayAsTypedWhereTheKeyTakesText(t *testing.T) {
 	for sweep, want := range map[string]string{
-		"{grid: {chain.steps: [005, 010]}}":                                   "chain.steps=5|chain.steps=10",
-		"{grid: {kernel.gamma: [0.10]}}":                                      "kernel.gamma=0.1",
-		"{grid: {task.name: [007, 1e3]}, baseline: {task.name: 007}}":         "task.name=007|task.name=1e3",
-		"{grid: {kernel.revision: [007, 010]}}":                               "kernel.revision=007|kernel.revision=010",
-		"{grid: {kernel.revision: [1.1, 1.10]}}":                              "kernel.revision=1.1|kernel.revision=1.10",
-		"{grid: {task.name: [1.1, 1.10, 1.100]}, exclude: {task.name: 1.10}}": "task.name=1.1|task.name=1.100",
-		"{cases: {plain, long: {chain.steps: 99}}}":                           "plain|long",
+		"{grid: {chain.steps: [005, 010]}}":                           "chain.steps=5|chain.steps=10",
+		"{grid: {kernel.gamma: [0.10]}}":                              "kernel.gamma=0.1",
+		"{grid: {task.name: [007, 1e3]}, baseline: {task.name: 007}}": "task.name=007|task.name=1e3",
+		"{grid: {kernel.revision: [007, 010]}}":                       "kernel.revision=007|kernel.revision=010",
+		"{grid: {kernel.revision: [1.1, 1.10]}}":                      "kernel.revision=1.1|kernel.revision=1.10",
+		"{grid: {name: [1.1, 1.10, 1.100]}, exclude: {name: 1.10}}":   "name=1.1|name=1.100",
+		"{cases: {plain, long: {chain.steps: 99}}}":                   "plain|long",
 	} {
 		e := check.Must(loadChecked(t, least+"sweep: "+sweep))(t)
 		var names []string

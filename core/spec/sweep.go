@@ -171,12 +171,17 @@ func (s *sweep) read(w written) error {
 // readCases takes a bare name as a case that changes no key. So it does a null that has no case to remove.
 func (s *sweep) readCases(w written) ([]written, error) {
 	cases, err := w.membersWithValues()
-	for _, empty := range w.emptyKeys() {
-		cases = append(cases, w.child(empty.name, map[string]any{}))
+	isNew := func(name string) bool {
+		return !slices.ContainsFunc(s.cases, func(known written) bool { return known.name == name })
 	}
 	for i, c := range cases {
-		if c.value == nil && !slices.ContainsFunc(s.cases, func(known written) bool { return known.name == c.name }) {
+		if c.value == nil && isNew(c.name) {
 			cases[i].value = map[string]any{}
+		}
+	}
+	for _, empty := range w.emptyKeys() {
+		if isNew(empty.name) {
+			cases = append(cases, w.child(empty.name, map[string]any{}))
 		}
 	}
 	sortAsWritten(cases)
@@ -199,7 +204,7 @@ func update(entries *[]written, w written, list func(written) ([]written, error)
 		case i >= 0:
 			*entries = slices.Delete(*entries, i, i+1)
 		default:
-			return entry.errorf("unknown key: it is not swept, so null has nothing to remove; to sweep null, write [null]")
+			return entry.errorf("unknown key: it is not swept, so null removes nothing; to sweep null, write [null]")
 		}
 		if len(*entries) > maxEntries {
 			return w.errorf("may have at most %d entries", maxEntries)
