@@ -85,3 +85,20 @@ func TestAnUnreadableTextGetsNoAnswerAndARefitCountsIt(t *testing.T) {
 		t.Errorf("got %+v, want 2 added and 1 unreadable", changes)
 	}
 }
+
+func TestThePageSaysThatATextIsUnreadable(t *testing.T) {
+	t.Parallel()
+	page := openPage(t, serving(t, langkern(t, "serve", run(t, withUnreadableTexts(t)).dir, "--listen=0")))
+	page.write("#text", thai)
+	page.click("button")
+	notice := page.texts("#unreadable:not([hidden])")
+	if len(notice) != 1 || len(page.texts("#answer")) > 0 {
+		t.Errorf("got %q and %q, want the notice and no answer", notice, page.texts("#answer"))
+	}
+	page.write("#text", " the parcel from the shop is late")
+	page.click("button")
+	label := page.texts("#answer:not([hidden]) #label")
+	if len(label) != 1 || len(page.texts("#unreadable")) > 0 {
+		t.Errorf("got %q and %q, want a label and no notice", label, page.texts("#unreadable"))
+	}
+}
