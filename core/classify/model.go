@@ -144,6 +144,9 @@ type Sentence struct {
 	Weight float64
 	// Alpha is how hard it does pull, summed over the model's problems. Refit does not read it.
 	Alpha float64
+	// FromList says that it comes from an edited list of a model's sentences. If the model has private
+	// texts and does not know this one, it may be one of those in another spelling, and stays private too.
+	FromList bool
 }
 
 // Support returns the support sentences.

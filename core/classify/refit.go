@@ -64,6 +64,8 @@ func (m *Model) compare(sentences []Sentence) (texts []machine.SavedText, c Chan
 			byStandIn[s.StandIn] = s
 		}
 	}
+	hasPrivate := m.saved.HasPrivate()
+	newStandIn := m.saved.NewStandIns()
 	sentences = slices.Clone(sentences)
 	for i := range sentences {
 		s := &sentences[i]
@@ -84,8 +86,14 @@ func (m *Model) compare(sentences []Sentence) (texts []machine.SavedText, c Chan
 		}
 		t, known := old[key(s.Text, s.Text2)]
 		switch {
+		case !known && machine.IsStandIn(s.Text):
+			return nil, c, fmt.Errorf("sentence %d: %w: %s is not a row of this model", i+1, ErrInput, s.Text)
 		case !known:
-			t, c.Added = machine.SavedText{Text: strings.TrimSpace(s.Text), Text2: strings.TrimSpace(s.Text2), Weight: OwnWeight}, c.Added+1
+			c.Added++
+			t = machine.SavedText{Text: strings.TrimSpace(s.Text), Text2: strings.TrimSpace(s.Text2), Weight: OwnWeight}
+			if s.FromList && hasPrivate {
+				t.StandIn = newStandIn()
+			}
 		case *t.Label != label:
 			t.Weight, t.Value, t.Anchor, c.Relabelled = OwnWeight, nil, false, c.Relabelled+1
 		default:

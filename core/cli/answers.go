@@ -52,7 +52,7 @@ func (p *prediction) fields(format string, row dataset.Row, answer *classify.Pre
 func (p *prediction) added(nested bool, answer *classify.Prediction) (out []field) {
 	a := cmp.Or(answer, &classify.Prediction{})
 	add := func(name string, value any) {
-		if answer == nil {
+		if answer == nil || answer.Unreadable {
 			value = nil
 		}
 		out = append(out, field{name, value})
@@ -103,6 +103,9 @@ func (p *prediction) readable(row dataset.Row, a *classify.Prediction) string {
 	}
 	if a == nil {
 		return fmt.Sprintf("%-*s  %6s  (no text)\n", width, "-", "")
+	}
+	if a.Unreadable {
+		return fmt.Sprintf("%-*s  %6s  (unreadable) %s\n", width, "-", "", oneLine(row.Wanted...))
 	}
 	number := fmt.Sprintf("%.1f%%", 100*a.Probabilities[a.Label])
 	if a.Value != nil {

@@ -32,7 +32,7 @@ func (a *app) supportCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeFolder,
 		RunE: func(_ *cobra.Command, args []string) error {
-			model, err := readModel(args[0])
+			model, err := a.readModel(args[0])
 			if err == nil {
 				err = out.check(a, model.Path, classify.PrivatePath(model.Path))
 			}
@@ -92,7 +92,7 @@ func (a *app) refitCommand() *cobra.Command {
 			if out == "" || len(args)+len(add) == 1 {
 				return badInput("give FILE or --add, and --out, the folder for the new model")
 			}
-			model, err := readModel(args[0])
+			model, err := a.readModel(args[0])
 			if err != nil {
 				return err
 			}
@@ -127,6 +127,10 @@ func (a *app) refitCommand() *cobra.Command {
 					return err
 				} else if c.Truncated > 0 {
 					a.complain(fmt.Sprintf("Texts longer than the embedder reads, and cut: %d.", c.Truncated))
+				}
+				if c.Unreadable > 0 {
+					a.complain(fmt.Sprintf("Added sentences that the embedder could mostly not read: %d; %s.",
+						c.Unreadable, classify.UnreadableAdvice))
 				}
 				_, err = fmt.Fprintf(a.stdout, "Sentences kept: %d, relabelled: %d, removed: %d, added: %d. The model is %s.\n", c.Kept, c.Relabelled, c.Removed, c.Added, report.Plain(target.path))
 				return err

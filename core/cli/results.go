@@ -66,9 +66,7 @@ func (a *app) reportCommand() *cobra.Command {
 				a.complain(fmt.Sprintf("The figures of run %s are in %s, and its sentences in %s",
 					id, f.In(report.FiguresDir).Path(id), f.In(report.TablesDir).Path(id)))
 			}
-			if aside := f.In(result.UnfinishedDir); aside.Has(result.SummaryFile) {
-				a.complain("A later command did not finish; its report is " + aside.Path(report.PageFile))
-			}
+			a.note(result.LaterFailure(f))
 			return report.Terminal(a.stdout, f, s)
 		},
 	}

@@ -94,7 +94,7 @@ func (how sentenceFile) sentence(table *dataset.Table, row dataset.Row, labels *
 		spelling := row.Wanted[len(row.Wanted)-1]
 		return classify.Sentence{}, fmt.Errorf("unknown label %.60q; the model has %.400s", spelling, strings.Join(info.Labels, ", "))
 	}
-	s := classify.Sentence{Text: item.Text, Text2: item.Text2, Label: info.Labels[label]}
+	s := classify.Sentence{Text: item.Text, Text2: item.Text2, Label: info.Labels[label], FromList: !how.partly}
 	if how.weight != "" {
 		s.Weight, err = parseWeight(row.Get(how.weight))
 	}

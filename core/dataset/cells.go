@@ -34,7 +34,9 @@ const (
 
 var (
 	// formatText matches the parts of a number format that are shown as they are, and its colours and locales.
-	formatText     = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|General`)
+	formatText = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|General`)
+	// formatDigits matches a place for a digit, other than in a fraction of a second.
+	formatDigits   = regexp.MustCompile(`[#?]|(^|[^.0])0`)
 	formatDuration = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
 )
 
@@ -44,6 +46,8 @@ func markOf(id int, code string) string {
 	switch {
 	case formatDuration.MatchString(code) || (code == "" && id == 46):
 		return markDuration
+	case formatDigits.MatchString(letters): // any letters beside them are a unit, such as USD
+		return markNumber
 	case strings.ContainsAny(letters, "yd") || strings.Contains(letters, "mmm"):
 		return markDate
 	case strings.ContainsAny(letters, "hs"):
@@ -116,8 +120,8 @@ func (b *workbook) value(stored, shown string) string {
 		return strings.ReplaceAll(stored, "\r\n", "\n")
 	case shown == "TRUE" || shown == "FALSE":
 		return shown
-	case isDay && (shown == markDuration || (shown == markTime && number < 1)):
-		return clock(time.Duration(math.Round(min(number, 1e5)*86400e3)) * time.Millisecond)
+	case (shown == markDuration && math.Abs(number) < 1e5) || (isDay && shown == markTime && number < 1):
+		return clock(time.Duration(math.Round(number*86400e3)) * time.Millisecond)
 	case isDay && (shown == markDate || shown == markTime):
 		return b.date(number)
 	case !strings.ContainsAny(stored, ".eE"):

@@ -34,12 +34,6 @@ func peek(source *text, separator rune) (candidate, error) {
 	c := candidate{number: source.number + 1}
 	cells, _, err := r.next()
 	if errors.As(err, new(quoteError)) {
-		// A space before a quotation mark is one such fault, unless it goes with the separator.
-		r.putBack()
-		r.csv.TrimLeadingSpace = true
-		cells, _, err = r.next()
-	}
-	if errors.As(err, new(quoteError)) {
 		cells = r.firstLineAlone()[:1]
 	} else if err != nil {
 		return c, err

@@ -104,27 +104,29 @@ func (c candidate) filledCells() (n int) {
 }
 
 // isTitleOf reports whether a row above a header could be no header itself. If it could, the lower row
-// may be data that happens to hold a column's name.
+// may be data that happens to hold a column's name. setApart says that a blank row lies between them.
 func (c candidate) isTitleOf(header candidate, setApart bool) bool {
+	own, width := c.filledCells(), header.filledCells()
 	switch {
-	case c.extent() == 0 || strings.HasPrefix(c.cells[0], "#") || strings.HasPrefix(c.cells[0], "sep="):
+	case own == 0 || strings.HasPrefix(c.cells[0], "sep="):
 		return true
-	case setApart && header.filledCells() <= 2:
-		return true // a note such as "Exported,2026-03-04" is as wide as a narrow table
-	case header.filledCells() == 1:
-		return false
+	case width == 1:
+		return setApart
+	case own == 1 || (c.prose && !header.prose && (own != width || width == 2)):
+		return true
 	}
-	return c.filledCells() == 1 || c.extent() < header.extent() || (c.prose && !header.prose)
+	return c.extent() < header.extent() && (setApart || own == 2) || 2*own <= width
 }
 
 // acceptHeader checks that all above a header are titles, and counts them.
 func (t *Table) acceptHeader(header candidate, above []candidate) error {
 	setApart := len(above) > 0 && above[len(above)-1].extent() == 0
-	for _, row := range above {
-		if t.HeaderRow == nil && !row.isTitleOf(header, setApart) {
-			return t.missing(row.cells, fmt.Sprintf(
-				"If row %d is the header, give --header-row %[1]d (header_row in a spec)", header.number))
-		}
+	rivals := slices.DeleteFunc(slices.Clone(above), func(row candidate) bool { return row.isTitleOf(header, setApart) })
+	// One note such as "Exported,2026-03-04" is as wide as a narrow table, but has no rows under it.
+	isNote := len(rivals) == 1 && setApart && header.filledCells() == 2
+	if len(rivals) > 0 && !isNote && t.HeaderRow == nil {
+		return t.missing(rivals[0].cells, fmt.Sprintf(
+			"If row %d is the header, give --header-row %[1]d (header_row in a spec)", header.number))
 	}
 	if header.number > 1 {
 		t.note("lines above the header, left out: %d", header.number-1)

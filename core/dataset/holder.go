@@ -3,6 +3,7 @@ package dataset
 // This file finds the rows in a JSON file that is one object.
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,33 +14,41 @@ import (
 // deepestList is how many objects deep a list of rows is looked for.
 const deepestList = 3
 
-// readHolder reads an object that is itself a row, or that holds rows in one of the usual ways.
+// readHolder reads an object that is itself a row, or that holds rows in one of the usual ways. If it
+// could be read in several, the sheet must name one.
 func (j *jsonRows) readHolder(value json.RawMessage) error {
 	all := members(value)
 	whole := rowOf("row 1", all)
 	columns, lacking := j.columnsOf(whole)
-	if lacking == nil && j.Sheet == "" {
+	keyed := slices.DeleteFunc(slices.Clone(all), func(m member) bool { return !j.isRow(m) })
+	// A list within a row, such as a ticket's replies, is part of that row.
+	lists := listsIn("", slices.DeleteFunc(slices.Clone(all), j.isRow), deepestList)
+	fitting := slices.DeleteFunc(slices.Clone(lists), func(list member) bool { return !j.holdsRows(list) })
+	switch {
+	case j.Sheet != "" || len(fitting) > 1 || (len(fitting) == 1 && (lacking == nil || len(keyed) > 0)):
+		return j.readNamed(slices.Concat(fitting, keyed))
+	case lacking == nil:
 		if cell, _ := lookUp(whole, columns[0]); cell.nested() {
 			return j.readColumns(all)
 		}
 		return j.add(whole)
-	}
-	if lists := listsIn("", all, deepestList); slices.ContainsFunc(lists, j.holdsRows) {
-		return j.readList(lists)
-	}
-	if slices.ContainsFunc(all, j.isRow) {
+	case len(fitting) == 1:
+		for _, list := range lists {
+			if list.name != fitting[0].name {
+				j.count("lists without the columns, left out", list.name)
+			}
+		}
+		return j.readList(fitting[0].value)
+	case len(keyed) > 0:
 		return j.readKeyed(all)
 	}
-	var split struct {
-		Columns []json.RawMessage
-		Data    [][]json.RawMessage
-	}
+	var split splitTable
 	if json.Unmarshal(value, &split) == nil && len(split.Columns) > 0 && len(split.Data) > 0 {
-		return j.readSplit(split.Columns, split.Data)
+		return j.readSplit(split)
 	}
 	// No rows have the columns, so name those of the likeliest row.
-	for _, list := range listsIn("", all, deepestList) {
-		_, lacking = j.columnsOf(rowOf("", members(members(list.value)[0].value)))
+	if len(lists) > 0 {
+		_, lacking = j.columnsOf(rowOf("", members(members(lists[0].value)[0].value)))
 	}
 	return lacking
 }
@@ -68,29 +77,26 @@ func (j *jsonRows) holdsRows(list member) bool {
 	return slices.ContainsFunc(members(list.value), j.isRow)
 }
 
-// readList reads the one list that has the columns, or the one that was named as the sheet.
-func (j *jsonRows) readList(lists []member) error {
-	var fitting []member
-	var names, others []string
-	for _, list := range lists {
-		if j.holdsRows(list) {
-			names = append(names, list.name)
+// readNamed reads the one of some members that was named as the sheet.
+func (j *jsonRows) readNamed(choices []member) error {
+	var names []string
+	for _, m := range choices {
+		names = append(names, m.name)
+		if j.Sheet == "" || Fold(j.Sheet) != Fold(m.name) {
+			continue
 		}
-		if slices.Contains(names, list.name) && (j.Sheet == "" || Fold(j.Sheet) == Fold(list.name)) {
-			fitting = append(fitting, list)
-		} else {
-			others = append(others, list.name)
+		if isList(m.value) {
+			return j.readList(m.value)
 		}
+		j.Sheet = ""
+		return j.readHolder(m.value)
 	}
-	if len(fitting) != 1 {
-		return fmt.Errorf("the lists that have the columns are %.300s; name one with --sheet (sheet in a spec)",
-			strings.Join(names, ", "))
-	}
-	if len(others) > 0 && j.Sheet == "" {
-		j.note("the rows are those under %s; the lists without the columns were left out: %.300s",
-			fitting[0].name, strings.Join(others, ", "))
-	}
-	for i, m := range members(fitting[0].value) {
+	return fmt.Errorf("the parts of it that have the columns are %.300s; name one with --sheet (sheet in a spec), "+
+		"or give --input jsonl if the whole line is one row", cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+func (j *jsonRows) readList(list json.RawMessage) error {
+	for i, m := range members(list) {
 		if err := j.addValue(fmt.Sprint("row ", i+1), m.value); err != nil {
 			return err
 		}
@@ -135,12 +141,9 @@ func (j *jsonRows) readColumns(columns []member) error {
 			rows[cell.name] = append(rows[cell.name], member{column.name, cell.value})
 		}
 	}
-	counting := true
+	indexed := !areRowNumbers(keys)
 	for i, key := range keys {
-		counting = counting && key == strconv.Itoa(i)
-	}
-	for i, key := range keys {
-		if !counting {
+		if indexed {
 			rows[key] = withKey("index", key, rows[key])
 		}
 		if err := j.add(rowOf(fmt.Sprint("row ", i+1), rows[key])); err != nil {
@@ -150,20 +153,43 @@ func (j *jsonRows) readColumns(columns []member) error {
 	return nil
 }
 
-// readSplit reads {"columns": […], "data": [[…], …]}.
-func (j *jsonRows) readSplit(names []json.RawMessage, data [][]json.RawMessage) error {
-	for i, values := range data {
+// splitTable is what pandas writes with orient="split".
+type splitTable struct {
+	Columns, Index []json.RawMessage
+	Data           [][]json.RawMessage
+}
+
+func (j *jsonRows) readSplit(split splitTable) error {
+	var keys []string
+	for _, key := range split.Index {
+		keys = append(keys, jsonCell(key).Text)
+	}
+	indexed := len(keys) == len(split.Data) && !areRowNumbers(keys)
+	for i, values := range split.Data {
 		place := fmt.Sprint("row ", i+1)
-		if len(values) > len(names) {
-			return fmt.Errorf("%s has %d values, and there are %d columns", place, len(values), len(names))
+		if len(values) > len(split.Columns) {
+			return fmt.Errorf("%s has %d values, and there are %d columns", place, len(values), len(split.Columns))
 		}
 		var all []member
 		for k, value := range values {
-			all = append(all, member{jsonCell(names[k]).Text, value})
+			all = append(all, member{jsonCell(split.Columns[k]).Text, value})
+		}
+		if indexed {
+			all = withKey("index", keys[i], all)
 		}
 		if err := j.add(rowOf(place, all)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// areRowNumbers reports whether some keys only count from 0, and so are not worth a column.
+func areRowNumbers(keys []string) bool {
+	for i, key := range keys {
+		if key != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
 }

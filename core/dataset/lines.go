@@ -88,8 +88,19 @@ func isHeader(rows []candidate, i int) bool {
 		return i == 0 && len(rows) > 1
 	}
 	below := rows[i+1:]
-	otherWidth := func(row candidate) bool { return len(row.cells) != width }
-	return !rows[i].prose || (len(below) > 0 && !slices.ContainsFunc(below, otherWidth))
+	alike := 0
+	for _, row := range below {
+		if len(row.cells) == width || (len(row.cells) > 1 && !rows[i].prose && (i == 0 || !row.prose)) {
+			alike++
+		}
+	}
+	switch {
+	case rows[i].prose:
+		return len(below) > 0 && alike == len(below)
+	case i == 0:
+		return 2*alike >= len(below)
+	}
+	return len(below) > 0 && 2*alike > len(below)
 }
 
 // hasTableShape reports whether most rows have the same number of cells, split at separators that no

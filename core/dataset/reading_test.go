@@ -60,6 +60,8 @@ func TestLinesAndTablesAreNotTakenForEachOther(t *testing.T) {
 	for content, want := range map[string][]string{
 		"Hello, world\nYes, it is\n":             {"Hello, world", "Yes, it is"},
 		"Call, text, or write\nThank you\n":      {"Call, text, or write", "Thank you"},
+		"one\ncall,text\nthree\n":                {"one", "call,text", "three"},
+		"id,text,n\n1, \"a, b\"\n":               {"a, b"},
 		"one\ntext\nthree\n":                     {"one", "text", "three"},
 		"It cost 1,000 euros\nWhy\nWho knows\n":  {"It cost 1,000 euros", "Why", "Who knows"},
 		"Ticket export\nid,text\n1,one\n2,two\n": {"one", "two"},
@@ -88,8 +90,11 @@ func TestNoRowIsMergedOrDroppedWithoutAWord(t *testing.T) {
 		{"a.tsv", "text\n\"open\nshut\"\nnext\n", 2, "span several lines, each of which could be a row: 1"},
 		{"a.csv", "id,text\n1,\"open\n2,shut\"\n", 1, "span several lines"},
 		{"a.csv", "Title\n\nid,text\n1,a\n", 1, "above the header, left out: 2"},
-		{"a.json", `{"rows": [{"text": "a"}], "users": [{"id": 1}]}`, 1, "left out: users"},
+		{"a.json", `{"rows": [{"text": "a"}], "users": [{"id": 1}]}`, 1, "left out: 1, the first at users"},
 		{"a.csv", "id,text\n1,\"two\nlines\"\n", 1, ""},
+		{"a.csv", "id,text\n1,\"open\n2,one, more\n3,shut\"\n", 1, "span several lines"},
+		{"a.json", `{"T1": {"text": "a"}, "T2": {"text": "b", "replies": [{"text": "c"}]}, "T3": {"text": "d"}}`, 3, ""},
+		{"a.xlsx", workbookFile(t, [][]any{{"text"}, {"a"}}, [][]any{{"body"}, {"b"}}), 1, "the first at Sheet2"},
 	} {
 		got, notes, err := wanted(&Table{Name: c.name}, strings.NewReader(c.content))
 		if err != nil || len(got) != c.rows || !strings.Contains(notes, c.note) || (c.note == "") != (notes == "") {
@@ -129,6 +134,9 @@ func TestAWorkbookGivesStoredValuesAndISODates(t *testing.T) {
 		{46085.75, 0, "dd/mm/yyyy", "2026-03-04T18:00:00"},
 		{0.395833333333333, 20, "", "09:30:00"},
 		{1.5, 0, "[h]:mm", "36:00:00"},
+		{-0.125, 46, "", "-03:00:00"},
+		{12.5, 0, "#,##0.00 USD", "12.5"},
+		{0.5, 0, "hh:mm:ss.000", "12:00:00"},
 		{"007", 14, "", "007"},
 		{"1.10", 2, "", "1.10"},
 		{int64(1234567890123456789), 11, "", "1234567890123456789"},
@@ -187,4 +195,16 @@ func TestAParquetFilesOwnLabelNamesComeBeforeTheSpecsValues(t *testing.T) {
 	if want := []int{1, 0}; !reflect.DeepEqual(got.Labels, want) {
 		t.Errorf("got the labels %v, want %v", got.Labels, want)
 	}
+}
+
+func TestARowOfDataIsNotTakenForTheHeader(t *testing.T) {
+	for _, content := range []string{
+		"#,kind,body\n1,text,a\n", "id, kind, body\n1,text,a\n", "id,kind,body,\n1,text,a,a remark\n",
+		",kind,body\n1,text,a\n", "id,kind\n1,mail\n\n2,text\n", "kind\nmail\ntext\nphone\n",
+	} {
+		_, _, err := wanted(&Table{Name: "a.csv"}, strings.NewReader(content))
+		check.Fails(t, err, `there is no column "text"`, "is the header, give --header-row")
+	}
+	_, _, err := wanted(&Table{Name: "a.json"}, strings.NewReader(`{"text": "A title", "rows": [{"text": "a"}]}`))
+	check.Fails(t, err, "--sheet")
 }

@@ -71,6 +71,15 @@ func (r *records) parse(lazy bool) ([]string, error) {
 	return r.csv.Read()
 }
 
+// parseSpaced reads the last record again, for the case that it has a space before a quoted cell.
+func (r *records) parseSpaced() (cells []string, ok bool) {
+	usual := r.csv.TrimLeadingSpace
+	defer func() { r.csv.TrimLeadingSpace = usual }()
+	r.csv.TrimLeadingSpace = true
+	cells, err := r.parse(false)
+	return cells, err == nil
+}
+
 // firstLineAlone takes only the first line of the last record, and its quotation marks as characters.
 func (r *records) firstLineAlone() []string {
 	r.text.unread(r.taken[1:]...)
@@ -102,9 +111,12 @@ func (r *records) next() (cells []string, openQuote bool, _ error) {
 	switch lines := len(r.taken); {
 	case unquoted && (malformed || errors.Is(err, errLongRow) && lines > 1):
 		return r.firstLineAlone(), false, nil
-	case r.csv.Comma == '\t' && !r.quoting && r.looksLikeRows():
+	case r.csv.Comma == '\t' && !r.quoting && r.looksLikeRows() && !slices.ContainsFunc(r.taken, r.isTooWide):
 		return r.firstLineAlone(), true, nil
 	case errors.Is(err, csv.ErrBareQuote):
+		if cells, spaced := r.parseSpaced(); spaced {
+			return cells, false, nil
+		}
 		// A mark in the middle of a cell, as in 5" disk, can mean only itself.
 		if cells, lazyErr := r.parse(true); lazyErr == nil && len(r.taken) == lines {
 			return cells, false, nil
@@ -132,9 +144,11 @@ func (r *records) looksLikeRows() bool {
 	for i, line := range r.taken {
 		cells := len(r.split(line))
 		atAnEnd := i == 0 || i == len(r.taken)-1
-		if cells > r.width || (atAnEnd && cells < r.width) || (filled(line) && cells == 1 && r.width > 1) {
+		if (atAnEnd && cells < r.width) || (filled(line) && cells == 1 && r.width > 1) {
 			return false
 		}
 	}
 	return true
 }
+
+func (r *records) isTooWide(line string) bool { return len(r.split(line)) > r.width }

@@ -73,6 +73,7 @@ func (t *Table) chooseSheet(book *workbook) (chosen string, first []candidate, _
 			fitting = append(fitting, sheet)
 			first = rows
 		case isMissingColumn(err):
+			t.count("sheets without the columns, left out", sheet)
 			fault = cmp.Or(fault, fmt.Errorf("sheet %s: %w", sheet, err))
 		case !errors.Is(err, errEmpty):
 			return "", nil, err

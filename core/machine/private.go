@@ -38,29 +38,63 @@ func (m *Model) eachText(visit func(*SavedText)) {
 	}
 }
 
+const standInForm = "(private row %d)"
+
+func standIn(number int) string { return fmt.Sprintf(standInForm, number) }
+
+// IsStandIn reports whether a text has the form of a stand-in.
+func IsStandIn(text string) bool {
+	var number int
+	_, err := fmt.Sscanf(text, standInForm, &number)
+	return err == nil && text == standIn(number)
+}
+
+// NewStandIns returns a function that gives stand-ins which the model has not used.
+func (m *Model) NewStandIns() func() string {
+	used := map[string]bool{}
+	for name := range m.private {
+		used[name] = true
+	}
+	m.eachText(func(t *SavedText) { used[t.StandIn] = true })
+	number := 0
+	return func() string {
+		for number++; used[standIn(number)]; {
+			number++
+		}
+		return standIn(number)
+	}
+}
+
+// HasPrivate reports whether the model was made with texts that are private.
+func (m *Model) HasPrivate() bool {
+	found := len(m.private) > 0
+	m.eachText(func(t *SavedText) { found = found || t.StandIn != "" })
+	return found
+}
+
 // MarkPrivate gives a stand-in to each of the model's texts that is among the items.
 func (m *Model) MarkPrivate(items map[plugin.Item]bool) {
 	standIns := map[plugin.Item]string{}
 	m.eachText(func(t *SavedText) {
 		if items[t.Item()] && standIns[t.Item()] == "" {
-			standIns[t.Item()] = fmt.Sprintf("(private row %d)", len(standIns)+1)
+			standIns[t.Item()] = standIn(len(standIns) + 1)
 		}
 		t.StandIn = standIns[t.Item()]
 	})
 }
 
-// inheritPrivate marks the texts that were private in the model which this one was refitted from,
-// including those that an earlier refit had dropped.
-func (m *Model) inheritPrivate(from *Model) {
+// inheritPrivate marks the texts that are private in the model which this one was refitted from, or among
+// those that the refit was given. That includes those which an earlier refit had dropped.
+func (m *Model) inheritPrivate(from *Model, given []SavedText) {
 	standIns := map[plugin.Item]string{}
-	for standIn, texts := range from.private {
-		standIns[plugin.Item{Text: texts[0], Text2: texts[1]}] = standIn
-	}
-	from.eachText(func(t *SavedText) {
+	for _, t := range slices.Concat(given, from.Support, from.Landmarks) {
 		if t.StandIn != "" {
 			standIns[t.Item()] = t.StandIn
 		}
-	})
+	}
+	for name, texts := range from.private {
+		standIns[plugin.Item{Text: texts[0], Text2: texts[1]}] = name
+	}
 	m.eachText(func(t *SavedText) { t.StandIn = standIns[t.Item()] })
 	m.private = from.private
 	m.PrivateKernel = from.PrivateKernel

@@ -111,7 +111,7 @@ func (m *Model) Refit(ctx context.Context, session *host.Session, texts []SavedT
 	}
 	next.Training.Blend = blend
 	next.Training.Corrected = true
-	next.inheritPrivate(m)
+	next.inheritPrivate(m, texts)
 	return next, counts, next.AddChecks(ctx, features, c)
 }
 

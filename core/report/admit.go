@@ -99,7 +99,7 @@ func (t Target) checkLedger() error {
 }
 
 // checkSameWork refuses a folder whose results are of another experiment: one with another name, or
-// with none of the same labels. An edited spec is the same experiment.
+// with mostly other labels. An edited spec is the same experiment.
 func (t Target) checkSameWork(next *result.Summary) error {
 	old, err := t.oldSummary()
 	if old == nil {
@@ -112,13 +112,17 @@ func (t Target) checkSameWork(next *result.Summary) error {
 	if old.Name != next.Name {
 		return refusal("%s holds the results of %q, and these are of %q", t.Folder.Dir, old.Name, next.Name)
 	}
+	isSpec := func(r result.Run) bool { return t.isInput(path.Join(r.Dir, result.SpecFile)) }
+	if len(old.Runs) > 1 && slices.ContainsFunc(old.Runs, isSpec) {
+		return refusal("%s holds the whole sweep that this run is from", t.Folder.Dir)
+	}
 	labels := old.Labels
 	if labels == nil {
 		support, _ := result.ReadTable[trace.Support](t.Folder.In(left[0].Dir), result.SupportFile)
 		labels = support.Labels
 	}
-	shared := slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(next.Labels, label) })
-	if !shared && len(labels) > 0 && len(next.Labels) > 0 {
+	shared := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return !slices.Contains(next.Labels, label) })
+	if 2*len(shared) < min(len(labels), len(next.Labels)) {
 		return refusal("%s holds the results of another task, with the label %q", t.Folder.Dir, labels[0])
 	}
 	return nil

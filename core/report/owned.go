@@ -65,9 +65,11 @@ func (t Target) guessWritten() (written, error) {
 	if err != nil {
 		return written{}, err
 	}
-	for _, name := range []string{result.SummaryFile, result.TableFile} {
-		drawn[name], _ = t.Folder.ReadFile(name) // one that cannot be read matches nothing
+	data, err := old.Files()
+	if err != nil {
+		return written{}, err
 	}
+	maps.Copy(drawn, data)
 	w := written{Files: map[string][]string{}, guessed: true}
 	for name, content := range drawn {
 		w.Files[name] = []string{result.Checksum(content)}

@@ -142,6 +142,15 @@ func Latest(f Folder) (*Summary, error) {
 	return s, nil
 }
 
+// LaterFailure returns a note if the folder's results are not those of its last command.
+func LaterFailure(f Folder) []string {
+	if !f.In(UnfinishedDir).Has(SummaryFile) {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s has its last good results; a later command did not finish, and its report is in %s",
+		f.Dir, f.Path(UnfinishedDir))}
+}
+
 var plainID = regexp.MustCompile(`^[0-9a-f]{1,64}$`)
 
 // Check checks what a summary that was read refers to. One with no variants becomes that of a single one.
@@ -151,6 +160,9 @@ func (s *Summary) Check() error {
 		for _, r := range s.Runs {
 			s.Variants[0].Runs = append(s.Variants[0].Runs, r.ID)
 		}
+	}
+	if len(s.Variants) == 0 {
+		return errors.New("it has no runs")
 	}
 	outside := func(i int) bool { return i < 0 || i >= len(s.Variants) }
 	for _, r := range s.Runs {

@@ -8,7 +8,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/langkern/langkern/core/dataset"
 	"github.com/langkern/langkern/core/host"
@@ -16,12 +18,21 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/core/tally"
 )
 
 // FormerID returns a repeat's ID of version 1. It returns "" if a run under that ID would have another
-// result: because the code has changed since, or because it learned from evaluation rows.
+// result: because the code has changed since, or it learned from evaluation rows or from misread ones.
 func (p *Plan) FormerID(repeat int) string {
 	if identity.Method != 1 || !p.firstCode || len(p.shared) > 0 {
+		return ""
+	}
+	for key, data := range p.Data {
+		if key != spec.EvalKey && mayBeReadOtherwise(data) {
+			return ""
+		}
+	}
+	if slices.ContainsFunc(p.pools, func(one pool) bool { return mayBeReadOtherwise(one.data) }) {
 		return ""
 	}
 	s := p.Spec.Repeat(repeat)
@@ -45,6 +56,12 @@ func (p *Plan) FormerID(repeat int) string {
 	content, _ := json.Marshal(s) // it was decoded from JSON
 	sum := sha256.Sum256(content)
 	return hex.EncodeToString(sum[:6])
+}
+
+// mayBeReadOtherwise reports whether a file could have given other rows under an ID of version 1, which
+// has only the file's checksum. Every such file now has a note, but for a workbook with rounded numbers.
+func mayBeReadOtherwise(data *dataset.Data) bool {
+	return len(data.Notes) > 0 || strings.HasPrefix(strings.ToLower(filepath.Ext(data.Name)), ".xls")
 }
 
 // formerMember is the [memberRule] of version 1.
@@ -99,7 +116,7 @@ func (s *Sweep) SummaryIn(f result.Folder) (result.Summary, error) {
 		}
 		// A result takes the ID of the first run that keeps it, and is no other's after that.
 		finished, err := result.Read[result.Finished](f.In(result.RunDir(former.id)), result.RunFile)
-		if err == nil && finished.ID != r.ID && (finished.ID != former.id || former.redo) {
+		if err == nil && finished.ID != r.ID && (finished.ID != former.id || former.redo || !s.sameRows(f, i, finished)) {
 			continue
 		}
 		summary.Runs[i].Dir = result.RunDir(former.id)
@@ -108,16 +125,10 @@ func (s *Sweep) SummaryIn(f result.Folder) (result.Summary, error) {
 	return summary, nil
 }
 
-// markFormerUnpriced marks the calls of a result that did not count those without a price, if one of
-// its services had none.
-func (r *run) markFormerUnpriced() {
-	then, err := result.Read[result.Provenance](r.folder, result.ProvenanceFile)
-	if err != nil {
-		return
-	}
-	for _, c := range then.Components {
-		if slices.Contains(r.services, c.Key) && !(host.Choice{Options: c.Options}).HasPrice(r.used[c.Key].Kind) {
-			r.Usage.UnpricedCalls = r.Usage.Calls
-		}
-	}
+// sameRows reports whether a result under run i's former ID was scored on the rows as they are now read.
+func (s *Sweep) sameRows(f result.Folder, i int, finished *result.Finished) bool {
+	run := finished.Run
+	run.Dir = result.RunDir(finished.ID)
+	then, err := tally.IdentityOf(f, result.Variant{}, []result.Run{run})
+	return err == nil && identity.CheckSameRows(then, s.Summary.Variants[s.Jobs[i].Variant].Identity) == nil
 }

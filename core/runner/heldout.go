@@ -32,7 +32,7 @@ func plainForm(text string) string {
 	if len(words) == 0 {
 		return folded
 	}
-	return strings.Join(words, " ")
+	return strings.Join(words, "")
 }
 
 func plainItem(item plugin.Item) plugin.Item {

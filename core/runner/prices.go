@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/spec"
 )
 
@@ -41,4 +43,41 @@ func (s *Sweep) checkBudget() error {
 		return s.experiment.Errorf("budget.dollars", "cannot be kept, since %s", NoPrice(s.Unpriced))
 	}
 	return nil
+}
+
+// checkLedger refuses a budget in dollars for a folder on which an unknown amount has been spent.
+func (s *Sweep) checkLedger(f result.Folder) error {
+	if s.experiment.Budget.Dollars == nil {
+		return nil
+	}
+	ledger, err := result.OpenLedger(f)
+	if err != nil {
+		return &result.FolderError{Err: err}
+	}
+	total, _ := ledger.Spent("")
+	if total.UnpricedCalls > 0 {
+		return s.experiment.Errorf("budget.dollars", "cannot be kept, since %d calls for %s were made with no price; "+
+			"choose another folder with --out, where the replies in the cache cost nothing", total.UnpricedCalls, f.Dir)
+	}
+	return nil
+}
+
+// markOtherPrices marks the calls of an earlier result as unpriced, if one of its services had another
+// price then, or none. Its dollars would otherwise pass a gate that today's price fails.
+func (r *run) markOtherPrices() {
+	then, err := result.Read[result.Provenance](r.folder, result.ProvenanceFile)
+	if err != nil {
+		return
+	}
+	for _, c := range then.Components {
+		now := r.used[c.Key]
+		if now == nil || !now.Traits().Service {
+			continue
+		}
+		before, _ := host.Choice{Options: c.Options}.Controls()
+		after, _ := now.Choice.Controls()
+		if before.Price != after.Price {
+			r.Usage.UnpricedCalls = r.Usage.Calls
+		}
+	}
 }

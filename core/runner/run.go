@@ -127,9 +127,9 @@ func (r *run) execute(ctx context.Context, earlier *result.Finished) (err error)
 // keep lets an earlier result stand for the run.
 func (r *run) keep(earlier *result.Finished) error {
 	r.Adopt(earlier.Run)
+	r.markOtherPrices()
 	r.progress("already done", 1, 1)
 	if earlier.ID != r.ID && r.folder.Has(result.RunFile) {
-		r.markFormerUnpriced()
 		// From now on the result has the full identity, so a later change of code or weights is seen.
 		if err := result.Finish(r.folder, r.Run, r.revisions); err != nil {
 			return err

@@ -118,7 +118,7 @@ func (s *Sweep) Run(ctx context.Context, o Options) (*result.Summary, error) {
 // target with the sweep's inputs.
 func (s *Sweep) Admit(target report.Target) (result.Summary, report.Target, error) {
 	target.Inputs = outfile.Stat(slices.Concat(s.experiment.Files(), slices.Collect(maps.Keys(s.files)))...)
-	if err := s.checkEarlier(target.Folder); err != nil {
+	if err := errors.Join(s.checkEarlier(target.Folder), s.checkLedger(target.Folder)); err != nil {
 		return result.Summary{}, target, err
 	}
 	summary, err := s.SummaryIn(target.Folder)

@@ -64,7 +64,8 @@ func (s Starter) YAML() ([]byte, error) {
 			columns = append(columns, scalar(column))
 		}
 		last := len(columns) - 1
-		line("  eval: {file: %s, text: [%s], label: %s}", scalar(s.Eval.File), strings.Join(columns[:last], ", "), columns[last])
+		line("  eval: {file: %s, text: [%s], label: %s%s}",
+			scalar(s.Eval.File), strings.Join(columns[:last], ", "), columns[last], readingKeys(*s.Eval))
 	}
 	example := map[bool]string{true: "[A first text., A second text.]", false: "A real example."}[s.Pair || (s.Eval != nil && s.Eval.Pairs())]
 	line("\n# Examples of your own join those that the model writes.\n# seeds:\n#   texts:\n#     %s: [%s]", scalar(s.Labels[0].Name), example)
@@ -83,4 +84,17 @@ func (s Starter) YAML() ([]byte, error) {
 		return nil, errors.New(fault.Key + ": " + fault.Message)
 	}
 	return []byte(out.String()), err
+}
+
+// readingKeys returns the keys that say how a file is read, each after a comma.
+func readingKeys(source dataset.Source) (keys string) {
+	for _, key := range [][2]string{{"sheet", source.Sheet}, {"encoding", source.Encoding}, {"delimiter", source.Delimiter}} {
+		if key[1] != "" {
+			keys += fmt.Sprintf(", %s: %s", key[0], scalar(key[1]))
+		}
+	}
+	if source.HeaderRow != nil {
+		keys += fmt.Sprint(", header_row: ", *source.HeaderRow)
+	}
+	return keys
 }

@@ -84,6 +84,8 @@ func Compare(before, after result.Folder) (_ *result.Summary, notes []string, _ 
 			notes = append(notes, fmt.Sprintf("Not compared: %s has no scored run on one side", v.Title()))
 			continue
 		}
+		notes = append(notes, old.shortfall()...)
+		notes = append(notes, now.shortfall()...)
 		if err := addComparison(out, old, now); err != nil {
 			return nil, nil, err
 		}
@@ -93,6 +95,9 @@ func Compare(before, after result.Folder) (_ *result.Summary, notes []string, _ 
 		if !matched[j] {
 			notes = append(notes, fmt.Sprintf("Not compared: %s is only in %s", v.Title(), before.Dir))
 		}
+	}
+	for _, f := range []result.Folder{before, after} {
+		notes = append(notes, result.LaterFailure(f)...)
 	}
 	if len(differences) > 0 {
 		notes = append(notes, "The two differ in "+listSome(differences))
@@ -109,6 +114,15 @@ type side struct {
 }
 
 func (s side) isScored() bool { return len(s.runs) > 0 && s.runs[0].Score != nil }
+
+// shortfall returns a note if some of the side's runs have not finished.
+func (s side) shortfall() []string {
+	if len(s.runs) == len(s.variant.Runs) {
+		return nil
+	}
+	return []string{fmt.Sprintf("Only %d of the %d runs of %s have finished in %s",
+		len(s.runs), len(s.variant.Runs), s.variant.Title(), s.folder.Dir)}
+}
 
 // differences names what was changed from one side to the other, where both have a full record.
 func (s side) differences(after side) []string {

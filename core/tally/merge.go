@@ -78,6 +78,9 @@ func readShards(shards []result.Folder) (whole *result.Summary, entries map[stri
 			return nil, nil, &result.FolderError{Err: fmt.Errorf("%s %w", f.Dir, err)}
 		}
 		for _, r := range s.Runs {
+			if s.Aside && r.Status == result.Stopped {
+				r.Error = "its shard's last command stopped before it was done"
+			}
 			if entries[r.ID].Status != result.Done {
 				entries[r.ID] = r
 			}
@@ -137,8 +140,8 @@ func terms(s *result.Summary) (out []any) {
 
 // find returns a run from the first folder that has it whole. entry is the run as its shard listed it.
 func find(folders []result.Folder, r, entry result.Run) (*result.Finished, result.Folder, error) {
-	if entry.Status == result.Failed {
-		// Whatever its folder holds is from before the failure, and may have had other weights.
+	if entry.Error != "" && entry.Error != MissingRun {
+		// Whatever its folder holds is from before that command, and may have had other weights.
 		return nil, result.Folder{}, nil
 	}
 	for _, f := range folders {

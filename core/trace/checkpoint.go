@@ -16,8 +16,9 @@ import (
 	"github.com/langkern/langkern/core/svg"
 )
 
-// CheckpointFormat is the version of the checkpoints that this build writes.
-const CheckpointFormat = 1
+// CheckpointFormat is the version of the checkpoints that this build writes. Version 1 has its fits as
+// plain JSON, where version 2 packs them.
+const CheckpointFormat = 2
 
 // Checkpoint is a run between two steps. It holds every vector and weight exactly, so going on from
 // it repeats no call. It is stored as a zip file, whose checksums cover each byte that is read.

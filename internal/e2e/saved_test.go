@@ -215,6 +215,13 @@ func TestMergeRefusesShardsThatLoadedDifferentWeights(t *testing.T) {
 	retrain()
 	_, err := a.do("", "merge", first, shard("2/2"), "--out", a.folder())
 	check.Fails(t, err, "exit status 2", "different weights: features.0.embedder")
+
+	// The first shard still holds its run with the old weights, but has been asked for a new one.
+	_, err = a.do("", "run", offline, "--shard", "1/2", "--set", "sweep.grid.chain.steps=[1, 2]", "--out", first,
+		"--set", "features=[{embedder: {plugin: local, model: "+bert+"}}]", "--set", "budget.tokens=0", "--cache=off")
+	check.Fails(t, err, "exit status 4")
+	_, err = a.do("", "merge", first, "--out", a.folder())
+	check.Fails(t, err, "exit status 1", "last command stopped")
 }
 
 func TestARunThatHadNoPriceMissesALaterGateInDollars(t *testing.T) {
@@ -225,4 +232,10 @@ func TestARunThatHadNoPriceMissesALaterGateInDollars(t *testing.T) {
 	priced := s.writer("openai", "openai", "price: {input: 1000, output: 1000}")
 	_, err := a.do("", "run", remote, "--out", out, "--set", priced, "--set", "thresholds=[dollars <= 0.01]")
 	check.Fails(t, err, "exit status 3", "while a service had no price")
+	_, err = a.do("", "run", remote, "--out", out, "--set", priced, "--set", "budget.dollars=100")
+	check.Fails(t, err, "exit status 2", "were made with no price")
+
+	out = a.succeed("run", remote, "--cache=off", "--set", s.writer("openai", "openai", "price: {input: 0.001, output: 0.001}"))
+	_, err = a.do("", "run", remote, "--out", out, "--set", priced, "--set", "thresholds=[dollars <= 0.01]")
+	check.Fails(t, err, "exit status 3", "no price or another one")
 }

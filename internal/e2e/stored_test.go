@@ -126,3 +126,38 @@ func TestARunsIDAndItsResultChangeOnlyTogether(t *testing.T) {
 		t.Errorf("with another name and some defaults written out, the ID is %s, want %s", same.ID, f.ID)
 	}
 }
+
+func TestAStoredRunThatWasScoredOnMisreadRowsIsDoneAgain(t *testing.T) {
+	t.Parallel()
+	out := result.Folder{Dir: t.TempDir()}
+	check.OK(t, os.CopyFS(out.Dir, os.DirFS("testdata/stored/sweep-1")))
+	stored := out.In(check.Must(result.Open(out))(t).Runs[0].Dir)
+	table := check.Must(result.ReadTable[trace.Prediction](stored, result.PredictionsFile))(t)
+	table.Rows[0].Text += "\nand the row after it"
+	check.OK(t, result.WriteTable(stored, result.PredictionsFile, table.Rows, trace.LabelsMetadata(table.Labels)))
+	output := check.Must(newAccount(t).do("", "run", "testdata/stored/sweep-1.yaml", "--out", out.Dir))(t)
+	if strings.Contains(output, "already done") {
+		t.Errorf("the run was kept:\n%s", output)
+	}
+}
+
+func TestAStoredCheckpointOfFormat2Resumes(t *testing.T) {
+	t.Parallel()
+	out := t.TempDir()
+	check.OK(t, os.CopyFS(out, os.DirFS("testdata/stored/checkpoint-2")))
+	s := planned(t, "quickstart-offline", "features.0.embedder.dimensions=32", "chain.count=2", "chain.steps=6")
+	resumed := finished{dir: filepath.Join(complete(t, s, out), s.Summary.Runs[0].Dir)}
+	if log := logs(t, out); !strings.Contains(log, `"steps":3,`) || len(resumed.proposals(t)) < 12 {
+		t.Errorf("it did not resume after 3 steps, or did not finish: %s", log)
+	}
+}
+
+func TestAStoredModelStillFindsItsPrivateTexts(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	const dir = "testdata/stored/private-1"
+	output := check.Must(a.do("a fine film\n", "predict", dir, "--explain", "100"))(t)
+	if !strings.Contains(output, "Pemberton") || strings.Contains(output, "(private row") {
+		t.Errorf("got %s, want the private rows' own texts", output)
+	}
+}

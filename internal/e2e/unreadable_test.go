@@ -102,3 +102,14 @@ func TestThePageSaysThatATextIsUnreadable(t *testing.T) {
 		t.Errorf("got %q and %q, want a label and no notice", label, page.texts("#unreadable"))
 	}
 }
+
+func TestPredictCountsUnreadableRowsAndLeavesTheirAnswersEmpty(t *testing.T) {
+	t.Parallel()
+	f := run(t, withUnreadableTexts(t))
+	output := check.Must(newAccount(t).do("my parcel is lost\n"+thai+"\n", "predict", f.dir))(t)
+	for _, want := range []string{thai + ",,,\n", "Rows classified: 1.", "not read: 1, the first at line 2", classify.UnreadableAdvice} {
+		if !strings.Contains(output, want) {
+			t.Errorf("got %s, want it to have %q", output, want)
+		}
+	}
+}
