@@ -34,7 +34,8 @@ func (m *Model) readPrivate() error {
 	var private machine.PrivateTexts
 	err = json.Unmarshal(content, &private)
 	if private.Format > machine.ModelFormat {
-		return fmt.Errorf("%s has format %d, and this langkern reads up to %d; upgrade it", path, private.Format, machine.ModelFormat)
+		return fmt.Errorf("%s has format %d, and this langkern reads up to %d; upgrade it", path, private.Format,
+			machine.ModelFormat)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is damaged: %w", path, err)

@@ -48,7 +48,8 @@ The default is an SVM with an RBF kernel, gamma scale and C = 1.`,
 				return err
 			}
 			if cut := dataset.Align(train, test); cut > 0 {
-				a.complain(fmt.Sprintf("Note: features that %s lacks were left out of %s, in %d of its rows.", args[0], testFile, cut))
+				a.complain(fmt.Sprintf("Note: features that %s lacks were left out of %s, in %d of its rows.",
+					args[0], testFile, cut))
 			}
 			var fitted *runner.Fitted
 			err = a.withRunner(cmd.Context(), func(r *runner.Runner) (err error) {
@@ -65,7 +66,8 @@ The default is an SVM with an RBF kernel, gamma scale and C = 1.`,
 				a.complain("The solver ended as " + string(fitted.Stop) + ", so this is not the optimum. A smaller C, or features of about unit size, usually helps.")
 			}
 			if testFile == "" {
-				a.complain("These scores are on the training rows, so they say how well it fits and not how well it predicts; for that, give --test.")
+				a.complain("These scores are on the training rows, so they say how well it fits and not how well it " +
+					"predicts; for that, give --test.")
 			}
 			out := json.NewEncoder(a.stdout)
 			out.SetIndent("", "  ")

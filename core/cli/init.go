@@ -53,7 +53,8 @@ func (a *app) initCommand() *cobra.Command {
 			if err := checkOptions(eval.Options); err != nil {
 				return err
 			}
-			if eval.File == "" && (len(eval.Text)+len(eval.Label)+len(eval.Sheet) > 0 || eval.Options != dataset.Options{}) {
+			hasReadingFlags := len(eval.Text)+len(eval.Label)+len(eval.Sheet) > 0 || eval.Options != dataset.Options{}
+			if eval.File == "" && hasReadingFlags {
 				return badInput("--text, --label-column and the like say how to read --eval, which is not given")
 			} else if eval.File != "" {
 				if s.Eval, err = a.checkEval(cmd.Context(), eval, s, filepath.Dir(path)); err != nil {
@@ -135,7 +136,9 @@ func (a *app) askFor(ctx context.Context, s *spec.Starter) (err error) {
 }
 
 // checkEval reads the file, so that a fault shows now, and returns it as a spec in dir would name it.
-func (a *app) checkEval(ctx context.Context, source dataset.Source, s spec.Starter, dir string) (*dataset.Source, error) {
+func (a *app) checkEval(
+	ctx context.Context, source dataset.Source, s spec.Starter, dir string,
+) (*dataset.Source, error) {
 	if len(source.Text) > 2 || (s.Pair && len(source.Text) == 1) {
 		return nil, errors.New("give --text once, or twice for pairs")
 	}

@@ -26,8 +26,10 @@ type inputFlags struct {
 // optionFlags adds the flags that settle how a table is read.
 func optionFlags(cmd *cobra.Command, o *dataset.Options) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.Encoding, "encoding", "", "the `NAME` of the text's encoding, such as windows-1252 (default UTF-8)")
-	flags.StringVar(&o.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab (default: that of the header)")
+	flags.StringVar(&o.Encoding, "encoding", "",
+		"the `NAME` of the text's encoding, such as windows-1252 (default UTF-8)")
+	flags.StringVar(&o.Delimiter, "delimiter", "",
+		"the `CHARACTER` between cells, or tab (default: that of the header)")
 	flags.Func("header-row", "the header is row `N`; with 0 there is none, and columns are named 1, 2 and so on",
 		func(text string) error {
 			row, err := strconv.Atoi(text)
@@ -52,9 +54,12 @@ func inputFormats() (names []string) {
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.text, "text", nil, "the `COLUMN` of the texts; twice for pairs (default: that of the run's own data, or text)")
-	flags.StringVar(&f.format, "input", "", "read the input as this `FORMAT`: csv, tsv, json, jsonl, parquet, xlsx or lines (default: by its name, or its content)")
-	flags.StringVar(&f.sheet, "sheet", "", "the `NAME` of a workbook's sheet, or of a list in a JSON file, if several have the columns")
+	flags.StringArrayVar(&f.text, "text", nil,
+		"the `COLUMN` of the texts; twice for pairs (default: that of the run's own data, or text)")
+	flags.StringVar(&f.format, "input", "", "read the input as this `FORMAT`: csv, tsv, json, jsonl, parquet, xlsx "+
+		"or lines (default: by its name, or its content)")
+	flags.StringVar(&f.sheet, "sheet", "",
+		"the `NAME` of a workbook's sheet, or of a list in a JSON file, if several have the columns")
 	optionFlags(cmd, &f.options)
 	offer(cmd, "input", inputFormats()...)
 }

@@ -220,7 +220,8 @@ func (p *prediction) count(place string, answer *classify.Prediction) {
 func (p *prediction) summary() string {
 	text := fmt.Sprintf("Rows classified: %d.", p.rows-p.bare.count-p.unreadable.count)
 	if p.unreadable.count > 0 {
-		text += fmt.Sprintf("\nRows that the embedder could mostly not read: %d, the first at %s. They have no label; %s.",
+		text += fmt.Sprintf("\nRows that the embedder could mostly not read: %d, the first at %s. "+
+			"They have no label; %s.",
 			p.unreadable.count, p.unreadable.first, classify.UnreadableAdvice)
 	}
 	if p.bare.count > 0 {

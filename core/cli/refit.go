@@ -85,7 +85,8 @@ func (a *app) refitCommand() *cobra.Command {
 		Use:   "refit MODEL [FILE] --out DIR",
 		Short: "Fit a model again, to corrected sentences or with some of your own",
 		Long: "Fit a model again. FILE is what langkern support wrote, with rows deleted, relabelled or added. No writer is loaded.\n" +
-			"A new or relabelled sentence counts as " + strconv.Itoa(classify.OwnWeight) + " generated ones, unless FILE or --weight gives it a weight.\n" + modelUsage,
+			"A new or relabelled sentence counts as " + strconv.Itoa(classify.OwnWeight) + " generated ones, unless " +
+			"FILE or --weight gives it a weight.\n" + modelUsage,
 		Example: "  langkern refit results/tickets support.csv --out models/tickets\n  langkern refit results/tickets --add mine.csv --out models/tickets",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -112,7 +113,8 @@ func (a *app) refitCommand() *cobra.Command {
 				}
 			}
 			for _, name := range add {
-				more, err := a.readSentences(name, model.Info(), sentenceFile{in: in, label: label, weight: weight, partly: true})
+				more, err := a.readSentences(name, model.Info(),
+					sentenceFile{in: in, label: label, weight: weight, partly: true})
 				if sentences = append(sentences, more...); err != nil {
 					return err
 				}
@@ -132,16 +134,19 @@ func (a *app) refitCommand() *cobra.Command {
 					a.complain(fmt.Sprintf("Added sentences that the embedder could mostly not read: %d; %s.",
 						c.Unreadable, classify.UnreadableAdvice))
 				}
-				_, err = fmt.Fprintf(a.stdout, "Sentences kept: %d, relabelled: %d, removed: %d, added: %d. The model is %s.\n", c.Kept, c.Relabelled, c.Removed, c.Added, report.Plain(target.path))
+				_, err = fmt.Fprintf(a.stdout, "Sentences kept: %d, relabelled: %d, removed: %d, added: %d. "+
+					"The model is %s.\n", c.Kept, c.Relabelled, c.Removed, c.Added, report.Plain(target.path))
 				return err
 			})
 		},
 	}
 	in.register(cmd)
 	trustFlag(cmd, &trust)
-	cmd.Flags().StringArrayVar(&add, "add", nil, "add the labelled texts in `FILE`; may be repeated. --text, --label, --weight, --input and --sheet apply to these")
+	cmd.Flags().StringArrayVar(&add, "add", nil, "add the labelled texts in `FILE`; may be repeated. --text, "+
+		"--label, --weight, --input and --sheet apply to these")
 	cmd.Flags().StringVar(&label, "label", "label", "the `COLUMN` of the labels")
-	cmd.Flags().StringVar(&weight, "weight", "", "the `COLUMN` that says how many generated sentences each row of --add counts as")
+	cmd.Flags().StringVar(&weight, "weight", "",
+		"the `COLUMN` that says how many generated sentences each row of --add counts as")
 	forceFlag(cmd, &force)
 	cmd.Flags().StringVar(&out, "out", "", "write model.json to `DIR`")
 	return cmd
@@ -149,7 +154,8 @@ func (a *app) refitCommand() *cobra.Command {
 
 // readCorrected reads a whole list of sentences. One with none of the model's was meant for --add.
 func (a *app) readCorrected(name string, model *classify.Model, options dataset.Options) ([]classify.Sentence, error) {
-	sentences, err := a.readSentences(name, model.Info(), sentenceFile{in: inputFlags{options: options}, label: "label", weight: supportWeight})
+	sentences, err := a.readSentences(name, model.Info(),
+		sentenceFile{in: inputFlags{options: options}, label: "label", weight: supportWeight})
 	own := map[string]bool{}
 	for _, s := range model.Support() {
 		own[s.Text] = true

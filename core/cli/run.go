@@ -184,7 +184,8 @@ func (a *app) conclude(f result.Folder, s *result.Summary, explained bool) error
 		}
 	}
 	if len(faults) > most {
-		faults = append(faults[:most], fmt.Errorf("%s names the other %d", s.Home(f).Path(result.SummaryFile), len(faults)-most))
+		faults = append(faults[:most], fmt.Errorf("%s names the other %d", s.Home(f).Path(result.SummaryFile),
+			len(faults)-most))
 	}
 	if stopped > 0 && !explained {
 		faults = append(faults, fmt.Errorf("%d runs were stopped before they finished", stopped))

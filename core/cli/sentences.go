@@ -67,13 +67,15 @@ func (a *app) readSentences(name string, info classify.Info, how sentenceFile) (
 		notes = append(notes, fmt.Sprintf("%s: rows with no text or no label, left out: %d", name, count))
 	}
 	if unusedWeights {
-		notes = append(notes, "the column weight of "+name+" is not used; if it weighs the sentences, add --weight weight")
+		notes = append(notes,
+			"the column weight of "+name+" is not used; if it weighs the sentences, add --weight weight")
 	}
 	a.note(notes)
 	if len(out) == 0 {
 		return nil, badInput("%s has no rows with a text and a label", name)
 	}
-	if how.partly && how.weight != "" && !slices.ContainsFunc(out, func(s classify.Sentence) bool { return s.Weight > 0 }) {
+	weighted := slices.ContainsFunc(out, func(s classify.Sentence) bool { return s.Weight > 0 })
+	if how.partly && how.weight != "" && !weighted {
 		return nil, badInput("%s has no weights in a column %q", name, how.weight)
 	}
 	return out, nil
@@ -81,7 +83,9 @@ func (a *app) readSentences(name string, info classify.Info, how sentenceFile) (
 
 var errIncomplete = errors.New("the text or the label is empty; to strike a sentence out, delete its row")
 
-func (how sentenceFile) sentence(table *dataset.Table, row dataset.Row, labels *dataset.Labels, info classify.Info) (classify.Sentence, error) {
+func (how sentenceFile) sentence(
+	table *dataset.Table, row dataset.Row, labels *dataset.Labels, info classify.Info,
+) (classify.Sentence, error) {
 	for i, text := range row.Wanted {
 		row.Wanted[i] = sheet.Unguard(text)
 	}
@@ -92,7 +96,8 @@ func (how sentenceFile) sentence(table *dataset.Table, row dataset.Row, labels *
 		return classify.Sentence{}, errIncomplete
 	case err != nil || label == plugin.Outside:
 		spelling := row.Wanted[len(row.Wanted)-1]
-		return classify.Sentence{}, fmt.Errorf("unknown label %.60q; the model has %.400s", spelling, strings.Join(info.Labels, ", "))
+		return classify.Sentence{}, fmt.Errorf("unknown label %.60q; the model has %.400s", spelling,
+			strings.Join(info.Labels, ", "))
 	}
 	s := classify.Sentence{Text: item.Text, Text2: item.Text2, Label: info.Labels[label], FromList: !how.partly}
 	if how.weight != "" {

@@ -29,7 +29,8 @@ func (a *app) validateCommand() *cobra.Command {
 				return err
 			}
 			return a.withSweep(cmd, e, func(s *runner.Sweep) error {
-				a.listReaches(slices.DeleteFunc(slices.Clone(s.Reaches), func(r spec.Reach) bool { return slices.Contains(e.Reaches, r) }), resolved)
+				listed := func(r spec.Reach) bool { return slices.Contains(e.Reaches, r) }
+				a.listReaches(slices.DeleteFunc(slices.Clone(s.Reaches), listed), resolved)
 				if trusted {
 					trust.Approve(s.Reaches, a.getenv)
 				}

@@ -20,7 +20,8 @@ func classNames(file *parquet.File, column string) map[string]string {
 	}
 	var feature struct{ Names []string }
 	text, _ := file.Lookup("huggingface")
-	if json.Unmarshal([]byte(text), &metadata) != nil || json.Unmarshal(metadata.Info.Features[column], &feature) != nil {
+	if json.Unmarshal([]byte(text), &metadata) != nil ||
+		json.Unmarshal(metadata.Info.Features[column], &feature) != nil {
 		return nil
 	}
 	names := map[string]string{}

@@ -68,7 +68,8 @@ func openWorkbook(r io.Reader) (*workbook, error) {
 		limited := &bounded{r, maxFileBytes, errLargeFile}
 		book.File, err = excelize.OpenReader(limited, excelize.Options{UnzipSizeLimit: maxFileBytes})
 		if err != nil {
-			return fmt.Errorf("this is not an xlsx workbook of up to %d MB, or it is damaged: %w", maxFileBytes>>20, err)
+			return fmt.Errorf("this is not an xlsx workbook of up to %d MB, or it is damaged: %w", maxFileBytes>>20,
+				err)
 		}
 		if props, err := book.GetWorkbookProps(); err == nil && props.Date1904 != nil && *props.Date1904 {
 			book.dayZero = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -204,7 +204,8 @@ func (s Source) entries(ctx context.Context, table *Table, content []byte, label
 	}
 	entries = sample(entries, s.Sample)
 	if len(entries) == 0 {
-		return nil, errors.New(strings.Join(append([]string{table.Name + " has no rows to use"}, table.Notes()...), "; "))
+		reasons := append([]string{table.Name + " has no rows to use"}, table.Notes()...)
+		return nil, errors.New(strings.Join(reasons, "; "))
 	}
 	if i := slices.IndexFunc(entries, func(e entry) bool { return e.err != nil }); i >= 0 {
 		return nil, entries[i].err

@@ -114,8 +114,8 @@ func (t *Table) findSeparator(source *text) (rune, error) {
 		}
 	}
 	if len(found) > 1 {
-		return 0, fmt.Errorf("its first row could be split at %q or at %q; choose with --delimiter (delimiter in a spec)",
-			found[0], found[1])
+		return 0, fmt.Errorf("its first row could be split at %q or at %q; "+
+			"choose with --delimiter (delimiter in a spec)", found[0], found[1])
 	}
 	t.Header = t.numbered(width)
 	return append(found, noSeparator)[0], nil

@@ -121,7 +121,9 @@ func (c candidate) isTitleOf(header candidate, setApart bool) bool {
 // acceptHeader checks that all above a header are titles, and counts them.
 func (t *Table) acceptHeader(header candidate, above []candidate) error {
 	setApart := len(above) > 0 && above[len(above)-1].extent() == 0
-	rivals := slices.DeleteFunc(slices.Clone(above), func(row candidate) bool { return row.isTitleOf(header, setApart) })
+	rivals := slices.DeleteFunc(slices.Clone(above), func(row candidate) bool {
+		return row.isTitleOf(header, setApart)
+	})
 	// One note such as "Exported,2026-03-04" is as wide as a narrow table, but has no rows under it.
 	isNote := len(rivals) == 1 && setApart && header.filledCells() == 2
 	if len(rivals) > 0 && !isNote && t.HeaderRow == nil {
@@ -139,7 +141,8 @@ func (t *Table) acceptHeader(header candidate, above []candidate) error {
 func (t *Table) noHeader(rows []candidate) error {
 	var likeliest candidate
 	for _, row := range rows {
-		if row.filledCells() > likeliest.filledCells() && (likeliest.filledCells() < 2 || likeliest.prose && !row.prose) {
+		if row.filledCells() > likeliest.filledCells() &&
+			(likeliest.filledCells() < 2 || likeliest.prose && !row.prose) {
 			likeliest = row
 		}
 	}

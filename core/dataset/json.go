@@ -178,7 +178,8 @@ func (j *jsonRows) readLines(source *text) error {
 			j.Blank++
 			return nil
 		case strings.HasPrefix(line, "["):
-			return fmt.Errorf("%s is not one JSON object, but begins a list; a file that is one list needs the extension .json", place)
+			return fmt.Errorf("%s is not one JSON object, but begins a list; a file that is one list needs the "+
+				"extension .json", place)
 		}
 		var value json.RawMessage
 		if err := json.Unmarshal([]byte(line), &value); err != nil {

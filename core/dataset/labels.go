@@ -95,7 +95,8 @@ func (t *Table) Label(r Row, labels *Labels) (label int, value float64, labelled
 	spelling := r.Wanted[len(r.Wanted)-1]
 	if name := t.labelNames[spelling]; labels.has(name) {
 		if byValue, known := labels.index[labelKey(spelling)]; known && byValue != labels.index[labelKey(name)] {
-			t.count("rows that got the label which the file names, and not the one with that value in the spec", r.Place)
+			t.count("rows that got the label which the file names, and not the one with that value in the spec",
+				r.Place)
 		}
 		spelling = name
 	}

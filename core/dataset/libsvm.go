@@ -93,7 +93,8 @@ func eachVectorLine(in io.Reader, use func(line []byte) error) error {
 	if in == nil {
 		in = buffered
 	} else {
-		in = &bounded{in, 8 * maxFileBytes, fmt.Errorf("it unpacks to more than the limit of %d MB", 8*maxFileBytes>>20)}
+		in = &bounded{in, 8 * maxFileBytes,
+			fmt.Errorf("it unpacks to more than the limit of %d MB", 8*maxFileBytes>>20)}
 	}
 	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, longestVectorLine)

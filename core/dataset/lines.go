@@ -18,7 +18,9 @@ var errTableOrLines = errors.New("it could be a table with no column text, or a 
 	"name the column with --text, and add --header-row 0 if it has no header; for lines, give --input lines")
 
 func (t *Table) wantsOnlyText() bool {
-	return slices.ContainsFunc(t.Columns, func(columns []string) bool { return slices.Equal(columns, []string{"text"}) })
+	return slices.ContainsFunc(t.Columns, func(columns []string) bool {
+		return slices.Equal(columns, []string{"text"})
+	})
 }
 
 // guess chooses a format by the lines that have arrived. It does not wait for more, since a person may

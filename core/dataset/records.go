@@ -46,7 +46,8 @@ func (r *records) Read(p []byte) (int, error) {
 		r.taken = append(r.taken, line)
 		r.size += len(line) + 1
 		if r.size > maxRowBytes+1 {
-			return 0, fmt.Errorf("the row that begins on %s %w; a quotation mark may be left open", r.place(), errLongRow)
+			return 0, fmt.Errorf("the row that begins on %s %w; a quotation mark may be left open", r.place(),
+				errLongRow)
 		}
 		r.rest = line + "\n"
 	}

@@ -230,7 +230,9 @@ func (t *Table) read(source io.Reader) error {
 		r = bufio.NewReader(source)
 	}
 	if t.Format == "" {
-		t.Format = extensions[filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(t.Name), ".gz"), ".bz2"))]
+		name := strings.ToLower(t.Name)
+		name = strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".bz2")
+		t.Format = extensions[filepath.Ext(name)]
 	}
 	switch first := head(r); {
 	case bytes.HasPrefix(first, []byte("\xd0\xcf\x11\xe0")):

@@ -148,7 +148,8 @@ func (c *Component) load(ctx context.Context) error {
 	case c.revision != nil && revision.Unreachable:
 		revision.Fingerprint = c.revision.Fingerprint
 	case c.revision != nil && weightsOf(*c.revision) != weightsOf(revision):
-		return fmt.Errorf("%s loaded %q after its restart, and %q before", c, weightsOf(revision), weightsOf(*c.revision))
+		return fmt.Errorf("%s loaded %q after its restart, and %q before", c, weightsOf(revision),
+			weightsOf(*c.revision))
 	}
 	c.revision = &revision
 	c.loaded = true

@@ -109,7 +109,8 @@ func NewModel(task plugin.Task, features *Features, c *Classifier) (*Model, erro
 	w := zlib.NewWriter(&packed)
 	for _, e := range c.support {
 		m.Support = append(m.Support, SavedText{
-			Text: e.Text, Text2: e.Text2, Label: &e.Label, Value: e.Value, Weight: e.Weight, Anchor: e.Source == SourceAnchor,
+			Text: e.Text, Text2: e.Text2, Label: &e.Label, Value: e.Value, Weight: e.Weight,
+			Anchor: e.Source == SourceAnchor,
 		})
 		errs = append(errs, binary.Write(w, binary.LittleEndian, e.Vector))
 	}

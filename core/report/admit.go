@@ -121,7 +121,9 @@ func (t Target) checkSameWork(next *result.Summary) error {
 		support, _ := result.ReadTable[trace.Support](t.Folder.In(left[0].Dir), result.SupportFile)
 		labels = support.Labels
 	}
-	shared := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return !slices.Contains(next.Labels, label) })
+	shared := slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
+		return !slices.Contains(next.Labels, label)
+	})
 	if 2*len(shared) < min(len(labels), len(next.Labels)) {
 		return refusal("%s holds the results of another task, with the label %q", t.Folder.Dir, labels[0])
 	}

@@ -82,7 +82,10 @@ func (l ledgerLine) usage() host.Usage {
 }
 
 func writeLine(w io.Writer, run string, u host.Usage) error {
-	return json.NewEncoder(w).Encode(ledgerLine{Format, run, u.Calls, u.Tokens, u.Dollars, u.EstimatedCalls, u.UnpricedCalls})
+	return json.NewEncoder(w).Encode(ledgerLine{
+		Format: Format, Run: run, Calls: u.Calls, Tokens: u.Tokens, Dollars: u.Dollars,
+		EstimatedCalls: u.EstimatedCalls, UnpricedCalls: u.UnpricedCalls,
+	})
 }
 
 // readSpending passes over a line that was cut short.

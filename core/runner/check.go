@@ -69,7 +69,8 @@ func (p *Plan) suitChain(proposer plugin.Traits) {
 	}
 	// Without the prior, mh needs q. Such a proposer has none, or has no way back to a seed.
 	needsPrior := proposer.OwnPrior || !proposer.Scores || p.task.Prior.Edits()
-	if chain.Accept == svg.AcceptMH && proposer.Q == plugin.QPrior && needsPrior && !p.document.SetByUser("chain.prior") {
+	if chain.Accept == svg.AcceptMH && proposer.Q == plugin.QPrior && needsPrior &&
+		!p.document.SetByUser("chain.prior") {
 		chain.Prior = true
 	}
 }

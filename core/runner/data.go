@@ -53,7 +53,8 @@ func (p *Plan) read(ctx context.Context, source spec.Source) (*dataset.Data, err
 func (p *Plan) checkEval() error {
 	data := p.Data[spec.EvalKey]
 	if data != nil && p.Spec.Task.Type == plugin.OneClass && slices.Min(data.Values) == slices.Max(data.Values) {
-		return p.document.Errorf(spec.EvalKey, "%s needs rows labelled %s, and rows labelled otherwise", data.Name, p.task.Labels[0])
+		return p.document.Errorf(spec.EvalKey, "%s needs rows labelled %s, and rows labelled otherwise", data.Name,
+			p.task.Labels[0])
 	}
 	return nil
 }

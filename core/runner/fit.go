@@ -135,7 +135,8 @@ func (p *Plan) adopt(targets []float64, solver plugin.Traits) ([]float64, error)
 	case t.Type != plugin.Classification:
 		t.Labels = []spec.Label{{Name: "all", Value: "0"}}
 	case len(levels) == 1:
-		return nil, fmt.Errorf("it has only one class, and %w; for one class, add --set solver.plugin=one-class", ErrNoClasses)
+		return nil, fmt.Errorf("it has only one class, and %w; for one class, add --set solver.plugin=one-class",
+			ErrNoClasses)
 	case len(levels) == 0:
 		return nil, ErrNoClasses
 	default:

@@ -116,7 +116,8 @@ func (s *Sweep) SummaryIn(f result.Folder) (result.Summary, error) {
 		}
 		// A result takes the ID of the first run that keeps it, and is no other's after that.
 		finished, err := result.Read[result.Finished](f.In(result.RunDir(former.id)), result.RunFile)
-		if err == nil && finished.ID != r.ID && (finished.ID != former.id || former.redo || !s.sameRows(f, i, finished)) {
+		if err == nil && finished.ID != r.ID &&
+			(finished.ID != former.id || former.redo || !s.sameRows(f, i, finished)) {
 			continue
 		}
 		summary.Runs[i].Dir = result.RunDir(former.id)

@@ -103,7 +103,8 @@ func (s *Sweep) recall(t spec.Threshold, gates []result.Gate) error {
 			continue
 		}
 		if all := len(earlier.Variants[j].Runs); len(finished[j]) < all {
-			return fmt.Errorf("%s has finished only %d of the %d runs of %s", t.Earlier, len(finished[j]), all, v.Title())
+			return fmt.Errorf("%s has finished only %d of the %d runs of %s", t.Earlier, len(finished[j]), all,
+				v.Title())
 		}
 		then, err := tally.IdentityOf(folder, earlier.Variants[j], finished[j])
 		if err != nil {

@@ -42,7 +42,8 @@ func findPools(key string, proposer spec.Component) (pools []pool) {
 	}
 	if proposer.Plugin == "pool" {
 		source := dataset.Source{
-			File: options.File, Text: options.Text, Label: options.Label, Sheet: options.Sheet, Options: options.Options,
+			File: options.File, Text: options.Text, Label: options.Label, Sheet: options.Sheet,
+			Options: options.Options,
 		}
 		return []pool{{key: key + ".file", source: source}}
 	}
@@ -59,9 +60,8 @@ func (p *Plan) readPools(ctx context.Context) error {
 		pool := &p.pools[i]
 		pool.source.Pair = p.task.Pair
 		var err error
-		pool.data, err = once(p.inputs, fmt.Sprintf("pool %s %q", sourceKey(pool.source), p.task.Labels), func() (*dataset.Data, error) {
-			return p.readPool(ctx, pool.source)
-		})
+		key := fmt.Sprintf("pool %s %q", sourceKey(pool.source), p.task.Labels)
+		pool.data, err = once(p.inputs, key, func() (*dataset.Data, error) { return p.readPool(ctx, pool.source) })
 		if err != nil {
 			return p.document.Errorf(pool.key, "%v", err)
 		}

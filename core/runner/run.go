@@ -242,7 +242,8 @@ func (r *run) finish(ctx context.Context, w *workbench, from svg.State, reached 
 		r.note("%d texts were longer than an embedder reads, and were cut", w.features.Truncated)
 	}
 	if r.unreadableSeeds+r.unreadableEvalRows > 0 {
-		r.note("an embedder could mostly not read %d of %d seeds and %d of %d evaluation rows, which are still used; %s",
+		r.note("an embedder could mostly not read %d of %d seeds and %d of %d evaluation rows, "+
+			"which are still used; %s",
 			r.unreadableSeeds, r.Seeds, r.unreadableEvalRows, r.NEval, classify.UnreadableAdvice)
 	}
 	return r.folder.WriteJSON(result.FiguresFile, figures)

@@ -21,7 +21,9 @@ import (
 )
 
 // save writes the classifier and its support vectors.
-func (r *run) save(ctx context.Context, w *workbench, final *machine.Fit, blend *machine.Blend, classifier *machine.Classifier) error {
+func (r *run) save(
+	ctx context.Context, w *workbench, final *machine.Fit, blend *machine.Blend, classifier *machine.Classifier,
+) error {
 	r.recordFit(final)
 	model, err := machine.NewModel(r.task, w.features, classifier)
 	if err != nil {

@@ -33,7 +33,8 @@ func (r *run) gatherSeeds(ctx context.Context) (*svg.Seeds, error) {
 	}
 	for label, name := range labels {
 		if !slices.ContainsFunc(seeds.List, func(s svg.Seed) bool { return s.Label == label }) {
-			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, refused, a repeat, in task.eval, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
+			return nil, fmt.Errorf("no usable seed was found for %s: every text was empty, refused, a repeat, in "+
+				"task.eval, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
 		}
 	}
 	if firsts := len(r.task.Prior.FirstTexts); firsts > 0 {

@@ -54,7 +54,8 @@ func (r *Runner) Sweep(ctx context.Context, e *spec.Experiment) (*Sweep, error) 
 			return nil, err
 		}
 		v := result.Variant{
-			Task: p.Spec.Task.Name, Params: variant.Params, Metric: p.Spec.Task.Metric, Seed: p.Spec.Seed, Identity: p.identity,
+			Task: p.Spec.Task.Name, Params: variant.Params, Metric: p.Spec.Task.Metric, Seed: p.Spec.Seed,
+			Identity: p.identity,
 		}
 		for repeat := range p.Spec.Repeats {
 			id := p.RunID(repeat)

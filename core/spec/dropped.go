@@ -31,7 +31,9 @@ func (e *Experiment) PinnedAway(t Threshold) bool {
 // findDropped notes the thresholds that a later list has replaced, and those of swept parts. main are
 // the layers that all variants share. A budget in a swept part is an error, since it would bound nothing.
 func (e *Experiment) findDropped(main []*layer) error {
-	files := slices.SortedFunc(maps.Values(e.files.parsed), func(a, b *layer) int { return cmp.Compare(a.locate(1), b.locate(1)) })
+	files := slices.SortedFunc(maps.Values(e.files.parsed), func(a, b *layer) int {
+		return cmp.Compare(a.locate(1), b.locate(1))
+	})
 	for _, l := range slices.Concat(files, e.sets) {
 		why := "a later list of thresholds replaces it"
 		if !slices.Contains(main, l) {
@@ -44,7 +46,8 @@ func (e *Experiment) findDropped(main []*layer) error {
 		for i, entry := range listed(asTyped(l.origins, "thresholds", l.tree["thresholds"])) {
 			if !e.hasThreshold(entry) {
 				where := cmp.Or(l.origins[ThresholdKey(i)].where, l.origins["thresholds"].where)
-				e.Dropped = append(e.Dropped, fmt.Sprintf("the threshold %q (%s) was not checked: %s", checkOf(entry), where, why))
+				e.Dropped = append(e.Dropped,
+					fmt.Sprintf("the threshold %q (%s) was not checked: %s", checkOf(entry), where, why))
 			}
 		}
 	}

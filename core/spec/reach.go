@@ -55,7 +55,8 @@ func (c Component) Reaches(service bool) []Reach {
 
 func (d *Document) componentReaches(key string, c Component, service bool) []Reach {
 	out := d.reaches(key, c.Options)
-	if service && !slices.ContainsFunc(out, func(r Reach) bool { return r.Key == key && (r.Command || r.Address != "") }) {
+	namesItsTarget := func(r Reach) bool { return r.Key == key && (r.Command || r.Address != "") }
+	if service && !slices.ContainsFunc(out, namesItsTarget) {
 		what := fmt.Sprintf("sends texts and your key to the service %s", c.Plugin)
 		out = append(out, Reach{Key: key, What: what, Safe: d.trusted(join(key, "plugin"), c.Plugin)})
 	}

@@ -88,7 +88,8 @@ func (s Starter) YAML() ([]byte, error) {
 
 // readingKeys returns the keys that say how a file is read, each after a comma.
 func readingKeys(source dataset.Source) (keys string) {
-	for _, key := range [][2]string{{"sheet", source.Sheet}, {"encoding", source.Encoding}, {"delimiter", source.Delimiter}} {
+	all := [][2]string{{"sheet", source.Sheet}, {"encoding", source.Encoding}, {"delimiter", source.Delimiter}}
+	for _, key := range all {
 		if key[1] != "" {
 			keys += fmt.Sprintf(", %s: %s", key[0], scalar(key[1]))
 		}

@@ -19,8 +19,8 @@ func judge(s *result.Summary, finished [][]result.Run) {
 			return value, ""
 		}
 		if name == "dollars" {
-			return nil, fmt.Sprintf("%s was run while a service had no price or another one, so its cost is not known; "+
-				"run it again in another folder", v.Title())
+			return nil, fmt.Sprintf("%s was run while a service had no price or another one, "+
+				"so its cost is not known; run it again in another folder", v.Title())
 		}
 		return nil, fmt.Sprintf("%s has no %s", v.Title(), name)
 	}

@@ -29,7 +29,9 @@ type pool struct {
 }
 
 func openPool(ctx context.Context, env plugin.Env, o poolOptions) (plugin.Proposer, error) {
-	source := dataset.Source{File: o.File, Text: o.Text, Label: o.Label, Sheet: o.Sheet, Options: o.Options, Pair: env.Task.Pair}
+	source := dataset.Source{
+		File: o.File, Text: o.Text, Label: o.Label, Sheet: o.Sheet, Options: o.Options, Pair: env.Task.Pair,
+	}
 	names := env.Task.Labels
 	if key, err := o.Check(); err != nil {
 		return nil, plugin.Invalid(key, "%v", err)
