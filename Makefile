@@ -11,7 +11,8 @@ build:
 
 # Offline. Tests on real data run if LANGKERN_DATA is set, those on real models if
 # LANGKERN_TEST_MODELS is default or all, those of the Python SDK if LANGKERN_TEST_PYTHON is set, and
-# those on Temporal and an S3 store if LANGKERN_TEST_SERVERS is.
+# those on Temporal and an S3 store if LANGKERN_TEST_SERVERS is. With TESTFLAGS= the slowest run too.
+TESTFLAGS ?= -short
 test:
 	$(if $(LANGKERN_DATA),LANGKERN_DATA=$(abspath $(LANGKERN_DATA))) go test $(TESTFLAGS) ./...
 
@@ -56,6 +57,7 @@ verify: $(VENV)/reference
 	LANGKERN_TEST_MODELS=all LANGKERN_TEST_REFERENCES=$(abspath $(VENV)/computed) go test -count=1 -v -run AgreeWithTransformers ./plugins/local
 	$(VENV)/bin/python tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $(VENV)/computed/writer.gguf
 	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./internal/e2e
+	go test -count=1 -v -run 'TestARunResumesAfterAnyFileOperationFails|TestASweepGivesTheSameHoweverItIsRun' ./internal/e2e
 	go test -count=1 -timeout 30m -v -run TestALargeSweep ./internal/e2e -runs 5000
 
 # An archive for each system, in dist/. Needs tar and zip.

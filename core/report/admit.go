@@ -55,17 +55,21 @@ func (t Target) admit(next *result.Summary) error {
 	return t.checkRuns(next)
 }
 
-// usualFiles names, with no content, the files that any report may have and the last one's figures.
+// usualFiles names, with no content, the files that the next report is likely to have. Those are the last
+// one's or, in a folder that has had none, all that any report may have but for its figures.
 func usualFiles(w written) files {
 	usual := files{result.SummaryFile: nil, result.TableFile: nil, PageFile: nil, JUnitFile: nil, MarkdownFile: nil}
+	for name := range w.Files {
+		if path.Dir(name) == FiguresDir || path.Dir(name) == TablesDir {
+			usual[name] = nil
+		}
+	}
+	if len(w.Files) > 0 {
+		return usual
+	}
 	for _, table := range newStudy(&result.Summary{}).savedTables() {
 		for _, format := range Formats() {
 			usual[path.Join(TablesDir, table.Name+format.Extension)] = nil
-		}
-	}
-	for name := range w.Files {
-		if path.Dir(name) == FiguresDir {
-			usual[name] = nil
 		}
 	}
 	return usual

@@ -177,6 +177,8 @@ func TestASweepOnWorkersIsStoppedAndGoesOn(t *testing.T) {
 
 	waiting := s.start(submit...)
 	waiting.says("No worker is on the queue")
+	_, err := s.do("", append(p.with("--cache=off"), "--out", out.Dir)...)
+	check.Fails(t, err, "exit status 2", "workers are writing a sweep")
 	leaving := s.worker(append(p.allow, "--cache=off")...)
 	run := p.hold(t, out, leaving)[0]
 	leaving.signal(syscall.SIGTERM)

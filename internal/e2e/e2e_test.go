@@ -47,6 +47,14 @@ func langkern(t *testing.T, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// skipIfShort is for a test that tries one thing at very many moments. CI and make verify run those.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes half a minute; run make test TESTFLAGS= to include it")
+	}
+}
+
 // finished is a run and its folder.
 type finished struct {
 	result.Run

@@ -64,6 +64,7 @@ func stopped(t *testing.T, s *runner.Sweep, steps int) (dir, checkpoint string) 
 }
 
 func TestARunResumesAfterAnyFileOperationFails(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := planned(t, tiny, "chain.steps=2", "seeds.per_class=2", "chain.accept=all")
 	want := outcomeOf(t, complete(t, s, t.TempDir()))

@@ -100,6 +100,7 @@ func TestASweepGivesTheSameHoweverItIsRun(t *testing.T) {
 	})
 	for _, caching := range []string{"--cache=on", "--cache=off"} {
 		t.Run("killed twenty times with "+caching, func(t *testing.T) {
+			skipIfShort(t)
 			a, rng := newAccount(t), rand.New(rand.NewPCG(1, 2))
 			out := a.folder()
 			args := []string{"run", sweep, "--out", out, "--checkpoint-every=0s", caching}
