@@ -17,6 +17,8 @@ import (
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver, which needs no cgo
+
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // Format is the version of the file, and of an export.
@@ -59,6 +61,15 @@ func New(getenv func(string) string) *Cache {
 	}
 	// The XDG specification asks for a user's own cache folders to be private.
 	return &Cache{Path: filepath.Join(dir, "langkern", name), folderMode: 0o700}
+}
+
+// NotePath returns where to keep a note on a subject, in a folder beside the cache's file.
+// It returns "" if there is no cache folder.
+func (c *Cache) NotePath(folder, subject string) string {
+	if c.Path == "" {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(c.Path), folder, checksum.Of([]byte(subject)))
 }
 
 // Close gives up any claims, and closes the file.

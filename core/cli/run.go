@@ -87,7 +87,7 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.startsCommands(e.Reaches) {
+			if a.hasUntrustedCommand(e.Reaches) {
 				if err := a.allow(cmd.Context(), args[0], e.Reaches, trusted); err != nil {
 					return err
 				}

@@ -36,8 +36,8 @@ func (a *app) allow(ctx context.Context, name string, reaches []spec.Reach, flag
 	return nil
 }
 
-// confirm shows why something is not trusted, and asks whether to go on. Where nobody can be asked,
-// or the answer is no, it returns that reason.
+// confirm shows why something is not trusted, and asks whether to go on. It returns nil only for a yes.
+// Where nobody can be asked, its error gives that reason and names --trust.
 func (a *app) confirm(ctx context.Context, doubt error) error {
 	if !isTerminal(a.stdin) || !isTerminal(a.stderr) {
 		return fmt.Errorf("%w\nIf that is as it should be, add --trust; it is needed only once", doubt)
@@ -61,8 +61,8 @@ func (a *app) confirm(ctx context.Context, doubt error) error {
 	}
 }
 
-// startsCommands reports whether any of the reaches is a program that is not yet trusted.
-func (a *app) startsCommands(reaches []spec.Reach) bool {
+// hasUntrustedCommand reports whether any of the reaches is a program that is not yet trusted.
+func (a *app) hasUntrustedCommand(reaches []spec.Reach) bool {
 	for _, reach := range trust.Unapproved(reaches, a.getenv) {
 		if reach.Command {
 			return true

@@ -24,7 +24,7 @@ func (a *app) validateCommand() *cobra.Command {
 				return err
 			}
 			a.listReaches(e.Reaches, resolved)
-			if a.startsCommands(e.Reaches) && !trusted {
+			if a.hasUntrustedCommand(e.Reaches) && !trusted {
 				_, err := fmt.Fprintf(a.stdout, "%s is well formed. Its commands were not started, so its components and data were not checked; add --trust for that.\n", args[0])
 				return err
 			}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +15,7 @@ import (
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 const (
@@ -106,11 +105,6 @@ func pack(ctx context.Context, s *runner.Sweep, summary result.Summary, o Option
 	return putJSON(out, "the sweep", m)
 }
 
-func checksum(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
-
 func inputName(sum string) string { return inputsDir + "/" + sum + ".gz" }
 
 func tooLarge(what string) error {
@@ -140,7 +134,7 @@ func putJSON(out result.Folder, what string, v any) (string, error) {
 
 // put writes even a file that is there, which mends one that was damaged.
 func put(out result.Folder, content []byte) (string, error) {
-	sum := checksum(content)
+	sum := checksum.Of(content)
 	return sum, out.Write(inputName(sum), func(w io.Writer) error {
 		packer := gzip.NewWriter(w)
 		_, err := packer.Write(content)
@@ -157,7 +151,7 @@ func get(out result.Folder, sum string) ([]byte, error) {
 	if unpacker, err := gzip.NewReader(bytes.NewReader(packed)); err == nil {
 		content, _ = io.ReadAll(io.LimitReader(unpacker, maxInputBytes)) // the checksum tells
 	}
-	if checksum(content) != sum {
+	if checksum.Of(content) != sum {
 		return nil, fmt.Errorf("%s %w", out.Path(inputName(sum)), result.ErrDamaged)
 	}
 	return content, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/internal/atomicfile"
 	"github.com/langkern/langkern/internal/bucket"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // keptSweeps is how many a worker holds in memory before it lets go of those that it is not working on.
@@ -101,7 +102,7 @@ func (s *opened) supplies(p parcel) (runner.Supplies, error) {
 	}
 	for name, sum := range p.Files {
 		// Readers go by a file's extensions, so a copy keeps its name.
-		copied := filepath.Join(s.scratch, checksum([]byte(name+sum)), filepath.Base(name))
+		copied := filepath.Join(s.scratch, checksum.Of([]byte(name+sum)), filepath.Base(name))
 		if _, err := os.Stat(copied); err != nil {
 			content, err := get(s.out, sum)
 			if err == nil {

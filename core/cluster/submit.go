@@ -18,6 +18,7 @@ import (
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/runner"
 	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // Options say how a sweep is run. None changes a result.
@@ -66,7 +67,7 @@ type label struct {
 
 const memoKey = "langkern"
 
-func workflowID(out result.Folder) string { return "langkern-" + checksum([]byte(out.Dir))[:16] }
+func workflowID(out result.Folder) string { return "langkern-" + checksum.Of([]byte(out.Dir))[:16] }
 
 // find returns the latest sweep for a folder, or nil.
 func (c *Client) find(ctx context.Context, out result.Folder) (*Submitted, enums.WorkflowExecutionStatus, error) {
@@ -88,7 +89,7 @@ func (c *Client) Submit(ctx context.Context, s *runner.Sweep, o Options) (*Submi
 	if err != nil {
 		return nil, err
 	}
-	own := label{Name: s.Summary.Name, Out: o.Folder.Dir, Runs: len(s.Jobs), Terms: checksum(terms)}
+	own := label{Name: s.Summary.Name, Out: o.Folder.Dir, Runs: len(s.Jobs), Terms: checksum.Of(terms)}
 	for {
 		latest, status, err := c.find(ctx, o.Folder)
 		switch {

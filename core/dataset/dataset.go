@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/checksum"
 	"github.com/langkern/langkern/internal/random"
 )
 
@@ -133,8 +132,7 @@ func (r Reader) readWithin(ctx context.Context, s Source, labels *Labels, bounds
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(content)
-	data := &Data{Name: name, SHA256: hex.EncodeToString(sum[:])}
+	data := &Data{Name: name, SHA256: checksum.Of(content)}
 	if published != "" && published != data.SHA256 {
 		return nil, fmt.Errorf("%s is not the published file: its SHA-256 is %s, not %s", name, data.SHA256, published)
 	}

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // longestScript bounds what is read as a script, in bytes. A larger file is only hashed.
@@ -113,7 +115,7 @@ type codeWalker struct {
 func (w *codeWalker) addFile(path string, runByShell bool) {
 	script, isScript := readScript(path)
 	if !isScript {
-		sum, _ := Checksum(path) // a file that cannot be read is of no use to the plugin either
+		sum, _ := checksum.File(path) // a file that cannot be read is of no use to the plugin either
 		w.record.list("file", []string{sum})
 		return
 	}

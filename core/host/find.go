@@ -138,7 +138,7 @@ func (h *Host) startExactly(ctx context.Context, name string, controls Controls)
 	}
 	if controls.SHA256 != "" {
 		checked := programFile(command)
-		if sum, err := Checksum(checked); err != nil {
+		if sum, err := checksum.File(checked); err != nil {
 			return nil, err
 		} else if !strings.EqualFold(sum, controls.SHA256) {
 			return nil, plugin.Invalid("sha256", "%s has the checksum %s, so it was not started", checked, sum)
@@ -157,9 +157,6 @@ func programFile(command []string) string {
 	}
 	return command[0]
 }
-
-// Checksum returns a file's SHA-256, in hexadecimal.
-func Checksum(path string) (string, error) { return checksum.File(path) }
 
 // outside lists the plugin executables on LANGKERN_PLUGIN_PATH, then on PATH. The first of a name hides any other.
 func (h *Host) outside() (paths []string) {

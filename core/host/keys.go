@@ -12,6 +12,7 @@ import (
 
 	"github.com/langkern/langkern/core/cache"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // keyVersion is that of the records in this file. Version 1 is in keys_v1.go.
@@ -129,7 +130,7 @@ func byContent(option any) any {
 	if !filepath.IsAbs(path) || !isFile(path) {
 		return option
 	}
-	sum, err := Checksum(path)
+	sum, err := checksum.File(path)
 	if err != nil {
 		return option
 	}

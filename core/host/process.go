@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/checksum"
 	"github.com/langkern/langkern/internal/handshake"
 )
 
@@ -51,7 +52,7 @@ func (h *Host) start(ctx context.Context, name string, builtin bool, command []s
 	p := &process{name: name, builtin: builtin, command: command}
 	p.shared = h.newInstance(p)
 	if !builtin {
-		p.sha256, _ = Checksum(programFile(command))
+		p.sha256, _ = checksum.File(programFile(command))
 	}
 	first, err := p.shared.running(ctx)
 	if err != nil {

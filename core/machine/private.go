@@ -4,13 +4,13 @@ package machine
 // The model has a row's vector and a stand-in for its text. A second file beside it has the text.
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // PrivateTexts is the file that goes with a model and is not shared.
@@ -155,4 +155,4 @@ func (m *Model) Join(private *PrivateTexts) {
 	}
 }
 
-func (m *Model) vectorsChecksum() string { return fmt.Sprintf("%x", sha256.Sum256(m.Vectors)) }
+func (m *Model) vectorsChecksum() string { return checksum.Of(m.Vectors) }

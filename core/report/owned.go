@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/langkern/langkern/core/result"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // writtenFile lists the summary's and the report's files with their checksums.
@@ -72,7 +73,7 @@ func (t Target) guessWritten() (written, error) {
 	maps.Copy(drawn, data)
 	w := written{Files: map[string][]string{}, guessed: true}
 	for name, content := range drawn {
-		w.Files[name] = []string{result.Checksum(content)}
+		w.Files[name] = []string{checksum.Of(content)}
 	}
 	return w, nil
 }
@@ -83,7 +84,7 @@ func (t Target) onDisk(name string) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
-	return result.Checksum(content), err
+	return checksum.Of(content), err
 }
 
 // foreign returns those of the named files that are there, and are not as langkern left them. A file
@@ -102,7 +103,7 @@ func (t Target) foreign(w written, next files) (names []string, _ error) {
 				"%s is read by this command, and the report would replace it; choose another folder with --out",
 				t.Folder.Path(name))}
 		}
-		if !slices.Contains(w.Files[name], sum) && sum != result.Checksum(next[name]) {
+		if !slices.Contains(w.Files[name], sum) && sum != checksum.Of(next[name]) {
 			names = append(names, name)
 		}
 	}
@@ -152,7 +153,7 @@ func (t Target) install(to result.Folder, next files, stale func(name string) bo
 	maps.Copy(list.Files, w.Files)
 	maps.DeleteFunc(list.Files, func(name string, _ []string) bool { return !t.Folder.Has(name) })
 	for name, content := range next {
-		list.Files[name] = []string{result.Checksum(content)}
+		list.Files[name] = []string{checksum.Of(content)}
 		if own[name] != "" {
 			list.Files[name] = slices.Compact(append(list.Files[name], own[name]))
 		}

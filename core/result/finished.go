@@ -3,8 +3,6 @@ package result
 // This file decides whether a run's folder holds a finished run, and replaces one without loss.
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/langkern/langkern/core/machine"
 	"github.com/langkern/langkern/core/trace"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // Finished is result.json.
@@ -33,12 +32,6 @@ func RunFiles() []string {
 // checkedFiles are those whose checksums a finished run records, if it has them.
 func checkedFiles() []string { return append(RunFiles(), FiguresFile, PrivateFile) }
 
-// Checksum returns the SHA-256 of a file's content, in hexadecimal.
-func Checksum(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
-
 // Finish marks the run in a folder as finished.
 func Finish(f Folder, run Run, revisions map[string]string) error {
 	finished := Finished{Format: Format, Run: run, Revisions: revisions, Files: map[string]string{}}
@@ -50,7 +43,7 @@ func Finish(f Folder, run Run, revisions map[string]string) error {
 		if err != nil {
 			return err
 		}
-		finished.Files[name] = Checksum(content)
+		finished.Files[name] = checksum.Of(content)
 	}
 	return f.WriteJSON(RunFile, finished)
 }
@@ -83,7 +76,7 @@ func inspect(f Folder) (inspection, error) {
 			found.missing = append(found.missing, name)
 		case err != nil:
 			return inspection{}, err
-		case written == Checksum(content):
+		case written == checksum.Of(content):
 		case !readable(name, content):
 			found.damaged = append(found.damaged, name)
 		case recorded:
@@ -156,7 +149,7 @@ func (f Folder) KeepCopy(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	copied := fmt.Sprintf("%s.kept-%.8s", name, Checksum(content))
+	copied := fmt.Sprintf("%s.kept-%.8s", name, checksum.Of(content))
 	return copied, f.WriteBytes(copied, content)
 }
 

@@ -41,13 +41,13 @@ func (p *Plan) identifyComponents(session *host.Session, keys map[*host.Componen
 			p.identity.Set(fmt.Sprintf("%s, code %s", c, code), "used")
 			continue
 		}
-		var options map[string]any
-		if err := unmarshalExactly(id.Options, &options); err != nil {
+		var opened spec.Component
+		if err := opened.SetOptions(id.Options); err != nil {
 			return err
 		}
 		p.identity.Set(key+".plugin", id.Plugin)
 		p.identity.Set(key+".code", code)
-		for name, value := range options {
+		for name, value := range opened.Options {
 			data, _ := json.Marshal(p.inputs.byContent(value)) // it was decoded from JSON
 			p.identity.Set(key+" option "+name, string(data))
 		}

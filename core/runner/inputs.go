@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,9 +8,9 @@ import (
 	"sync"
 
 	"github.com/langkern/langkern/core/dataset"
-	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/core/identity"
 	"github.com/langkern/langkern/core/spec"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // inputs reads each of a sweep's files once, so that a run gets the content that its ID was made from.
@@ -69,7 +68,7 @@ func (in *inputs) checksum(path string) string {
 		if err != nil || !info.Mode().IsRegular() {
 			return path, nil //nolint:nilerr // the option may be no path at all
 		}
-		return host.Checksum(in.copyOf(path))
+		return checksum.File(in.copyOf(path))
 	})
 	if err != nil {
 		return path
@@ -84,7 +83,7 @@ func (in *inputs) checkUnchanged(s spec.Spec) error {
 		if in.copyOf(path) != path {
 			continue
 		}
-		now, err := host.Checksum(path)
+		now, err := checksum.File(path)
 		if err == nil && now != in.checksum(path) {
 			return fmt.Errorf("%s has changed since this command began; run the command again", path)
 		}
@@ -128,11 +127,4 @@ func (in *inputs) withChecksums(value any, rule memberRule) any {
 		}
 	}
 	return value
-}
-
-// unmarshalExactly keeps each number as it was written.
-func unmarshalExactly(data []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode(into)
 }

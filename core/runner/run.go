@@ -20,6 +20,7 @@ import (
 	"github.com/langkern/langkern/core/spec"
 	"github.com/langkern/langkern/core/svg"
 	"github.com/langkern/langkern/core/trace"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // batch is how many texts a writer is asked for at once. It changes speed, never results.
@@ -268,7 +269,7 @@ func (r *run) describe() error {
 	p := result.Provenance{
 		Format: result.Format, Langkern: r.runner.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Cores: runtime.GOMAXPROCS(0), Started: r.began.UTC().Truncate(time.Second), Components: records, Data: []result.Data{},
-		Identity: r.identity, SpecSHA256: result.Checksum(text),
+		Identity: r.identity, SpecSHA256: checksum.Of(text),
 	}
 	for _, source := range r.spec.Sources() {
 		if data := r.Data[source.Key]; data != nil {
@@ -291,7 +292,7 @@ func (r *run) keepEditedSpec(next []byte) error {
 		return err
 	}
 	earlier, err := result.Read[result.Provenance](r.folder, result.ProvenanceFile)
-	if err == nil && earlier.SpecSHA256 == result.Checksum(text) {
+	if err == nil && earlier.SpecSHA256 == checksum.Of(text) {
 		return nil
 	}
 	_, err = r.folder.KeepCopy(result.SpecFile)

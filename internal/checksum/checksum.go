@@ -8,6 +8,12 @@ import (
 	"os"
 )
 
+// Of returns the SHA-256 of some content, in hexadecimal.
+func Of(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
 // File returns a file's SHA-256, in hexadecimal.
 func File(path string) (string, error) {
 	file, err := os.Open(path)

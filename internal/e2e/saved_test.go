@@ -17,6 +17,7 @@ import (
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/trace"
 	"github.com/langkern/langkern/internal/check"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // rewriteModel returns the path of a changed copy of a run's model.
@@ -107,7 +108,7 @@ func TestADamagedRunIsDoneAgainAndAnEditedOneIsNot(t *testing.T) {
 	if got := check.Must(home.ReadFile(result.ModelFile))(t); !bytes.Equal(got, model) {
 		t.Error("--force has not restored the model")
 	}
-	if !home.Has("model.json.kept-" + result.Checksum(edited)[:8]) {
+	if !home.Has("model.json.kept-" + checksum.Of(edited)[:8]) {
 		t.Error("no copy of the edited model was kept")
 	}
 }

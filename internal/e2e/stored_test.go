@@ -10,6 +10,7 @@ import (
 	"github.com/langkern/langkern/core/result"
 	"github.com/langkern/langkern/core/trace"
 	"github.com/langkern/langkern/internal/check"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // Each folder in testdata/stored was written by a release, and is never rewritten.
@@ -99,7 +100,7 @@ func TestAStoredRunIsKeptUnderItsNewIDAndTiedToIt(t *testing.T) {
 		t.Errorf("the run %s in %s is now %s in %s, and its result says %s", before.ID, before.Dir, after.ID, after.Dir, kept.ID)
 	}
 	// That folder has no list of what langkern wrote, so a file that may be the user's is copied first.
-	if !out.Has("summary.md.kept-" + result.Checksum([]byte("my own notes"))[:8]) {
+	if !out.Has("summary.md.kept-" + checksum.Of([]byte("my own notes"))[:8]) {
 		t.Error("no copy of summary.md was kept")
 	}
 	merged := check.Must(result.Open(result.Folder{Dir: a.succeed("merge", out.Dir)}))(t)
@@ -117,7 +118,7 @@ func TestARunsIDAndItsResultChangeOnlyTogether(t *testing.T) {
 	for _, row := range f.proposals(t) {
 		fmt.Fprintf(&steps, "%q %s\n", row.Text, row.Reason)
 	}
-	got := fmt.Sprintf("%s: trace %.12s, %d support vectors", f.ID, result.Checksum([]byte(steps.String())), f.SupportVectors)
+	got := fmt.Sprintf("%s: trace %.12s, %d support vectors", f.ID, checksum.Of([]byte(steps.String())), f.SupportVectors)
 	if want := "5f3a77f25bfa: trace d40527dda3aa, 26 support vectors"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -8,15 +8,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/langkern/langkern/core/cache"
-	"github.com/langkern/langkern/core/host"
 	"github.com/langkern/langkern/internal/atomicfile"
+	"github.com/langkern/langkern/internal/checksum"
 )
 
 // File is a file to write.
@@ -69,7 +68,7 @@ func (f File) Check() error {
 	if err != nil {
 		return &Refusal{f.Path, "is there already" + advice}
 	}
-	sum, err := host.Checksum(f.Path)
+	sum, err := checksum.File(f.Path)
 	if err != nil || sum != string(noted) {
 		return &Refusal{f.Path, "has changed since langkern wrote it" + advice}
 	}
@@ -117,10 +116,9 @@ func (f File) realPath() string {
 
 // notePath returns where the file's checksum is noted, or "" if there is no cache folder.
 func (f File) notePath() string {
-	database := cache.New(f.Getenv).Path
 	path, err := filepath.Abs(f.realPath())
-	if database == "" || err != nil {
+	if err != nil {
 		return ""
 	}
-	return filepath.Join(filepath.Dir(database), "written", fmt.Sprintf("%x", sha256.Sum256([]byte(path))))
+	return cache.New(f.Getenv).NotePath("written", path)
 }

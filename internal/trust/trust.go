@@ -4,10 +4,7 @@ package trust
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/langkern/langkern/core/cache"
@@ -29,11 +26,7 @@ func subject(r spec.Reach) string {
 
 // marker returns the file whose presence approves a reach, or "" if there is no cache folder.
 func marker(r spec.Reach, getenv func(string) string) string {
-	path := cache.New(getenv).Path
-	if path == "" {
-		return ""
-	}
-	return filepath.Join(filepath.Dir(path), "trusted", fmt.Sprintf("%x", sha256.Sum256([]byte(subject(r)))))
+	return cache.New(getenv).NotePath("trusted", subject(r))
 }
 
 // Approve remembers the reaches on this machine. If it cannot, the user is asked again next time.
