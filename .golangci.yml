@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - lll
     - misspell
     - nilerr
     - unconvert
@@ -18,18 +19,20 @@ linters:
           files: ["**/core/**"]
           deny:
             - {pkg: github.com/langkern/langkern/plugins, desc: the core knows no plugin}
-        plugins:
-          files: ["**/plugins/**", "!$test"]
-          deny:
-            - {pkg: github.com/langkern/langkern/core/host, desc: a plugin reaches the core only through the SDK}
-            - {pkg: github.com/langkern/langkern/core/runner, desc: a plugin reaches the core only through the SDK}
         method:
-          files: ["**/core/svg/**"]
+          files: ["**/core/internal/chain/**", "!$test"]
           deny:
-            - {pkg: github.com/langkern/langkern/core/dataset, desc: the chains never see evaluation data}
+            - {pkg: github.com/langkern/langkern/internal/dataset, desc: the chains never see evaluation data}
             - {pkg: os, desc: the chains never see files}
+    lll:
+      line-length: 120
+      tab-width: 4
     usetesting:
       os-mkdir-temp: false # a test's own folder has too long a name for a socket
+  exclusions:
+    rules:
+      # A struct tag cannot be split over lines.
+      - {linters: [lll], source: '`json:"[^`]*`$'}
 
 issues:
   max-issues-per-linter: 0

@@ -21,7 +21,7 @@ lint: $(VENV)/checks
 	go mod tidy -diff
 	go vet ./...
 	cd tools && go vet ./...
-	go tool -modfile=tools/lint/go.mod golangci-lint run ./... ./internal/e2e/testdata/probe ./internal/e2e/testdata/fragile
+	go tool -modfile=tools/lint/go.mod golangci-lint run ./... ./core/internal/e2e/testdata/probe ./core/internal/e2e/testdata/fragile
 	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
@@ -44,7 +44,7 @@ endif
 
 # The assembly kernels and the protocol's Go and Python code. All are committed.
 generate: $(VENV)/checks
-	cd tools && go run ./asmgen -out ../core/numeric/kernels_amd64.s -stubs ../core/numeric/kernels_amd64.go -pkg numeric -arm ../core/numeric/kernels_arm64
+	cd tools && go run ./asmgen -out ../internal/linalg/kernels_amd64.s -stubs ../internal/linalg/kernels_amd64.go -pkg linalg -arm ../internal/linalg/kernels_arm64
 	cd tools && go tool buf generate
 	$(VENV)/bin/python -m grpc_tools.protoc -I core/plugin/proto/langkern/plugin/v1 --python_out=$(PYTHON_PB) --pyi_out=$(PYTHON_PB) plugin.proto
 
@@ -56,9 +56,9 @@ verify: $(VENV)/reference
 	$(VENV)/bin/python tools/reference/models.py $(VENV)/computed
 	LANGKERN_TEST_MODELS=all LANGKERN_TEST_REFERENCES=$(abspath $(VENV)/computed) go test -count=1 -v -run AgreeWithTransformers ./plugins/local
 	$(VENV)/bin/python tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $(VENV)/computed/writer.gguf
-	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./internal/e2e
-	go test -count=1 -v -run 'TestARunResumesAfterAnyFileOperationFails|TestASweepGivesTheSameHoweverItIsRun' ./internal/e2e
-	go test -count=1 -timeout 30m -v -run TestALargeSweep ./internal/e2e -runs 5000
+	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./core/internal/e2e
+	go test -count=1 -v -run 'TestARunResumesAfterAnyFileOperationFails|TestASweepGivesTheSameHoweverItIsRun' ./core/internal/e2e
+	go test -count=1 -timeout 30m -v -run TestALargeSweep ./core/internal/e2e -runs 5000
 
 # An archive for each system, in dist/. Needs tar and zip.
 SYSTEMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -76,7 +76,7 @@ dist:
 
 # The NEON kernels, and the tiny models on them, under qemu-user.
 arm:
-	GOARCH=arm64 go test -exec qemu-aarch64 ./core/numeric
+	GOARCH=arm64 go test -exec qemu-aarch64 ./internal/linalg
 	GOARCH=arm64 LANGKERN_TEST_MODELS= go test -exec qemu-aarch64 -run 'Transformers|Int8' ./plugins/local
 
 $(VENV)/checks $(VENV)/reference: $(VENV)/%: tools/requirements-%.txt

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/catalog"
 	"github.com/langkern/langkern/internal/check"
 )
 
@@ -25,56 +26,56 @@ type engineRecord struct {
 	Facts map[string]any `json:"facts"`
 }
 
-// tolerances allow for last bits that differ between CPUs. Solvers stop early by their own tolerance, and a
-// model's layers add up rounding errors.
+// tolerances allow for last bits that differ between CPUs. Two plugins need more than the default. A solver stops
+// anywhere within its own tolerance, and a model's layers add up rounding errors.
 var tolerances = map[string]float64{"solvers": 1e-3, "local": 1e-3}
 
 const defaultTolerance = 1e-5
 
+// This test runs every built-in component on fixed samples, and compares what it does with testdata/engines.
 func TestAnEngineThatChangesHasANewVersion(t *testing.T) {
 	for name, components := range builtins() {
 		t.Run(name, func(t *testing.T) {
-			got := observeEngine(t, components())
 			path := filepath.Join("testdata", "engines", name+".json")
-			var want engineRecord
-			if data, err := os.ReadFile(path); err == nil {
-				check.OK(t, json.Unmarshal(data, &want))
-			}
+			want := readRecord(t, path)
+			got := observeEngine(t, components())
 			if got.Code == want.Code {
 				compareFacts(t, got, want, max(tolerances[name], defaultTolerance))
-				maps.Copy(got.Facts, want.Facts) // what is recorded for a version never changes
+				maps.Copy(got.Facts, want.Facts) // What is recorded for a version never changes.
 			}
-			switch {
-			case t.Failed() || reflect.DeepEqual(got, want):
-			case *update:
-				writeRecord(t, path, got)
-			default:
-				t.Errorf("%s lacks a version, a component or an option; add it with: go test . -update", path)
+			if t.Failed() || reflect.DeepEqual(got, want) {
+				return
 			}
+
+			if !*update {
+				t.Fatalf("%s lacks a version, a component or an option; add it with: go test . -update", path)
+			}
+			writeRecord(t, path, got)
 		})
 	}
 }
 
 func compareFacts(t *testing.T, got, want engineRecord, tolerance float64) {
 	for _, name := range slices.Sorted(maps.Keys(want.Facts)) {
-		if difference := differ(got.Facts[name], want.Facts[name], tolerance); difference != "" {
+		if difference := firstDifference(got.Facts[name], want.Facts[name], tolerance); difference != "" {
 			t.Errorf("%s has changed%s. If that is meant, raise the version in main.go, and run: go test . -update",
 				name, difference)
 		}
 	}
 }
 
-// differ describes the first difference between two JSON values, or returns "".
-func differ(got, want any, tolerance float64) string {
+// firstDifference describes the first difference between two JSON values, or returns "".
+func firstDifference(got, want any, tolerance float64) string {
 	switch want := want.(type) {
 	case float64:
-		if got, ok := got.(float64); ok && math.Abs(got-want) <= tolerance*math.Abs(want)+tolerance/10 {
+		allowed := tolerance*math.Abs(want) + tolerance/10
+		if got, ok := got.(float64); ok && math.Abs(got-want) <= allowed {
 			return ""
 		}
 	case []any:
 		if got, ok := got.([]any); ok && len(got) == len(want) {
 			for i := range want {
-				if difference := differ(got[i], want[i], tolerance); difference != "" {
+				if difference := firstDifference(got[i], want[i], tolerance); difference != "" {
 					return fmt.Sprintf(" [%d]%s", i, difference)
 				}
 			}
@@ -89,37 +90,57 @@ func differ(got, want any, tolerance float64) string {
 
 func TestOnlyLastBitsAreForgiven(t *testing.T) {
 	want := []any{"text", []any{0.5}}
-	if difference := differ([]any{"text", []any{0.5000001}}, want, defaultTolerance); difference != "" {
-		t.Errorf("a last bit counts%s", difference)
+	if difference := firstDifference([]any{"text", []any{0.5000001}}, want, defaultTolerance); difference != "" {
+		t.Errorf("a last bit counts as a difference%s", difference)
 	}
 	for _, got := range []any{[]any{"text", []any{0.5001}}, []any{"other", []any{0.5}}, []any{"text"}, nil} {
-		if differ(got, want, defaultTolerance) == "" {
+		if firstDifference(got, want, defaultTolerance) == "" {
 			t.Errorf("%v is taken for %v", got, want)
 		}
 	}
 }
 
+// observeEngine returns the record of what a plugin's components do now.
 func observeEngine(t *testing.T, components []plugin.Component) engineRecord {
-	_, descriptions, err := plugin.Plugin{Components: components}.Backend(nil).Describe()
-	check.OK(t, err)
-	record := engineRecord{Code: descriptions[0].Code, Facts: map[string]any{}}
-	for _, d := range descriptions {
-		name := fmt.Sprintf("%s %s", d.Kind, d.Name)
-		var schema struct {
-			Properties map[string]struct{ Default json.RawMessage }
-		}
-		check.OK(t, json.Unmarshal(d.Schema, &schema))
-		for option, property := range schema.Properties {
-			record.Facts[name+": the default of "+option] = string(property.Default)
+	record := engineRecord{Code: components[0].Code, Facts: map[string]any{}}
+	for _, component := range components {
+		name := fmt.Sprintf("%s %s", component.Kind, component.Name)
+		for option, value := range defaultsOf(t, component) {
+			record.Facts[name+": the default of "+option] = value
 		}
 		for _, options := range sampleOptions(name) {
-			record.Facts[name+": the output with "+options] = sampleOutput(t, components, d, options)
+			record.Facts[name+": the output with "+options] = sampleOutput(t, components, component, options)
 		}
 	}
+
 	// Going through JSON gives the types that a stored record has.
+	encoded := check.Must(json.Marshal(record))(t)
 	var decoded engineRecord
-	check.OK(t, json.Unmarshal(check.Must(json.Marshal(record))(t), &decoded))
+	check.OK(t, json.Unmarshal(encoded, &decoded))
 	return decoded
+}
+
+// defaultsOf returns the default of each of a component's options, as JSON.
+func defaultsOf(t *testing.T, component plugin.Component) map[string]string {
+	description := check.Must(catalog.Entry(component).Describe())(t)
+	var schema struct {
+		Properties map[string]struct{ Default json.RawMessage }
+	}
+	check.OK(t, json.Unmarshal(description.Schema, &schema))
+	defaults := map[string]string{}
+	for option, property := range schema.Properties {
+		defaults[option] = string(property.Default)
+	}
+	return defaults
+}
+
+// readRecord returns an empty record for a plugin that has none yet.
+func readRecord(t *testing.T, path string) engineRecord {
+	var record engineRecord
+	if data, err := os.ReadFile(path); err == nil {
+		check.OK(t, json.Unmarshal(data, &record))
+	}
+	return record
 }
 
 // writeRecord puts each fact on a line of its own.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/langkern/langkern/core/cli"
+	"github.com/langkern/langkern/core"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/plugins/anthropic"
 	"github.com/langkern/langkern/plugins/gemini"
@@ -18,16 +18,16 @@ import (
 )
 
 func main() {
-	os.Exit(cli.Main(builtins()))
+	os.Exit(core.Main(builtins()))
 }
 
 // builtins returns the built-in plugins, each with the version of its engine.
 //
 // The version is part of run IDs and cache keys. Raise it when the plugin may give other results for the same
-// options, or when a default changes; engines_test.go fails until you do. Raising it sets aside the plugin's
-// cached replies, so a release that computes the same keeps its versions.
-func builtins() cli.Builtins {
-	return cli.Builtins{
+// options, or when a default changes. The test in engines_test.go fails until you do. Once it is raised, the plugin's
+// cached replies are no longer used, so a release that computes the same results keeps its versions.
+func builtins() map[string]func() []plugin.Component {
+	return map[string]func() []plugin.Component{
 		"anthropic": engine(1, anthropic.Components),
 		"gemini":    engine(1, gemini.Components),
 		"openai":    engine(1, openai.Components),
@@ -39,6 +39,7 @@ func builtins() cli.Builtins {
 	}
 }
 
+// engine makes a version the code of each component, in place of the checksum of the executable.
 func engine(version int, components func() []plugin.Component) func() []plugin.Component {
 	return func() []plugin.Component {
 		versioned := components()

@@ -3,16 +3,10 @@ package main
 // This file has the small, fixed inputs on which each built-in component's outputs are recorded.
 
 import (
-	"context"
-	"fmt"
-	"hash/crc32"
-	"io"
 	"math"
-	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/langkern/langkern/core/numeric"
@@ -25,9 +19,10 @@ import (
 func sampleOptions(component string) []string {
 	const smol = `"model": "plugins/local/testdata/tiny-smol"`
 	const bert = `"model": "plugins/local/testdata/tiny-bert"`
+	const llama = `"model": "plugins/local/testdata/tiny-llama3"`
 	const service = `"model": "m", "base_url": "SERVER/api"`
 	listed := map[string][]string{
-		"model local":           {smol, `"model": "plugins/local/testdata/tiny-llama3"`, smol + `, "precision": "int8"`},
+		"model local":           {smol, llama, smol + `, "precision": "int8"`},
 		"embedder local":        {bert, bert + `, "pooling": "cls", "max_tokens": 5, "normalize": false`},
 		"embedder hidden-state": {smol, smol + `, "user": "Is {text} like {text2}?"`},
 		"embedder surprisal":    {smol, smol + `, "statistics": ["spread", "total"]`},
@@ -59,12 +54,18 @@ var sampleTexts = []string{
 	"Nobody liked the very long ending.", "The card does not work",
 }
 
-var sampleTask = plugin.Task{Description: "Notes.", Labels: []string{"no", "yes"}, Seed: 7, Prior: plugin.Prior{
-	Model:    "stand-in",
-	Prompts:  [][]plugin.Prompt{{{User: "Say no."}, {User: "Refuse."}}, {{User: "Say yes."}}},
-	Sampling: plugin.Sampling{Temperature: 1, MaxTokens: 8},
-}}
+var sampleTask = plugin.Task{
+	Description: "Notes.",
+	Labels:      []string{"no", "yes"},
+	Seed:        7,
+	Prior: plugin.Prior{
+		Model:    "stand-in",
+		Prompts:  [][]plugin.Prompt{{{User: "Say no."}, {User: "Refuse."}}, {{User: "Say yes."}}},
+		Sampling: plugin.Sampling{Temperature: 1, MaxTokens: 8},
+	},
+}
 
+// samplePoints returns the sample texts with small vectors, whose elements are exact in float32.
 func samplePoints(pairs bool) []plugin.Point {
 	points := make([]plugin.Point, len(sampleTexts))
 	for i, text := range sampleTexts {
@@ -80,40 +81,45 @@ func samplePoints(pairs bool) []plugin.Point {
 }
 
 // sampleOutput returns what a component computes and, if it is a service's, the requests that it sends.
-func sampleOutput(t *testing.T, components []plugin.Component, d plugin.Description, options string) []any {
+func sampleOutput(t *testing.T, components []plugin.Component, c plugin.Component, options string) []any {
 	service := &standInService{}
 	server := httptest.NewServer(service)
 	defer server.Close()
 	options = strings.ReplaceAll(options, "SERVER", server.URL)
-	writer := plugin.NewModel("stand-in", "", struct{}{}, func(context.Context, plugin.Env, struct{}) (any, error) {
-		return standInModel{}, nil
-	})
-	bench := plugintest.New(t, append(slices.Clone(components), writer)...)
+	writer := plugin.NewModel("stand-in", "", struct{}{}, openStandInModel)
+	harness := plugintest.New(t, append(slices.Clone(components), writer)...)
 	env := plugin.Env{Task: sampleTask}
-	remote := bench.Open(d.Kind, d.Name, options, env)
-	points := samplePoints(remote.Traits().Reads == plugin.ReadsPairs)
-	if remote.Traits().Fits {
-		env.State = check.Must(remote.Fit(t.Context(), points))(t)
-		remote = bench.Open(d.Kind, d.Name, options, env)
-	}
 
 	var output []any
-	switch d.Kind {
+	switch c.Kind {
 	case plugin.KindModel:
-		output = sampleModel(t, remote)
+		output = sampleModel(t, harness.Model(c.Name, options, env))
 	case plugin.KindEmbedder:
-		output = sampleEmbedder(t, remote, points)
+		embedder := harness.Embedder(c.Name, options, env)
+		points := samplePoints(embedder.Traits().Reads == plugin.ReadsPairs)
+		if embedder.Traits().Fits {
+			env.State = check.Must(embedder.Fit(t.Context(), points))(t)
+			embedder = harness.Embedder(c.Name, options, env)
+		}
+		output = sampleEmbedder(t, embedder, points)
 	case plugin.KindProposer:
-		output = sampleProposer(t, remote)
+		output = sampleProposer(t, harness.Proposer(c.Name, options, env))
 	case plugin.KindKernel:
-		output = []any{check.Must(remote.Gram(t.Context(), plugin.Block{Rows: points, Triangle: true}))(t)}
+		kernel := harness.Kernel(c.Name, options, env)
+		points := samplePoints(false)
+		if kernel.Traits().Fits {
+			env.State = check.Must(kernel.Fit(t.Context(), points))(t)
+			kernel = harness.Kernel(c.Name, options, env)
+		}
+		output = []any{check.Must(kernel.Gram(t.Context(), plugin.Block{Rows: points, Triangle: true}))(t)}
 	case plugin.KindSolver:
-		output = sampleSolver(t, remote, points)
+		output = sampleSolver(t, harness.Solver(c.Name, options, env), samplePoints(false))
 	}
 	return append(output, service.requests()...)
 }
 
-func sampleModel(t *testing.T, model *plugin.Remote) (output []any) {
+func sampleModel(t *testing.T, model plugin.RemoteModel) []any {
+	var output []any
 	sampling := plugin.Sampling{Temperature: 0.8, TopK: 20, TopP: 0.9, MaxTokens: 6, Stop: []string{`"`, "\n"}}
 	for _, prompt := range []plugin.Prompt{{Start: "It was"}, {System: "Be brief.", User: "Write.", Start: `"`}} {
 		request := plugin.Generation{Prompt: prompt, Sampling: sampling, Seed: 5 << 40}
@@ -127,7 +133,8 @@ func sampleModel(t *testing.T, model *plugin.Remote) (output []any) {
 	return output
 }
 
-func sampleEmbedder(t *testing.T, embedder *plugin.Remote, points []plugin.Point) (output []any) {
+func sampleEmbedder(t *testing.T, embedder plugin.RemoteEmbedder, points []plugin.Point) []any {
+	var output []any
 	items := []plugin.Item{points[0].Item, points[2].Item}
 	if embedder.Traits().Reads == plugin.ReadsEither {
 		items[1].Text2 = sampleTexts[3]
@@ -138,7 +145,8 @@ func sampleEmbedder(t *testing.T, embedder *plugin.Remote, points []plugin.Point
 	return output
 }
 
-func sampleProposer(t *testing.T, proposer *plugin.Remote) (output []any) {
+func sampleProposer(t *testing.T, proposer plugin.RemoteProposer) []any {
+	var output []any
 	support := []plugin.Example{{Item: plugin.Item{Text: "No."}}, {Item: plugin.Item{Text: "Yes."}, Label: 1}}
 	for i, text := range sampleTexts {
 		parent := plugin.Item{Text: text}
@@ -153,13 +161,14 @@ func sampleProposer(t *testing.T, proposer *plugin.Remote) (output []any) {
 		}
 		step := plugin.Transition{From: parent, To: c.Item, FromLabel: move.Label, ToLabel: move.Label, Path: c.Path}
 		density := check.Must(proposer.Density(t.Context(), []plugin.Transition{step}))(t)[0]
-		const never = -1e30 // JSON has no infinity
+		const never = -1e30 // JSON has no infinity.
 		output = append(output, max(density.Forward.Sum, never), max(density.Backward.Sum, never))
 	}
 	return output
 }
 
-func sampleSolver(t *testing.T, solver *plugin.Remote, points []plugin.Point) []any {
+// sampleSolver solves one problem under an RBF kernel. A solver that wants landmarks gets the first three points.
+func sampleSolver(t *testing.T, solver plugin.RemoteSolver, points []plugin.Point) []any {
 	rbf := plugin.KernelFunc(func(a, b plugin.Point) float64 {
 		dot := numeric.Dot
 		return math.Exp(2*dot(a.Vector, b.Vector) - dot(a.Vector, a.Vector) - dot(b.Vector, b.Vector))
@@ -177,6 +186,7 @@ func sampleSolver(t *testing.T, solver *plugin.Remote, points []plugin.Point) []
 		}
 		check.OK(t, solver.ExtendFeatures(t.Context(), 0, rows))
 	}
+
 	problem := plugin.Problem{
 		Rows:    []int{0, 1, 2, 3, 4, 5},
 		Targets: []float64{1, -1, 1, 1, -1, -1},
@@ -192,75 +202,4 @@ func sampleSolver(t *testing.T, solver *plugin.Remote, points []plugin.Point) []
 		output = append(output, check.Must(solver.Variance(t.Context(), problem, query))(t))
 	}
 	return output
-}
-
-// standInModel gives proposers replies and scores that change with anything in their requests.
-type standInModel struct{}
-
-func hashOf(values ...any) uint32 { return crc32.ChecksumIEEE(fmt.Appendln(nil, values...)) }
-
-func (standInModel) Generate(_ context.Context, batch []plugin.Generation) (out []plugin.Completion, _ error) {
-	for _, g := range batch {
-		s := g.Sampling
-		hash := hashOf(g.Prompt.System, g.Prompt.User, g.Prompt.Start, s.Temperature, s.MaxTokens, s.Stop, g.Seed)
-		out = append(out, plugin.Completion{Text: fmt.Sprint("reply ", hash), Finish: plugin.FinishStop})
-	}
-	return out, nil
-}
-
-func (standInModel) Score(_ context.Context, batch []plugin.Continuation) (out []plugin.Score, _ error) {
-	for _, c := range batch {
-		hash := hashOf(c.Prompt.System, c.Prompt.User, c.Prompt.Start, c.Text, c.Temperature, c.Ends, c.Stop)
-		out = append(out, plugin.Score{LogProbs: []float64{-1 - float64(hash%1000)/100}})
-	}
-	return out, nil
-}
-
-// standInService keeps each request, and has one reply for each route.
-type standInService struct {
-	mu   sync.Mutex
-	seen []any
-}
-
-func (s *standInService) requests() []any {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.seen
-}
-
-func (s *standInService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost {
-		http.NotFound(w, r)
-		return
-	}
-	body, _ := io.ReadAll(r.Body)
-	route := strings.TrimPrefix(r.URL.Path, "/api/")
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.seen = append(s.seen, route+" "+string(body))
-	if route == "completion" && strings.Contains(string(body), "grammar") {
-		route = "forced completion"
-	}
-	spaced := strings.NewReplacer("SPACE", "")
-	if strings.Contains(string(body), "It was") {
-		spaced = strings.NewReplacer("SPACE", " ")
-	}
-	_, _ = spaced.WriteString(w, standInReplies[route])
-}
-
-// standInReplies has SPACE where a scored text that follows a word begins with one.
-var standInReplies = map[string]string{
-	"chat/completions": `{"choices": [{"message": {"content": "“Fine.” More"}, "finish_reason": "length"}]}`,
-	"completions": `{"usage": {"prompt_tokens": 3}, "choices": [{"text": " fine\nMore", "finish_reason": "length",
-		"logprobs": {"tokens": ["before", "SPACEok", "\"", "!"], "token_logprobs": [null, -1, -2, -3]}}]}`,
-	"embeddings":     `{"data": [{"index": 1, "embedding": [3, 4]}, {"index": 0, "embedding": [1, 2]}]}`,
-	"apply-template": `{"prompt": "<chat>"}`,
-	"tokenize":       `{"tokens": [7, 8]}`,
-	"completion":     `{"content": " fine\nMore", "stop_type": "limit"}`,
-	"forced completion": `{"content": "SPACEok\"",
-		"completion_probabilities": [{"id": 7, "logprob": -1}, {"id": 8, "logprob": -2}]}`,
-	"messages": `{"content": [{"type": "text", "text": "\"Fine.\" More"}], "stop_reason": "max_tokens"}`,
-	"models/m:generateContent": `{"candidates": [{"finishReason": "MAX_TOKENS",
-		"content": {"parts": [{"text": "Hm.", "thought": true}, {"text": "\"Fine.\" More"}]}}]}`,
-	"models/m:batchEmbedContents": `{"embeddings": [{"values": [1, 2]}, {"values": [3, 4]}]}`,
 }

@@ -1,4 +1,4 @@
-# The prompts were chosen on the rows that the task keeps apart.
+# AG News, with prompts for each topic. They were chosen on the 1,600 rows that tasks/ag_news leaves out of the score.
 name: ag_news
 use: [stacks/local, tasks/ag_news]
 

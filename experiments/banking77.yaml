@@ -1,3 +1,4 @@
+# Banking77, with 8 labelled rows of each class as its seeds.
 name: banking77
 use: [stacks/local, tasks/banking77]
 
@@ -8,5 +9,5 @@ seeds:
     - user: 'Write one short message from a customer to their bank, about: {label_description}.'
       start: '"'
 
-# The labels of real rows are not noisy, so C can be large.
+# Unlike generated labels, those of real rows are not noisy, so C can be large.
 search: {c0: [500, 5000]}

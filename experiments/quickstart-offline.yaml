@@ -1,6 +1,5 @@
-# The quickstart with nothing to download. These seeds, like the sentences that score it, were
-# written and labelled by a language model. Spelling alone says little about sentiment, so expect
-# a score not far above chance.
+# The quickstart, with nothing to download. A language model wrote and labelled these seeds, and also the evaluation
+# sentences. Spelling alone says little about sentiment, so expect a score not far above chance.
 name: quickstart-offline
 use: [quickstart, stacks/offline]
 

@@ -1,5 +1,5 @@
-# A sentiment classifier from a description alone. The sentences in quickstart.csv only score it;
-# they were written and labelled by a language model, for this project.
+# Builds a sentiment classifier from a description alone. The sentences in quickstart.csv are used only to score it. A
+# language model wrote and labelled them for this project.
 name: quickstart
 
 task:

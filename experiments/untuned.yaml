@@ -1,6 +1,6 @@
-# The default stack on what a newcomer would type: a description and labels, with no prompt or setting
-# of a task's own. The defaults were chosen on the first 1,600 rows of AG News, on training rows of
-# SST-2, Banking77, QQP, RTE, QNLI and MNLI, and on model-written tickets, posts and text messages.
+# Scores the default stack on what a newcomer would type: a description and labels, with no prompts or settings for
+# the task. The defaults were chosen on the first 1,600 rows of AG News, on training rows of SST-2, Banking77, QQP,
+# RTE, QNLI and MNLI, and on model-written tickets, posts and text messages.
 name: untuned
 
 sweep:
@@ -12,7 +12,7 @@ sweep:
     mrpc: {use: tasks/mrpc}
     banking77: {use: tasks/banking77}
   grid:
-    # The default, the machine alone, and next to nothing but the anchors.
+    # These weights are the default, no anchors, and almost only anchors.
     seeds.anchors: [4, 0, 1000]
   exclude:
     - {case: mrpc, seeds.anchors: 0}

@@ -1,4 +1,5 @@
-# Set models.writer.model to the deployment's name, and base_url to the resource's endpoint with /openai/v1 added.
+# Uses Azure OpenAI as the writer. Set models.writer.model to the deployment's name, and models.writer.base_url to the
+# resource's endpoint followed by /openai/v1.
 models:
   writer:
     plugin: openai

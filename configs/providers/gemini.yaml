@@ -1,5 +1,5 @@
-# Set models.writer.model. The key comes from GEMINI_API_KEY.
-# For a model that thinks, also set extra_tokens.
+# Uses Gemini as the writer, with the key in GEMINI_API_KEY. Set models.writer.model to the model's name. For a
+# reasoning model, also set extra_tokens.
 models:
   writer:
     plugin: gemini

@@ -1,4 +1,4 @@
-# The server has one model, whatever its name here.
+# Uses a llama.cpp server as the writer. The server has only one model, so the name below does not matter.
 models:
   writer:
     plugin: openai

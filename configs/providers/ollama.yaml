@@ -1,4 +1,4 @@
-# Set models.writer.model.
+# Uses an Ollama server as the writer. Set models.writer.model to the model's name.
 models:
   writer:
     plugin: openai

@@ -1,5 +1,5 @@
-# Set models.writer.model. The key comes from OPENAI_API_KEY.
-# For a model that reasons, also set send: [] and extra_tokens.
+# Uses OpenAI as the writer, with the key in OPENAI_API_KEY. Set models.writer.model to the model's name. For a
+# reasoning model, also set send: [] and extra_tokens.
 models:
   writer:
     plugin: openai

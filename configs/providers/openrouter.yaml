@@ -1,4 +1,4 @@
-# Set models.writer.model.
+# Uses OpenRouter as the writer. Set models.writer.model to the model's name.
 models:
   writer:
     plugin: openai

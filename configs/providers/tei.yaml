@@ -1,5 +1,5 @@
-# Text Embeddings Inference has one model, whatever its name here. It cuts long texts without saying so.
-# It takes the place of the first block's embedder, and that block's other keys stay.
+# Uses a Text Embeddings Inference server as the embedder of the first block of features. That block keeps its other
+# keys. The server has only one model, so the name below does not matter. It cuts long texts without reporting that.
 features:
   "0":
     embedder: {plugin: openai, base_url: "http://localhost:8080/v1", model: default, batch: 32}

@@ -1,4 +1,5 @@
-# Set models.writer.model. With api: completions it also scores, on the models that honour echo.
+# Uses Together AI as the writer. Set models.writer.model to the model's name. With api: completions it can also score
+# texts, if the model supports echo.
 models:
   writer:
     plugin: openai

@@ -1,4 +1,5 @@
-# Set models.writer.model. For an instruction-tuned model, set template to its chat layout.
+# Uses a vLLM server as the writer. Set models.writer.model to the model's name. For an instruction-tuned model, also
+# set models.writer.template to its chat layout.
 models:
   writer:
     plugin: openai

@@ -1,6 +1,6 @@
-# What the GLUE recipes share: the default stack with 8-bit weights, which are faster, more seeds and no anchors.
-# The examples in their prompts were written by a language model for this project. Labelled training
-# rows guided the choice of their prompts, features and settings.
+# The settings that the GLUE recipes share: the default stack with faster 8-bit weights, more seeds and no anchors.
+# Labelled training rows guided the choice of each recipe's prompts, features and settings. A language model wrote the
+# examples in those prompts for this project.
 use: [stacks/local]
 
 models:

@@ -1,4 +1,4 @@
-# The default: small open models on this machine's CPU, with no key.
+# The default stack. It runs small open models on this machine's CPU, and needs no API key.
 models:
   writer: {plugin: local, model: HuggingFaceTB/SmolLM2-360M-Instruct}
 
@@ -16,13 +16,13 @@ seeds:
   max_tokens: 56
   stop: ["\n", '"']
   prompts:
-    # A small model follows the label best when it is asked for one text, and its reply is begun for it.
+    # A small model follows the label best if it is asked for a single text, and is given the start of its reply.
     - user: "{description} Write one {style} sentence for the category: {label_description}."
       start: '"'
       vars:
         style: [short, typical, informal, specific, plain, vivid]
-    # A prompt that holds {text} writes the second text of a pair.
-    # These examples, which a language model wrote, show only the form.
+    # A prompt that contains {text} writes the second text of a pair.
+    # The examples in it only show the format. A language model wrote them.
     - start: |-
         Pairs of texts, and how the second stands to the first.
 
@@ -58,7 +58,7 @@ proposer: {plugin: fresh}
 kernel: {plugin: rbf, gamma: scale}
 solver: {plugin: svm, class_weight: balanced}
 
-# Generated labels are noisy, and cross-validation on them is a weak guide, so C stays small.
+# Generated labels are noisy, and cross-validation on them says little about real text, so C is kept small.
 search: {c0: [20], folds: 5}
 
 chain:

@@ -1,2 +1,2 @@
-# No choices at all, for a spec that makes every one itself.
+# An empty stack, for a spec that makes every choice itself.
 {}

@@ -1,5 +1,5 @@
-# Downloads nothing and uses no language model. Seeds come from seeds.texts or seeds.few_shot.
-# It matches spelling, not meaning: use it to try the machinery, or where the words give the class away.
+# A stack that downloads nothing and uses no language model. Its seeds come from seeds.texts or seeds.few_shot. It
+# compares spelling and not meaning, so use it to try langkern out, or where the words alone reveal the class.
 features:
   - embedder: {plugin: lexical}
 

@@ -1,4 +1,4 @@
-# The method as published in "Language as Kernels", on open models in place of its retired ones.
+# The method as published in "Language as Kernels". Open models replace the paper's, which have been retired.
 models:
   writer: {plugin: local, model: HuggingFaceTB/SmolLM2-360M-Instruct}
 
@@ -16,7 +16,7 @@ seeds:
   prompts:
     - user: "{description}\n{numbered_labels}\nList ten examples of the label \"{label_description}\"."
       start: '1. "'
-    # A prompt that holds {text} writes the second text of a pair.
+    # A prompt that contains {text} writes the second text of a pair.
     - user: "{description}\nFirst text: {text}\nWrite the second text, in one sentence: {label_description}."
       start: '"'
   first:
@@ -38,7 +38,7 @@ search:
   c0: [0.01, 0.1, 1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10]
   folds: 5
 
-# 1,000 proposals for each of two classes.
+# Five chains of 400 steps make the paper's 1,000 proposals for each of two classes.
 chain:
   count: 5
   steps: 400

@@ -1,4 +1,4 @@
-# The first 1,600 rows of the test split are kept apart, for choosing prompts and settings on.
+# The first 1,600 rows of the test split are not scored. They are reserved for choosing prompts and settings.
 task:
   name: ag_news
   description: News articles, sorted by topic.

@@ -1,112 +1,172 @@
 package classify
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/langkern/langkern/core/machine"
-	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/core/internal/machine"
+	"github.com/langkern/langkern/internal/contract"
 )
 
-// OwnWeight is that of a sentence which was added or relabelled, and given none. One from the user is
-// worth several generated ones, and a small C would otherwise leave it little say.
+// OwnWeight is the weight of a sentence that was added or relabelled, unless it is given another. A sentence from
+// the user is worth several generated ones, and under a small C it would otherwise have little influence.
 const OwnWeight = 5
 
-// Changes counts what a refit was given, beside the model's own sentences.
+// Changes counts how the sentences given to [Model.Refit] differ from the model's own.
 type Changes struct {
 	Kept, Relabelled, Removed, Added int
-	// Truncated counts new sentences that were longer than an embedder reads.
+	// Truncated counts the new sentences that were longer than an embedder reads.
 	Truncated int
-	// Unreadable counts new sentences that an embedder could mostly not read. They are added all the same.
+	// Unreadable counts the new sentences that an embedder could mostly not read. They are added all the same.
 	Unreadable int
 }
 
-// key ignores what a spreadsheet may do to white space.
-func key(text, text2 string) plugin.Item {
-	plain := func(text string) string {
-		return strings.Join(strings.Fields(strings.ReplaceAll(text, "\x00", " ")), " ")
-	}
-	return plugin.Item{Text: plain(text), Text2: plain(text2)}
-}
-
-// Refit returns the model fitted to these sentences in place of [Model.Support]. Of two with the same
-// text, the later counts. A fault in them wraps [ErrInput].
+// Refit returns a new model that is fitted to these sentences, in place of those from [Model.Support]. It starts
+// the model's plugins, and stops them again.
+//
+// Every label needs at least one sentence. If two sentences have the same text, the later one counts. An error in
+// the sentences wraps [ErrInput].
 func (m *Model) Refit(ctx context.Context, sentences []Sentence, o Options) (*Model, Changes, error) {
-	texts, changes, err := m.compare(sentences)
+	texts, changes, err := m.applyCorrections(sentences)
 	if err != nil {
 		return nil, changes, err
 	}
-	c, err := m.start(ctx, o)
+	h, session, err := m.startHost(ctx, o)
 	if err != nil {
 		return nil, changes, err
 	}
-	defer c.Close()
-	saved, counts, err := m.saved.Refit(ctx, c.session, texts)
+	defer h.Close()
+
+	refitted, counts, err := m.saved.Refit(ctx, session, texts)
 	if err != nil {
-		return nil, changes, m.blame(err)
+		return nil, changes, m.asModelError(err)
 	}
 	changes.Truncated = counts.Truncated
 	changes.Unreadable = counts.Unreadable
-	noteRemoved(saved, m.saved, texts)
-	return &Model{saved: saved, ShowPrivate: m.ShowPrivate}, changes, nil
+	refitted.Training.Removed = removedChecksums(m.saved, texts)
+	return &Model{saved: refitted, ShowPrivate: m.ShowPrivate}, changes, nil
 }
 
-func (m *Model) compare(sentences []Sentence) (texts []machine.SavedText, c Changes, _ error) {
-	old, last := map[plugin.Item]machine.SavedText{}, map[plugin.Item]int{}
-	byStandIn := map[string]machine.SavedText{}
-	for _, s := range m.saved.Support {
-		old[key(s.Text, s.Text2)] = s
-		if s.StandIn != "" {
-			byStandIn[s.StandIn] = s
-		}
-	}
-	hasPrivate := m.saved.HasPrivate()
-	newStandIn := m.saved.NewStandIns()
-	sentences = slices.Clone(sentences)
-	for i := range sentences {
-		s := &sentences[i]
-		if private, found := byStandIn[s.Text]; found {
-			s.Text = private.Text
-			s.Text2 = private.Text2
-		}
-		last[key(s.Text, s.Text2)] = i
-	}
+// applyCorrections compares the sentences with the model's own, and returns the texts to fit to.
+func (m *Model) applyCorrections(sentences []Sentence) ([]machine.SavedText, Changes, error) {
+	sentences = m.resolvePlaceholders(sentences)
+	lastIndex := map[contract.Item]int{}
 	for i, s := range sentences {
-		label := slices.Index(m.saved.Labels, s.Label)
-		if err := (Input{Text: s.Text, Text2: s.Text2}).Check(m.saved.Pair); err != nil {
-			return nil, c, fmt.Errorf("sentence %d: %w", i+1, err)
-		} else if label < 0 || !(s.Weight >= 0) || math.IsInf(s.Weight, 0) {
-			return nil, c, fmt.Errorf("sentence %d: %w: it needs one of the model's labels, and a weight that is not negative", i+1, ErrInput)
-		} else if last[key(s.Text, s.Text2)] != i {
-			continue
+		lastIndex[matchKey(s.Text, s.Text2)] = i
+	}
+
+	c := newCorrector(m.saved)
+	for i, s := range sentences {
+		err := m.checkSentence(s)
+		if err == nil && lastIndex[matchKey(s.Text, s.Text2)] == i {
+			err = c.add(s)
 		}
-		t, known := old[key(s.Text, s.Text2)]
-		switch {
-		case !known && machine.IsStandIn(s.Text):
-			return nil, c, fmt.Errorf("sentence %d: %w: %s is not a row of this model", i+1, ErrInput, s.Text)
-		case !known:
-			c.Added++
-			t = machine.SavedText{Text: strings.TrimSpace(s.Text), Text2: strings.TrimSpace(s.Text2), Weight: OwnWeight}
-			if s.FromList && hasPrivate {
-				t.StandIn = newStandIn()
-			}
-		case *t.Label != label:
-			t.Weight, t.Value, t.Anchor, c.Relabelled = OwnWeight, nil, false, c.Relabelled+1
-		default:
-			c.Kept++
+		if err != nil {
+			return nil, c.changes, fmt.Errorf("sentence %d: %w", i+1, err)
 		}
-		t.Label, t.Weight = &label, cmp.Or(s.Weight, t.Weight)
-		texts = append(texts, t)
 	}
 	for label, name := range m.saved.Labels {
-		if !slices.ContainsFunc(texts, func(t machine.SavedText) bool { return *t.Label == label }) {
-			return nil, c, fmt.Errorf("%w: no sentence is left for the label %s", ErrInput, name)
+		if !slices.ContainsFunc(c.texts, func(t machine.SavedText) bool { return *t.Label == label }) {
+			return nil, c.changes, fmt.Errorf("%w: no sentence is left for the label %s", ErrInput, name)
 		}
 	}
-	c.Removed = len(old) - c.Kept - c.Relabelled
-	return texts, c, nil
+	c.changes.Removed = len(c.known) - c.changes.Kept - c.changes.Relabelled
+	return c.texts, c.changes, nil
+}
+
+// resolvePlaceholders returns a copy of the sentences, with each of the model's placeholders replaced by its text.
+func (m *Model) resolvePlaceholders(sentences []Sentence) []Sentence {
+	private := map[string]machine.SavedText{}
+	for _, text := range m.saved.Support {
+		if text.Placeholder != "" {
+			private[text.Placeholder] = text
+		}
+	}
+	resolved := slices.Clone(sentences)
+	for i, s := range sentences {
+		if text, found := private[s.Text]; found {
+			resolved[i].Text = text.Text
+			resolved[i].Text2 = text.Text2
+		}
+	}
+	return resolved
+}
+
+func (m *Model) checkSentence(s Sentence) error {
+	input := Input{Text: s.Text, Text2: s.Text2}
+	if err := input.Check(m.saved.Pair); err != nil {
+		return err
+	}
+	validWeight := s.Weight >= 0 && !math.IsInf(s.Weight, 0)
+	if !validWeight || !slices.Contains(m.saved.Labels, s.Label) {
+		return fmt.Errorf("%w: it needs one of the model's labels, and a weight that is not negative", ErrInput)
+	}
+	return nil
+}
+
+// corrector collects the texts for a refit, and counts how they differ from a model's own.
+type corrector struct {
+	labels []string
+	// known has the model's support texts by their matchKey.
+	known          map[contract.Item]machine.SavedText
+	hasPrivate     bool
+	newPlaceholder func() string
+
+	texts   []machine.SavedText
+	changes Changes
+}
+
+func newCorrector(m *machine.Model) *corrector {
+	known := map[contract.Item]machine.SavedText{}
+	for _, text := range m.Support {
+		known[matchKey(text.Text, text.Text2)] = text
+	}
+	return &corrector{
+		labels:         m.Labels,
+		known:          known,
+		hasPrivate:     m.HasPrivate(),
+		newPlaceholder: m.UnusedPlaceholders(),
+	}
+}
+
+// add takes a sentence that has been checked.
+func (c *corrector) add(s Sentence) error {
+	label := slices.Index(c.labels, s.Label)
+	text, isKnown := c.known[matchKey(s.Text, s.Text2)]
+	switch {
+	case !isKnown && machine.IsPlaceholder(s.Text):
+		return fmt.Errorf("%w: %s is not a row of this model", ErrInput, s.Text)
+	case !isKnown:
+		c.changes.Added++
+		text = machine.SavedText{Text: strings.TrimSpace(s.Text), Text2: strings.TrimSpace(s.Text2), Weight: OwnWeight}
+		if s.FromList && c.hasPrivate {
+			text.Placeholder = c.newPlaceholder()
+		}
+	case *text.Label != label:
+		c.changes.Relabelled++
+		text.Weight = OwnWeight
+		text.Value = nil
+		text.Anchor = false
+	default:
+		c.changes.Kept++
+	}
+
+	text.Label = &label
+	if s.Weight != 0 {
+		text.Weight = s.Weight
+	}
+	c.texts = append(c.texts, text)
+	return nil
+}
+
+// matchKey is equal for two sentences that differ only in white space, which a spreadsheet may have changed.
+func matchKey(text, text2 string) contract.Item {
+	return contract.Item{Text: collapseSpace(text), Text2: collapseSpace(text2)}
+}
+
+func collapseSpace(text string) string {
+	return strings.Join(strings.Fields(replaceZeroBytes(text)), " ")
 }

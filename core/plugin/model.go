@@ -2,125 +2,70 @@ package plugin
 
 import (
 	"context"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/langkern/langkern/internal/contract"
 )
 
-// Generator is a model that writes.
+// NewModel returns a language model. What open returns must be a [Generator], a [Scorer] or both.
+// [Component] explains the arguments.
+func NewModel[O any](name, summary string, defaults O, open func(context.Context, Env, O) (any, error)) Component {
+	return newComponent(KindModel, name, summary, defaults, open)
+}
+
+// Generator is a model that writes texts.
 type Generator interface {
+	// Generate returns one reply for each request, in order. The same request must give the same reply.
 	Generate(ctx context.Context, batch []Generation) ([]Completion, error)
 }
 
-// Scorer is a model that gives the probability of a text that it did not write.
+// Scorer is a model that gives the probability of a text that it did not write. With one, a proposer can know its
+// own density, which the Metropolis-Hastings rule needs.
 type Scorer interface {
+	// Score returns one score for each request, in order.
 	Score(ctx context.Context, batch []Continuation) ([]Score, error)
 }
 
-// Prompt is what a model continues: a chat whose reply begins with Start, or, where System and
-// User are both empty, the plain text Start. All three are text, never control tokens.
-type Prompt struct {
-	System, User, Start string
-}
+// ModelTraits say what an open model can do. A model may return them from a method Traits. The fields are:
+//
+//   - Generates and Scores say that it is a [Generator] and a [Scorer].
+//   - Approximate says that its scores are not quite the probabilities that its texts are drawn with.
+//   - Batch, if it is not 0, is the most requests that it takes in one call.
+//   - Service says that its calls go to a server. Several may then be under way, and a late one may be made again.
+type ModelTraits = contract.ModelTraits
 
-// Spaced returns text as a model would write it after the prompt: with a leading space, unless it
-// opens the reply or follows white space, a quotation mark or an opening bracket.
-func (p Prompt) Spaced(text string) string {
-	last, _ := utf8.DecodeLastRuneInString(p.Start)
-	if p.Start == "" || unicode.IsSpace(last) || strings.ContainsRune(`"'“‘«([{`, last) {
-		return text
-	}
-	return " " + text
-}
+// Prompt is what a model continues. It is a chat with the messages System and User, whose reply begins with Start.
+// If both messages are empty, it is the plain text Start. All three are text, and never control tokens.
+type Prompt = contract.Prompt
 
-// Sampling says how tokens are drawn, and when a reply ends.
-type Sampling struct {
-	Temperature float64  `json:"temperature" jsonschema:"minimum=0" jsonschema_description:"0 takes the likeliest token"`
-	TopK        int      `json:"top_k" jsonschema:"minimum=0" jsonschema_description:"Draw from this many likeliest tokens; 0 means all"`
-	TopP        float64  `json:"top_p" jsonschema:"minimum=0,maximum=1" jsonschema_description:"Draw from the likeliest tokens that hold this much probability; 0 or 1 means all"`
-	MaxTokens   int      `json:"max_tokens" jsonschema:"minimum=1" jsonschema_description:"The longest reply"`
-	Stop        []string `json:"stop" jsonschema_description:"A reply ends before the first of these"`
-}
+// Sampling says how tokens are drawn, by its Temperature, TopK and TopP. It also says when a reply ends: after
+// MaxTokens tokens, or before the first of the strings in Stop. A proposer may embed it in its options.
+type Sampling = contract.Sampling
 
-// Truncated reports whether draws come from less than the distribution that a [Scorer] scores.
-func (s Sampling) Truncated() bool {
-	return s.Temperature == 0 || s.TopK > 0 || (s.TopP > 0 && s.TopP < 1)
-}
+// Generation asks for one reply to its Prompt, drawn with its Sampling and its Seed.
+type Generation = contract.Generation
 
-// Whole returns the request that scores text as a complete reply drawn with these settings.
-func (s Sampling) Whole(p Prompt, text string) Continuation {
-	return Continuation{Prompt: p, Text: p.Spaced(text), Temperature: s.Temperature, Ends: true, Stop: s.Stop}
-}
+// Completion is a model's reply. Its Text has neither the prompt's Start nor the stop string. Finish says why it
+// ended, and must be set. PromptTokens and OutputTokens are what it cost. Its method Candidate makes a proposal of it.
+type Completion = contract.Completion
 
-// Generation asks for one reply. The same request gives the same reply.
-type Generation struct {
-	Prompt   Prompt
-	Sampling Sampling
-	Seed     uint64
-}
+// Finish says why a reply ended.
+type Finish = contract.Finish
 
-// Finish is why a reply ended.
-type Finish string
-
-// The reasons for a reply to end.
+// These are the reasons for a reply to end.
 const (
-	FinishStop    Finish = "stop"
-	FinishLength  Finish = "length"
-	FinishRefused Finish = "refused"
+	// FinishStop says that the model ended the text, or wrote a stop string.
+	FinishStop Finish = contract.FinishStop
+	// FinishLength says that the reply reached its limit of tokens.
+	FinishLength Finish = contract.FinishLength
+	// FinishRefused says that the model or its service would not answer.
+	FinishRefused Finish = contract.FinishRefused
 )
 
-// Completion is a reply, without the prompt's Start and without the stop string.
-type Completion struct {
-	Text                       string
-	Finish                     Finish
-	PromptTokens, OutputTokens int
-}
+// Continuation asks for the probability of Text after Prompt. Temperature divides the logits, and 0 stands for 1.
+// If Ends is set, the probability includes that of the reply's ending there, at the model's own end of text or at one
+// of the strings in Stop. The method Whole of [Sampling] makes such a request.
+type Continuation = contract.Continuation
 
-// Candidate returns the reply as a proposal.
-func (c Completion) Candidate() Candidate {
-	out := Candidate{Item: Item{Text: strings.TrimSpace(c.Text)}, Tokens: c.PromptTokens + c.OutputTokens}
-	switch c.Finish {
-	case FinishLength:
-		out.Fault = FaultCutOff
-	case FinishRefused:
-		out.Fault = FaultDeclined
-	}
-	return out
-}
-
-// Continuation asks for the probability of Text after Prompt.
-type Continuation struct {
-	Prompt Prompt
-	Text   string
-	// Temperature divides the logits; 0 stands for 1.
-	Temperature float64
-	// Ends includes the probability that the reply ends there, at the model's own end of text or
-	// at one of Stop. A text that itself ends in one of Stop has ended already.
-	Ends bool
-	Stop []string
-}
-
-// Score holds a natural logarithm for each token of a continuation. With [Continuation.Ends], the
-// last one covers the ending, with any tokens that depend on which ending it is.
-type Score struct {
-	LogProbs     []float64
-	PromptTokens int
-}
-
-// LogProb sums the score.
-func (s Score) LogProb() LogProb {
-	out := LogProb{Terms: len(s.LogProbs), Tokens: s.PromptTokens + len(s.LogProbs)}
-	for _, p := range s.LogProbs {
-		out.Sum += p
-	}
-	return out
-}
-
-// LogProb is the natural logarithm of a probability.
-type LogProb struct {
-	Sum float64
-	// Terms counts the factors of the probability, for means per token; 0 counts as 1.
-	Terms int
-	// Tokens is what computing it cost.
-	Tokens int
-}
+// Score is the answer to a [Continuation]. LogProbs has the natural logarithm of each token's probability. If the
+// request set Ends, the last one covers the ending. PromptTokens counts the prompt. Its method LogProb gives the sum.
+type Score = contract.Score

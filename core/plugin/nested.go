@@ -9,53 +9,87 @@ import (
 	"github.com/invopop/jsonschema"
 )
 
-// Nested is an option that is itself a component, written as in a spec: plugin, and its options
-// beside that. The core checks it against its own plugin's schema.
-type Nested[K interface{ kind() Kind }] map[string]any
+// NestedKernel is an option whose value is itself a kernel. It is written as in a spec, with the kernel's name under
+// "plugin" and its options beside that:
+//
+//	plugin.NestedKernel{"plugin": "rbf", "gamma": 0.5}
+//
+// The core checks the value against the schema of the kernel that it names.
+type NestedKernel map[string]any
 
-type (
-	// NestedKernel is an option that is a kernel.
-	NestedKernel = Nested[aKernel]
-	// NestedProposer is an option that is a proposer.
-	NestedProposer = Nested[aProposer]
-
-	aKernel   struct{}
-	aProposer struct{}
-)
-
-func (aKernel) kind() Kind   { return KindKernel }
-func (aProposer) kind() Kind { return KindProposer }
-
-// JSONSchema gives the kind as the schema's comment.
-func (Nested[K]) JSONSchema() *jsonschema.Schema {
-	var k K
-	s := &jsonschema.Schema{Type: "object", Comments: string(k.kind()), Required: []string{"plugin"}, Properties: jsonschema.NewProperties()}
-	s.Properties.Set("plugin", &jsonschema.Schema{Type: "string"})
-	return s
+// Open opens the kernel, with its fitted state or nil. It also adds the kernel's defaults to n, so that a run records
+// them. The key says where n stands among your options, such as "kernels.0", and goes into any [OptionError].
+func (n NestedKernel) Open(ctx context.Context, core Core, key string, state []byte) (RemoteKernel, error) {
+	return openNested(n, key, func(name string, options json.RawMessage) (RemoteKernel, error) {
+		return core.OpenKernel(ctx, name, options, state)
+	})
 }
 
-// UnmarshalJSON replaces a default whole, where a plain map would keep its options.
-func (n *Nested[K]) UnmarshalJSON(data []byte) error {
+// JSONSchema tells the core that the option is a kernel.
+func (NestedKernel) JSONSchema() *jsonschema.Schema { return nestedSchema(KindKernel) }
+
+// UnmarshalJSON replaces the whole value. A plain map would keep the options of the default kernel.
+func (n *NestedKernel) UnmarshalJSON(data []byte) error {
 	*n = nil
 	return json.Unmarshal(data, (*map[string]any)(n))
 }
 
-// Open opens the component with its fitted state, if any, and fills in its defaults. key is where
-// it stands among the caller's options.
-func (n Nested[K]) Open(ctx context.Context, core Core, key string, state []byte) (*Remote, error) {
-	name, _ := n["plugin"].(string)
-	own := maps.Clone(n)
-	delete(own, "plugin")
-	options, err := json.Marshal(own)
+// NestedProposer is an option whose value is itself a proposer. It is written and checked as a [NestedKernel] is.
+type NestedProposer map[string]any
+
+// Open opens the proposer. It also adds the proposer's defaults to n, so that a run records them. The key says where
+// n stands among your options, such as "proposers.0", and goes into any [OptionError].
+func (n NestedProposer) Open(ctx context.Context, core Core, key string) (RemoteProposer, error) {
+	return openNested(n, key, func(name string, options json.RawMessage) (RemoteProposer, error) {
+		return core.OpenProposer(ctx, name, options)
+	})
+}
+
+// JSONSchema tells the core that the option is a proposer.
+func (NestedProposer) JSONSchema() *jsonschema.Schema { return nestedSchema(KindProposer) }
+
+// UnmarshalJSON replaces the whole value. A plain map would keep the options of the default proposer.
+func (n *NestedProposer) UnmarshalJSON(data []byte) error {
+	*n = nil
+	return json.Unmarshal(data, (*map[string]any)(n))
+}
+
+// nestedSchema returns the schema of a nested component. The core reads the kind from its comment.
+func nestedSchema(kind Kind) *jsonschema.Schema {
+	properties := jsonschema.NewProperties()
+	properties.Set("plugin", &jsonschema.Schema{Type: "string"})
+	return &jsonschema.Schema{
+		Type:       "object",
+		Comments:   string(kind),
+		Required:   []string{"plugin"},
+		Properties: properties,
+	}
+}
+
+// openNested splits a nested component into its name and its options, and opens it. It then copies the complete
+// options back into the map.
+func openNested[R interface{ Options() json.RawMessage }](
+	nested map[string]any, key string, open func(name string, options json.RawMessage) (R, error),
+) (R, error) {
+	var none R
+	name, _ := nested["plugin"].(string)
+	options := maps.Clone(nested)
+	delete(options, "plugin")
+	encoded, err := json.Marshal(options)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	var k K
-	opened, err := core.Open(ctx, k.kind(), name, options, state)
-	if option, ok := errors.AsType[*OptionError](err); ok {
-		return nil, Invalid(key+"."+option.Option, "%s", option.Message)
-	} else if err != nil {
-		return nil, err
+
+	opened, err := open(name, encoded)
+	if invalid, ok := errors.AsType[*OptionError](err); ok {
+		return none, Invalid(key+"."+invalid.Option, "%s", invalid.Message)
 	}
-	return opened, json.Unmarshal(opened.Options(), (*map[string]any)(&n))
+	if err != nil {
+		return none, err
+	}
+
+	if err := json.Unmarshal(opened.Options(), &nested); err != nil {
+		return none, err
+	}
+	return opened, nil
 }

@@ -2,96 +2,95 @@ package plugin
 
 import (
 	"context"
-	"slices"
+
+	"github.com/langkern/langkern/internal/contract"
 )
 
-// Solver holds a Gram matrix, and solves problems on it. It keeps no solution between calls.
+// NewSolver returns a solver. [Component] explains the arguments.
+func NewSolver[O any](name, summary string, defaults O, open func(context.Context, Env, O) (Solver, error)) Component {
+	return newComponent(KindSolver, name, summary, defaults, open)
+}
+
+// Solver holds the Gram matrix of some points, and fits machines to subsets of them. It gets one call at a time.
+// A solver may also be a [FeatureSolver] or a [VarianceSolver].
 type Solver interface {
-	// Traits declares Tasks, Sparse, Features, Variance and Landmarks.
-	Traits() Traits
-	// Extend drops all but the first keep points, then adds one for each row. A row holds its
-	// point's kernel values with all earlier points, and then with itself.
+	// Traits says what the solver can do. The zero value describes a plain solver for classification.
+	Traits() SolverTraits
+	// Extend drops all but the first keep points, and then adds one point for each row. A row holds its point's
+	// kernel values with all earlier points, and then with itself.
 	Extend(ctx context.Context, keep int, rows [][]float64) error
+	// Solve returns one solution for each problem, in order. It must keep no solution from one call to the next.
 	Solve(ctx context.Context, problems []Problem) ([]Solution, error)
 }
 
-// FeatureSolver is a solver that can hold rows of features, whose dot products are the kernel. One
-// instance is given either rows or a Gram matrix.
+// FeatureSolver is a solver that can hold rows of features, whose dot products are the kernel's values. One instance
+// is given either features or a Gram matrix.
 //
-// A solver that declares Landmarks gets both: first the landmarks' Gram matrix through Extend, and
-// then, as each point's row, its kernel values with them. It must return [Solution.Primal].
+// A solver whose traits ask for Landmarks is given both. First it gets the landmarks' Gram matrix through Extend.
+// Then it gets, as the features of each point, that point's kernel values with the landmarks. Its solutions must
+// have Primal weights.
 type FeatureSolver interface {
 	Solver
-	// ExtendFeatures drops all but the first keep points, then adds one for each row.
+	// ExtendFeatures drops all but the first keep points, and then adds one point for each row.
 	ExtendFeatures(ctx context.Context, keep int, rows [][]float32) error
 }
 
-// VarianceSolver is a solver that knows how unsure f is.
+// VarianceSolver is a solver that knows how uncertain its decision function f is, as a Gaussian process does.
 type VarianceSolver interface {
 	Solver
-	// Variance returns that of f at each query, under a problem's solution. A query is the row that
-	// would add its point to those held: kernel values as for Extend, or features.
-	Variance(ctx context.Context, p Problem, queries [][]float64) ([]float64, error)
+	// Variance returns the variance of f at each query, where f solves the problem. A query is the row that would
+	// add its point to those that the solver holds: kernel values as for Extend, or features.
+	Variance(ctx context.Context, problem Problem, queries [][]float64) ([]float64, error)
 }
 
-// TaskType is what a machine is for.
-type TaskType string
+// SolverTraits say what an open solver can do. The fields are:
+//
+//   - Tasks lists each [TaskType] that it serves. An empty list means classification.
+//   - Sparse says that it gives no weight to a point whose margin is 1 or more.
+//   - Features and Variance say that it is a [FeatureSolver] and a [VarianceSolver].
+//   - Landmarks, if it is not 0, is how many landmarks a [FeatureSolver] wants in place of a Gram matrix.
+type SolverTraits = contract.SolverTraits
 
+// TaskType says what a machine is for.
+type TaskType = contract.TaskType
+
+// These are the types of task.
 const (
-	// Classification has targets of +1 and -1. More classes are several such problems.
-	Classification TaskType = "classification"
+	// Classification has the targets +1 and -1. The core splits a task with more classes into such problems.
+	Classification TaskType = contract.Classification
 	// Regression has any numbers as targets.
-	Regression TaskType = "regression"
-	// OneClass has +1 as every target, and wants f to be larger on points like these.
-	OneClass TaskType = "one-class"
+	Regression TaskType = contract.Regression
+	// OneClass has +1 as every target, and wants f to be larger on points like the given ones.
+	OneClass TaskType = contract.OneClass
 )
 
-// Outside is the label of a point that is not of the one class.
-const Outside = -1
+// Problem asks for a fit to some of a solver's points. The slices have one element for each of those points:
+//
+//   - Rows are their indices among the points that the solver holds.
+//   - Targets are y, which is +1 or -1 in classification.
+//   - Bounds are the largest α of each, which is C times the point's weight.
+//   - Start, if it is not empty, is a guess at the solution's weights. It need not be feasible.
+//
+// Follows says that only the bounds differ from the problem before it in the batch, whose solution is a good start.
+type Problem = contract.Problem
 
-// Serves reports whether a solver with these traits takes a type of task.
-func (t Traits) Serves(task TaskType) bool {
-	return slices.Contains(t.Tasks, task) || (len(t.Tasks) == 0 && task == Classification)
-}
+// Solution defines the decision function f(x) = Σ Weights[i]·k(x, xᵢ) + Bias. It has a signed weight for each row of
+// its [Problem], which is αᵢyᵢ in an SVM. Stop says why the solver stopped. The other fields are optional:
+//
+//   - Primal, from a [FeatureSolver], defines f(x) = Primal·features(x) + Bias instead.
+//   - Divisors divide the sum by Σ Divisors[i]·k(x, xᵢ), as in a kernel smoother.
+//   - Objective is the value reached, Gap the largest violation of optimality that is left, and Iterations the work.
+type Solution = contract.Solution
 
-// Problem is a fit to some of a solver's points. Its slices are equally long.
-type Problem struct {
-	// Rows are the points' indices.
-	Rows []int
-	// Targets are y, which is +1 or -1 in classification.
-	Targets []float64
-	// Bounds are the largest α: C times the point's weight.
-	Bounds []float64
-	// Start, if not empty, is a guess at [Solution.Weights]. It need not be feasible.
-	Start []float64
-	// Follows says that only the bounds differ from the batch's previous problem, whose solution
-	// is therefore a good start.
-	Follows bool
-}
+// Stop says why a solver stopped.
+type Stop = contract.Stop
 
-// Stop is why a solver stopped.
-type Stop string
-
-// The reasons for a solver to stop.
+// These are the reasons for a solver to stop.
 const (
-	StopConverged      Stop = "converged"
-	StopIterationLimit Stop = "iteration_limit"
-	// StopJittered is a singular system that was solved with more regularisation than was asked for.
-	StopJittered Stop = "jittered"
+	// StopConverged says that the solution is optimal, within the solver's tolerance.
+	StopConverged Stop = contract.StopConverged
+	// StopIterationLimit says that the solver ran out of iterations first.
+	StopIterationLimit Stop = contract.StopIterationLimit
+	// StopJittered says that a singular system was solved with more regularisation than was asked for.
+	StopJittered Stop = contract.StopJittered
 )
-
-// Solution defines f(x) = Σ Weights[i]·k(x, xᵢ) + Bias.
-type Solution struct {
-	// Weights are signed: αᵢyᵢ in an SVM.
-	Weights []float64
-	Bias    float64
-	// Primal, if given by a [FeatureSolver], defines f(x) = Primal·row(x) + Bias instead.
-	Primal []float64
-	// Divisors, if given, divide the sum by Σ Divisors[i]·k(x, xᵢ), and every point has α = 1.
-	// Otherwise α is the size of its weight.
-	Divisors []float64
-	// Objective is the value reached, and Gap the largest violation of optimality that is left.
-	Objective, Gap float64
-	Iterations     int
-	Stop           Stop
-}

@@ -1,5 +1,5 @@
-# The paper's means of reducing variance. All but the number of chains act through the reference
-# classifier, so here it has a say in the labels.
+# Tests the paper's ways of reducing variance. Most of them act through the reference classifier, so label: agreed
+# lets that classifier reject proposals.
 name: ablations/chains
 use: [ablations/sst2]
 

@@ -1,4 +1,4 @@
-# The paper's Fig. 3: labelled rows as the only seeds, with the chains and as a plain SVM.
+# The paper's Fig. 3. Labelled rows are the only seeds, and are used both with the chains and in a plain SVM.
 name: ablations/few-shot
 use: [ablations/sst2]
 

@@ -1,4 +1,4 @@
-# One change at a time from an RBF SVM on e5-small.
+# Changes one component at a time, starting from an SVM with an RBF kernel on e5-small.
 name: ablations/machines
 use: [ablations/sst2]
 

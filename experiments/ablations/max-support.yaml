@@ -1,4 +1,4 @@
-# How few sentences will do? A run has at most 280, so the last value is no limit.
+# How few support sentences are enough? A run has at most 280 examples, so the last value means no limit.
 name: ablations/max-support
 
 sweep:

@@ -1,4 +1,4 @@
-# The ablations' pair task, also scored on training rows.
+# The task with pairs that the ablations use. Like ablations/sst2, it is scored on training rows.
 name: ablations/mrpc
 use: [glue/mrpc]
 repeats: 3

@@ -1,4 +1,4 @@
-# Each proposer under the rule that all can serve.
+# Compares the proposers. It uses the rule alpha, which works with all of them.
 name: ablations/proposers
 use: [ablations/sst2]
 repeats: 1

@@ -1,4 +1,5 @@
-# The rule against accepting everything, on all seven tasks. After glue/all it asks no model anything.
+# Compares the acceptance rule with accepting every proposal, on all seven tasks. If glue/all has been run, every
+# reply comes from the cache.
 name: ablations/rule-glue
 repeats: 3
 

@@ -1,4 +1,4 @@
-# Does the gain come from the acceptance rule, or from more text? Every case but the first has 280 texts.
+# Does the gain come from the acceptance rule, or from having more text? Every case except the first has 280 texts.
 name: ablations/rule
 
 sweep:
@@ -13,7 +13,7 @@ sweep:
     fresh mh agreed: {chain.accept: mh, chain.label: agreed}
     fresh all large C: {chain.accept: all, search.c0: [200]}
     fresh mh large C: {chain.accept: mh, search.c0: [200]}
-    # The rest follow the chain, so their texts cannot be shared, and they run once.
+    # The proposals below depend on the chain's state, so the cases cannot share texts. Each runs only once.
     harder all: {repeats: 1, proposer.plugin: harder, chain.accept: all}
     harder mh: {repeats: 1, proposer.plugin: harder, chain.accept: mh}
     completion all: {repeats: 1, proposer.plugin: completion, chain.parent: alpha, chain.accept: all}

@@ -1,5 +1,6 @@
-# The ablations' single-text task: the GLUE recipe's texts, with the default features and machine. It
-# is scored on training rows, which no run learns from, so that the results may set defaults.
+# The task with single texts that the ablations use. It has the GLUE recipe's prompts, with the default features and
+# kernel. It is scored on training rows, which no run learns from, so that the results can guide the defaults without
+# using the validation set.
 name: ablations/sst2
 use: [glue/sst2]
 repeats: 3

@@ -1,4 +1,4 @@
-# The seven GLUE tasks of the paper, on their whole validation sets.
+# The paper's seven GLUE tasks, scored on their whole validation sets.
 name: glue/all
 repeats: 3
 

@@ -1,5 +1,5 @@
-# glue/all, cut down to a few minutes. A threshold is there to catch a broken recipe: each lies two or three
-# standard errors of so small a run under the task's usual score.
+# glue/all, cut down to a few minutes. The thresholds are meant to catch a broken recipe. Each is below the task's
+# usual score by two or three standard errors of a run this small.
 name: glue/ci
 
 task:

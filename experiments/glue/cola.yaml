@@ -14,7 +14,7 @@ features:
     standardize: coordinates
 
 seeds:
-  # A model's likeliest sentences surprise it far less than people's do.
+  # A model finds its own likeliest sentences far less surprising than human ones, so sample more widely.
   temperature: 1.2
   top_k: 200
   max_tokens: 30
@@ -27,7 +27,7 @@ seeds:
         {kind}: "
       vars:
         kind: [A question, A passive, A plain statement, A relative clause, A comparison, A negative, A reflexive, Reported speech, A short sentence, Two objects]
-  # A small model cannot be wrong on request.
+  # A small model cannot write bad grammar on request, so an edit adds the error.
   edit:
     unacceptable: {moves: [swap-words]}
 

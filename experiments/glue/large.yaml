@@ -1,5 +1,5 @@
-# glue/all with the 1.7B model's hidden states, and fewer steps. It is slow, so it runs once, and scores a
-# fixed 500 rows of QQP, QNLI and MNLI. The two paraphrase tasks keep their small features.
+# Like glue/all, but with fewer steps and with the 1.7B model's hidden states as features. QQP and MRPC keep their
+# small features. It is slow, so it runs once, and scores a fixed sample of 500 rows of QQP, QNLI and MNLI.
 name: glue/large
 
 chain: {steps: 8}

@@ -1,4 +1,4 @@
-# SST-2 on the default stack, with a prompt that was chosen on training rows.
+# SST-2 with the default stack, and a prompt that was chosen on training rows.
 name: glue/sst2-small
 use: [stacks/local, tasks/sst2]
 

@@ -4,7 +4,7 @@ use: [stacks/glue, tasks/sst2]
 features:
   - embedder: {plugin: local, precision: int8}
     standardize: true
-  # The writer's state where it is about to give a verdict.
+  # The writer's hidden state just before it would say whether the film was good or bad.
   - embedder:
       plugin: hidden-state
       precision: int8

@@ -1,5 +1,5 @@
-# The examples in the prompts were written by a language model for this project, and the recipe was
-# chosen on training rows.
+# STS-B, a regression on pairs of sentences. The recipe was chosen on training rows. A language model wrote the
+# examples in the prompts for this project.
 name: glue/stsb
 use: [stacks/local, tasks/stsb]
 

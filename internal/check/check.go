@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -17,7 +18,11 @@ func OK(t testing.TB, err error) {
 	}
 }
 
-// Must returns a call's value, or ends the test on its error: Must(f())(t).
+// Must returns a call's value, or ends the test on its error:
+//
+//	data := check.Must(os.ReadFile(path))(t)
+//
+// The test comes in a second call, because Go passes both results of a call only if they are the only arguments.
 func Must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
@@ -37,15 +42,33 @@ func Fails(t testing.TB, err error, parts ...string) {
 	}
 }
 
+// Equal fails the test if two values differ. what names the value in the message.
+func Equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+// DeepEqual is [Equal] for values that hold slices, maps or pointers. It compares them with [reflect.DeepEqual].
+func DeepEqual[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %#v, want %#v", what, got, want)
+	}
+}
+
 // Near expects got to be within tolerance of want. NaN is near nothing.
 func Near(t testing.TB, what string, got, want, tolerance float64) {
 	t.Helper()
-	if got != want && !(math.Abs(got-want) <= tolerance) {
+	near := got == want || math.Abs(got-want) <= tolerance // the first part is for infinities
+	if !near {
 		t.Errorf("%s is %.10g, want %.10g ± %.1g", what, got, want, tolerance)
 	}
 }
 
-// Data returns the path of a real data set's file, or skips the test.
+// Data returns the path of a file under $LANGKERN_DATA, which has the real data sets. If that is not set, it skips the
+// test.
 func Data(t testing.TB, name string) string {
 	t.Helper()
 	root := os.Getenv("LANGKERN_DATA")

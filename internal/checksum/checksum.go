@@ -1,4 +1,4 @@
-// Package checksum identifies a file by its content.
+// Package checksum computes the SHA-256 checksums by which langkern identifies files and other content.
 package checksum
 
 import (

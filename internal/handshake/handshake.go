@@ -1,4 +1,5 @@
-// Package handshake holds what the core and a plugin must agree on before their first call.
+// Package handshake holds what the core and a plugin must agree on before their first call: the environment
+// variables, go-plugin's settings and the options of the gRPC connection.
 package handshake
 
 import (
@@ -11,69 +12,87 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 )
 
-// The environment variables that the core starts a plugin with.
+// These are the environment variables that the core starts a plugin with.
 const (
-	// CoreSocket is the path of the Unix socket on which the core serves the protocol.
+	// CoreSocket holds the path of the Unix socket on which the core serves the protocol.
 	CoreSocket = "LANGKERN_CORE_SOCKET"
-	// Lifeline is the number of a file descriptor that reaches its end when the core is gone.
+	// Lifeline holds the number of a file descriptor that reaches its end when the core is gone.
 	Lifeline = "LANGKERN_LIFELINE_FD"
 )
 
-// AsidePattern matches the files beside the sockets that carry large blocks of numbers.
-const AsidePattern = "aside-*"
+// SpillFilePattern matches the files that carry large blocks of numbers. They are in the same folder as the sockets.
+const SpillFilePattern = "aside-*"
 
-// Version is the protocol's version.
-const Version = 1
+const protocolVersion = 1
 
 // Config returns go-plugin's handshake.
 func Config() goplugin.HandshakeConfig {
-	return goplugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey: "LANGKERN_PLUGIN", MagicCookieValue: "support-vector-generation"}
+	return goplugin.HandshakeConfig{
+		ProtocolVersion:  protocolVersion,
+		MagicCookieKey:   "LANGKERN_PLUGIN",
+		MagicCookieValue: "support-vector-generation",
+	}
 }
 
-// Name is the one entry of [Plugins]. Dispensing it gives the *grpc.ClientConn.
+// Name is the one entry in each set of [Plugins]. Passing it to go-plugin's Dispense gives the *grpc.ClientConn.
 const Name = "langkern"
 
-// Plugins returns, for each version that this build speaks, the set that tells go-plugin to use gRPC.
-// The core offers its versions, and a plugin answers with the highest that it shares.
+// Plugins returns go-plugin's plugin set for each version of the protocol that this build speaks. The core offers its
+// versions, and a plugin answers with the highest that it shares.
 func Plugins() map[int]goplugin.PluginSet {
-	return map[int]goplugin.PluginSet{Version: {Name: connection{}}}
+	return map[int]goplugin.PluginSet{protocolVersion: {Name: bareConnection{}}}
 }
 
-type connection struct {
+// bareConnection makes go-plugin use gRPC, and hand over the connection as it is. Package wire does the rest.
+type bareConnection struct {
 	goplugin.NetRPCUnsupportedPlugin
 }
 
-func (connection) GRPCServer(*goplugin.GRPCBroker, *grpc.Server) error { return nil }
+func (bareConnection) GRPCServer(*goplugin.GRPCBroker, *grpc.Server) error { return nil }
 
-func (connection) GRPCClient(_ context.Context, _ *goplugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+func (bareConnection) GRPCClient(_ context.Context, _ *goplugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
 	return conn, nil
 }
 
-// Dial connects, on first use, to a Unix socket in a private folder.
+// Dial returns a connection to a Unix socket, which is made on first use. It has no encryption, since the socket is
+// in a private folder.
 func Dial(path string) (*grpc.ClientConn, error) {
-	return grpc.NewClient("passthrough:///core", append(DialOptions(),
+	dial := func(ctx context.Context, _ string) (net.Conn, error) {
+		return (&net.Dialer{}).DialContext(ctx, "unix", path)
+	}
+	options := append(DialOptions(),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return (&net.Dialer{}).DialContext(ctx, "unix", path)
-		}))...)
+		grpc.WithContextDialer(dial),
+	)
+	return grpc.NewClient("passthrough:///core", options...)
 }
 
-// On a local socket, a window need not be found out, and few large writes beat many small ones.
+// A local socket has no latency to adapt to, so the flow-control window is fixed and large. The buffers are large
+// too, because a few large writes are faster than many small ones.
 const (
-	window = 64 << 20
-	buffer = 256 << 10
+	windowBytes = 64 << 20
+	bufferBytes = 256 << 10
 )
 
-// ServerOptions and [DialOptions] suit the two ends of a connection to large blocks of numbers.
+// ServerOptions tune the server's end of a connection for large blocks of numbers.
 func ServerOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
-		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window), grpc.WriteBufferSize(buffer), grpc.ReadBufferSize(buffer),
+		grpc.MaxRecvMsgSize(math.MaxInt32),
+		grpc.StaticStreamWindowSize(windowBytes),
+		grpc.StaticConnWindowSize(windowBytes),
+		grpc.WriteBufferSize(bufferBytes),
+		grpc.ReadBufferSize(bufferBytes),
 		grpc.NumStreamWorkers(4),
 	}
 }
 
-// DialOptions are the caller's side of [ServerOptions].
+// DialOptions tune the client's end of a connection in the same way as [ServerOptions].
 func DialOptions() []grpc.DialOption {
-	return []grpc.DialOption{grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window), grpc.WithWriteBufferSize(buffer), grpc.WithReadBufferSize(buffer)}
+	return []grpc.DialOption{
+		grpc.WithStaticStreamWindowSize(windowBytes),
+		grpc.WithStaticConnWindowSize(windowBytes),
+		grpc.WithWriteBufferSize(bufferBytes),
+		grpc.WithReadBufferSize(bufferBytes),
+	}
 }

@@ -1,159 +1,99 @@
-// Package hub downloads files from Hugging Face into the cache that its own tools use.
+// Package hub downloads files from Hugging Face into the cache that Hugging Face's own tools use, so the two share
+// their downloads. Read repo.go first: [Repo.File] is the one operation.
+//
+// In the cache, a repository has a folder such as models--intfloat--e5-small-v2, which holds:
+//
+//	refs/REVISION          the commit that a branch or tag stands for
+//	blobs/CHECKSUM         a file's content
+//	snapshots/COMMIT/NAME  a link to a blob
+//	.no_exist/COMMIT/NAME  an empty file, which records that the commit has no such file
 package hub
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+)
 
-	"github.com/langkern/langkern/internal/atomicfile"
+var (
+	// ErrUnreachable marks a file that is not in the cache, when the hub cannot be asked for it.
+	ErrUnreachable = errors.New("the Hugging Face hub cannot be reached")
+	// ErrRefused marks a repository that does not exist, or is closed to this user.
+	ErrRefused = errors.New("it does not exist, or needs an HF_TOKEN with access")
 )
 
 // Variables lists the environment variables that [New] reads.
 func Variables() []string {
 	return []string{
-		"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME", "HF_ENDPOINT", "HF_TOKEN", "HF_TOKEN_PATH",
-		"HF_HUB_OFFLINE", "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_DISABLE_PROGRESS_BARS",
+		"HF_HOME",
+		"HF_HUB_CACHE",
+		"HUGGINGFACE_HUB_CACHE",
+		"XDG_CACHE_HOME",
+		"HF_ENDPOINT",
+		"HF_TOKEN",
+		"HF_TOKEN_PATH",
+		"HF_HUB_OFFLINE",
+		"HF_HUB_ETAG_TIMEOUT",
+		"HF_HUB_DOWNLOAD_TIMEOUT",
+		"HF_HUB_DISABLE_PROGRESS_BARS",
 	}
 }
 
-var (
-	// ErrUnreachable marks a file that is not cached, and could not be asked for.
-	ErrUnreachable = errors.New("the Hugging Face hub cannot be reached")
-	// ErrRefused marks a repository that does not exist, or is closed to this user.
-	ErrRefused = errors.New("it does not exist, or needs an HF_TOKEN with access")
-
-	repoName   = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
-	commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
-)
-
-// ValidName reports whether name has the form of a repository's name.
-func ValidName(name string) bool { return repoName.MatchString(name) && !strings.Contains(name, "..") }
-
-// Client is the hub and the local cache.
+// Client has the settings for the hub and for the local cache.
 type Client struct {
-	endpoint, cache, token string
-	offline, quiet         bool
-	// askTimeout bounds a request for a file's details, and stallTimeout a silence in a download.
-	askTimeout, stallTimeout time.Duration
-	retryPause               time.Duration
+	endpoint string
+	token    string
+	cacheDir string
+	offline  bool
+	// quiet turns reports of progress off.
+	quiet bool
+
+	// metadataTimeout limits a request for a file's metadata.
+	metadataTimeout time.Duration
+	// stallTimeout limits how long a download may go without receiving a byte.
+	stallTimeout time.Duration
+	// retryPause is multiplied by the number of failures in a row.
+	retryPause time.Duration
 }
 
-// New configures a client from the variables that Hugging Face's tools read.
+// New configures a client from the environment variables that Hugging Face's tools read.
 func New(getenv func(string) string) *Client {
-	on := func(name string) bool {
-		return slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(getenv(name)))
-	}
-	seconds := func(name string, fallback time.Duration) time.Duration {
-		if s, err := strconv.ParseFloat(getenv(name), 64); err == nil && s > 0 {
-			return time.Duration(min(s, 86400) * float64(time.Second))
-		}
-		return fallback
-	}
-	user, _ := os.UserHomeDir()
-	home := cmp.Or(getenv("HF_HOME"), filepath.Join(cmp.Or(getenv("XDG_CACHE_HOME"), filepath.Join(user, ".cache")), "huggingface"))
-	saved, _ := os.ReadFile(cmp.Or(getenv("HF_TOKEN_PATH"), filepath.Join(home, "token")))
+	userHome, _ := os.UserHomeDir()
+	userCache := cmp.Or(getenv("XDG_CACHE_HOME"), filepath.Join(userHome, ".cache"))
+	home := cmp.Or(getenv("HF_HOME"), filepath.Join(userCache, "huggingface"))
+
+	tokenPath := cmp.Or(getenv("HF_TOKEN_PATH"), filepath.Join(home, "token"))
+	savedToken, _ := os.ReadFile(tokenPath) // there is none unless the user has logged in
+	token := cmp.Or(getenv("HF_TOKEN"), string(savedToken))
+	endpoint := cmp.Or(getenv("HF_ENDPOINT"), "https://huggingface.co")
+
 	return &Client{
-		endpoint:     strings.TrimRight(cmp.Or(getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
-		cache:        cmp.Or(getenv("HF_HUB_CACHE"), getenv("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub")),
-		token:        strings.TrimSpace(cmp.Or(getenv("HF_TOKEN"), string(saved))),
-		offline:      on("HF_HUB_OFFLINE"),
-		quiet:        on("HF_HUB_DISABLE_PROGRESS_BARS"),
-		askTimeout:   seconds("HF_HUB_ETAG_TIMEOUT", 10*time.Second),
-		stallTimeout: seconds("HF_HUB_DOWNLOAD_TIMEOUT", 30*time.Second),
-		retryPause:   time.Second,
+		endpoint:        strings.TrimRight(endpoint, "/"),
+		token:           strings.TrimSpace(token),
+		cacheDir:        cmp.Or(getenv("HF_HUB_CACHE"), getenv("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub")),
+		offline:         isTrue(getenv("HF_HUB_OFFLINE")),
+		quiet:           isTrue(getenv("HF_HUB_DISABLE_PROGRESS_BARS")),
+		metadataTimeout: parseSeconds(getenv("HF_HUB_ETAG_TIMEOUT"), 10*time.Second),
+		stallTimeout:    parseSeconds(getenv("HF_HUB_DOWNLOAD_TIMEOUT"), 30*time.Second),
+		retryPause:      time.Second,
 	}
 }
 
-// Progress is told how many bytes of a file have arrived.
-type Progress func(file string, done, total int64)
-
-// Repo is one commit of a repository. A branch or tag means the commit that the cache has for it,
-// and the hub is asked only when there is none: a model never changes between runs by itself.
-type Repo struct {
-	client           *Client
-	name, url, dir   string
-	revision, commit string
-	progress         Progress
+// isTrue reads a flag as Hugging Face's tools do.
+func isTrue(value string) bool {
+	return slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(value))
 }
 
-// Model returns a model's repository at a branch, tag or commit.
-func (c *Client) Model(name, revision string, progress Progress) *Repo {
-	return c.repo("models", c.endpoint, name, revision, progress)
-}
-
-// Dataset returns a data set's repository at a branch, tag or commit.
-func (c *Client) Dataset(name, revision string, progress Progress) *Repo {
-	return c.repo("datasets", c.endpoint+"/datasets", name, revision, progress)
-}
-
-func (c *Client) repo(kind, base, name, revision string, progress Progress) *Repo {
-	if progress == nil || c.quiet {
-		progress = func(string, int64, int64) {}
+// parseSeconds reads a positive number of seconds, and caps it at a day. For any other value it returns the fallback.
+func parseSeconds(value string, fallback time.Duration) time.Duration {
+	const day = 24 * 60 * 60
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, day) * float64(time.Second))
 	}
-	r := &Repo{
-		client: c, name: name, url: base + "/" + name, revision: revision, progress: progress,
-		dir: filepath.Join(c.cache, kind+"--"+strings.ReplaceAll(name, "/", "--")),
-	}
-	ref, _ := os.ReadFile(filepath.Join(r.dir, "refs", revision))
-	for _, candidate := range []string{strings.TrimSpace(string(ref)), revision} {
-		if commitHash.MatchString(candidate) {
-			r.commit = candidate
-		}
-	}
-	return r
-}
-
-// Commit returns the commit's hash, which is known once a file has been found.
-func (r *Repo) Commit() string { return r.commit }
-
-// File returns the local path of a file, downloading it if need be. The error wraps
-// [fs.ErrNotExist] if the commit has no such file.
-func (r *Repo) File(ctx context.Context, name string) (string, error) {
-	if !ValidName(r.name) || !filepath.IsLocal(name) || !filepath.IsLocal(r.revision) {
-		return "", fmt.Errorf("%q at %q in %q is not a name that the hub can have", name, r.revision, r.name)
-	}
-	at := func(folder string) string { return filepath.Join(r.dir, folder, r.commit, filepath.FromSlash(name)) }
-	missing := fmt.Errorf("%s has no %s: %w", r.name, name, fs.ErrNotExist)
-	if r.commit != "" {
-		if _, err := os.Stat(at("snapshots")); err == nil {
-			return at("snapshots"), nil
-		}
-		if _, err := os.Stat(at(".no_exist")); err == nil {
-			return "", missing
-		}
-	}
-	if r.client.offline {
-		return "", fmt.Errorf("%w: HF_HUB_OFFLINE is set, and %s of %s is not in %s", ErrUnreachable, name, r.name, r.client.cache)
-	}
-
-	file, err := r.ask(ctx, name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && r.commit != "":
-		_ = atomicfile.WriteBytes(at(".no_exist"), nil) // only saves asking again
-		return "", missing
-	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("%s at %s has no %s: %w", r.name, r.revision, name, ErrRefused)
-	case err != nil:
-		return "", err
-	}
-	if r.commit == "" {
-		r.commit = file.commit
-		if err := atomicfile.WriteBytes(filepath.Join(r.dir, "refs", r.revision), []byte(r.commit)); err != nil {
-			return "", err
-		}
-	}
-	if err := r.fetch(ctx, file, at("snapshots")); err != nil {
-		return "", fmt.Errorf("downloading %s of %s: %w", name, r.name, err)
-	}
-	return at("snapshots"), nil
+	return fallback
 }

@@ -24,13 +24,16 @@ const commit = "0123456789abcdef0123456789abcdef01234567"
 
 var weights = strings.Repeat("0123456789", 10000)
 
-// fakeHub serves a small file itself, and redirects to a store for a large one.
+// fakeHub has the repository org/model. It serves the small file config.json itself. For the large file weights, it
+// redirects to a second server, the store.
 type fakeHub struct {
 	env map[string]string
-	// store answers for the large file.
-	store func(w http.ResponseWriter, r *http.Request)
+	// store is the second server's handler, which a test may replace.
+	store    http.HandlerFunc
+	storeURL string
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// requests has a line for each request: the server, and then its Range and Authorization headers if it had those.
 	requests []string
 }
 
@@ -40,73 +43,121 @@ func serveWeights(w http.ResponseWriter, r *http.Request) {
 
 func newFakeHub(t *testing.T) *fakeHub {
 	h := &fakeHub{store: serveWeights}
-	record := func(who string, r *http.Request) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.requests = append(h.requests, strings.Join(strings.Fields(fmt.Sprint(who, " ", r.Header.Get("Range"), " ", r.Header.Get("Authorization"))), " "))
-	}
 	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		record("store", r)
+		h.record("store", r)
 		h.store(w, r)
 	}))
-	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		record("hub", r)
-		w.Header().Set("X-Repo-Commit", commit)
-		switch {
-		case !strings.HasPrefix(r.URL.Path, "/org/model/resolve/"):
-			w.WriteHeader(http.StatusUnauthorized)
-		case path.Base(r.URL.Path) == "config.json":
-			w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha1.Sum([]byte("blob 2\x00{}"))))
-			http.ServeContent(w, r, "", time.Time{}, strings.NewReader("{}"))
-		case path.Base(r.URL.Path) == "weights":
-			w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256([]byte(weights))))
-			w.Header().Set("X-Linked-Size", fmt.Sprint(len(weights)))
-			http.Redirect(w, r, store.URL, http.StatusFound)
-		default:
-			http.NotFound(w, r)
-		}
-	}))
 	t.Cleanup(store.Close)
+	h.storeURL = store.URL
+
+	hub := httptest.NewServer(h)
 	t.Cleanup(hub.Close)
 	h.env = map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": t.TempDir(), "HF_TOKEN": "secret"}
 	return h
 }
 
+func (h *fakeHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h.record("hub", r)
+	w.Header().Set("X-Repo-Commit", commit)
+	switch {
+	case !strings.HasPrefix(r.URL.Path, "/org/model/resolve/"):
+		w.WriteHeader(http.StatusUnauthorized)
+	case path.Base(r.URL.Path) == "config.json":
+		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha1.Sum([]byte("blob 2\x00{}"))))
+		http.ServeContent(w, r, "", time.Time{}, strings.NewReader("{}"))
+	case path.Base(r.URL.Path) == "weights":
+		w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256([]byte(weights))))
+		w.Header().Set("X-Linked-Size", fmt.Sprint(len(weights)))
+		http.Redirect(w, r, h.storeURL, http.StatusFound)
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+func (h *fakeHub) record(server string, r *http.Request) {
+	line := server
+	for _, name := range []string{"Range", "Authorization"} {
+		if value := r.Header.Get(name); value != "" {
+			line += " " + value
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.requests = append(h.requests, line)
+}
+
+// get asks for a file with a new client, as a new process would.
 func (h *fakeHub) get(t *testing.T, repo, name string, progress Progress) (string, error) {
 	client := New(func(name string) string { return h.env[name] })
 	client.retryPause = 0
 	return client.Model(repo, "main", progress).File(t.Context(), name)
 }
 
+func (h *fakeHub) wantRequest(t *testing.T, want string) {
+	t.Helper()
+	if !slices.Contains(h.requests, want) {
+		t.Errorf("got the requests %q, want %q among them", h.requests, want)
+	}
+}
+
+func (h *fakeHub) wantNoRequests(t *testing.T) {
+	t.Helper()
+	if len(h.requests) > 0 {
+		t.Errorf("got the requests %q, want none", h.requests)
+	}
+}
+
+func wantError(t *testing.T, got, want error) {
+	t.Helper()
+	if !errors.Is(got, want) {
+		t.Errorf("got the error %v, want %v", got, want)
+	}
+}
+
+func wantContent(t *testing.T, path, want string) {
+	t.Helper()
+	if got := string(check.Must(os.ReadFile(path))(t)); got != want {
+		t.Errorf("%s has %d bytes that begin %.50q, want %d that begin %.50q", path, len(got), got, len(want), want)
+	}
+}
+
 func TestFilesLandWhereHuggingFacesToolsLookAndAreFetchedOnce(t *testing.T) {
 	h := newFakeHub(t)
 	root := filepath.Join(h.env["HF_HOME"], "hub", "models--org--model")
-	for round := range 2 {
-		for name, want := range map[string]string{"config.json": "{}", "weights": weights} {
-			var reached int64
-			got := check.Must(h.get(t, "org/model", name, func(_ string, done, _ int64) { reached = done }))(t)
-			if got != filepath.Join(root, "snapshots", commit, name) || string(check.Must(os.ReadFile(got))(t)) != want || (round == 0 && reached != int64(len(want))) {
-				t.Errorf("%s is at %s, and progress reached %d", name, got, reached)
+	files := map[string]string{"config.json": "{}", "weights": weights}
+	bytesReported := map[string]int64{}
+	getAll := func() {
+		for name, content := range files {
+			got, err := h.get(t, "org/model", name, func(file string, done, _ int64) { bytesReported[file] = done })
+			check.OK(t, err)
+			if want := filepath.Join(root, "snapshots", commit, name); got != want {
+				t.Errorf("got the path %s, want %s", got, want)
 			}
+			wantContent(t, got, content)
 		}
-		if _, err := h.get(t, "org/model", "absent", nil); !errors.Is(err, fs.ErrNotExist) {
-			t.Errorf("got %v for an absent file", err)
-		}
-		if round == 1 && len(h.requests) > 0 {
-			t.Errorf("asked again: %v", h.requests)
-		}
-		if round == 0 && (!slices.Contains(h.requests, "hub Bearer secret") || !slices.Contains(h.requests, "store")) {
-			t.Errorf("the token should go to the hub alone: %v", h.requests)
-		}
-		h.requests = nil
+		_, err := h.get(t, "org/model", "absent", nil)
+		wantError(t, err, fs.ErrNotExist)
 	}
-	if ref := check.Must(os.ReadFile(filepath.Join(root, "refs", "main")))(t); string(ref) != commit {
-		t.Errorf("refs/main is %s", ref)
+
+	getAll()
+	for name, content := range files {
+		if got := bytesReported[name]; got != int64(len(content)) {
+			t.Errorf("the progress of %s reached %d, want %d", name, got, len(content))
+		}
 	}
+	// The token goes to the hub, and not to the store.
+	h.wantRequest(t, "hub Bearer secret")
+	h.wantRequest(t, "store")
+
+	h.requests = nil
+	getAll()
+	h.wantNoRequests(t)
+	wantContent(t, filepath.Join(root, "refs", "main"), commit)
 }
 
 func TestABrokenDownloadResumesInTheNextProcess(t *testing.T) {
 	h := newFakeHub(t)
+	// This store breaks off part of the way, and then refuses to resume.
 	h.store = func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Range") != "" {
 			w.WriteHeader(http.StatusBadGateway)
@@ -115,34 +166,40 @@ func TestABrokenDownloadResumesInTheNextProcess(t *testing.T) {
 		w.Header().Set("Content-Length", fmt.Sprint(len(weights)))
 		_, _ = w.Write([]byte(weights[:30001]))
 	}
-	if _, err := h.get(t, "org/model", "weights", nil); !errors.Is(err, ErrUnreachable) {
-		t.Fatalf("got %v", err)
-	}
-	h.store, h.requests = serveWeights, nil
+	_, err := h.get(t, "org/model", "weights", nil)
+	wantError(t, err, ErrUnreachable)
+
+	h.store = serveWeights
+	h.requests = nil
 	got := check.Must(h.get(t, "org/model", "weights", nil))(t)
-	if string(check.Must(os.ReadFile(got))(t)) != weights || !slices.Contains(h.requests, "store bytes=30001-") {
-		t.Errorf("requests: %v", h.requests)
-	}
+	wantContent(t, got, weights)
+	h.wantRequest(t, "store bytes=30001-")
 }
 
-func TestADamagedDownloadIsRefusedAndForgotten(t *testing.T) {
+func TestADamagedDownloadIsRefusedAndDeleted(t *testing.T) {
 	h := newFakeHub(t)
 	h.store = func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("X" + weights[1:])) }
 	_, err := h.get(t, "org/model", "weights", nil)
 	check.Fails(t, err, "checksum")
+
 	h.store = serveWeights
 	check.Must(h.get(t, "org/model", "weights", nil))(t)
 }
 
-func TestRefusalsAreToldFromOutages(t *testing.T) {
+func TestAPrivateRepositoryIsRefused(t *testing.T) {
+	_, err := newFakeHub(t).get(t, "org/private", "config.json", nil)
+	wantError(t, err, ErrRefused)
+}
+
+func TestOfflineModeMakesNoRequest(t *testing.T) {
 	h := newFakeHub(t)
-	if _, err := h.get(t, "org/private", "config.json", nil); !errors.Is(err, ErrRefused) {
-		t.Errorf("got %v", err)
-	}
-	h.requests, h.env["HF_HUB_OFFLINE"] = nil, "1"
-	if _, err := h.get(t, "org/model", "config.json", nil); !errors.Is(err, ErrUnreachable) || len(h.requests) > 0 {
-		t.Errorf("offline: got %v after %v", err, h.requests)
-	}
-	_, err := h.get(t, "org/model", "../../escape", nil)
+	h.env["HF_HUB_OFFLINE"] = "1"
+	_, err := h.get(t, "org/model", "config.json", nil)
+	wantError(t, err, ErrUnreachable)
+	h.wantNoRequests(t)
+}
+
+func TestANameCannotLeaveTheCache(t *testing.T) {
+	_, err := newFakeHub(t).get(t, "org/model", "../../escape", nil)
 	check.Fails(t, err, "not a name")
 }

@@ -13,5 +13,5 @@ var pinnedCommits = map[string]string{
 	"sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 
-// DefaultRevision returns what a model's name means by itself: its pinned commit if it has one, and otherwise main.
+// DefaultRevision returns the revision to use when a spec gives none: the model's pinned commit, or else "main".
 func DefaultRevision(model string) string { return cmp.Or(pinnedCommits[model], "main") }

@@ -12,16 +12,17 @@ import (
 )
 
 func TestEveryModelThatAShippedSpecNamesIsPinned(t *testing.T) {
-	named := regexp.MustCompile(`model: ([\w.-]+/[\w.-]+)`)
+	modelPattern := regexp.MustCompile(`model: ([\w.-]+/[\w.-]+)`)
 	found := 0
 	for _, dir := range []string{"../../configs", "../../experiments"} {
 		check.OK(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || filepath.Ext(path) != ".yaml" {
 				return err
 			}
-			for _, match := range named.FindAllStringSubmatch(string(check.Must(os.ReadFile(path))(t)), -1) {
+			spec := check.Must(os.ReadFile(path))(t)
+			for _, match := range modelPattern.FindAllStringSubmatch(string(spec), -1) {
 				found++
-				if !commitHash.MatchString(DefaultRevision(match[1])) {
+				if !commitPattern.MatchString(DefaultRevision(match[1])) {
 					t.Errorf("%s names %s, which has no pinned commit", path, match[1])
 				}
 			}
@@ -37,7 +38,7 @@ func TestThePythonPluginPinsTheSameCommits(t *testing.T) {
 	source := string(check.Must(os.ReadFile("../../plugins/python/src/langkern/transformers_plugin.py"))(t))
 	for model, commit := range pinnedCommits {
 		if !strings.Contains(source, `"`+model+`": "`+commit+`"`) {
-			t.Errorf("it does not pin %s to %s", model, commit)
+			t.Errorf("the Python plugin does not pin %s to %s", model, commit)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package anthropic is the plugin for Anthropic's Messages API, which generates but neither scores nor embeds.
+// Package anthropic is the plugin for Anthropic's Messages API. That API generates text, but neither scores nor embeds.
 package anthropic
 
 import (
@@ -10,35 +10,39 @@ import (
 	"github.com/langkern/langkern/plugins/internal/service"
 )
 
-const keyEnv = "ANTHROPIC_API_KEY"
+var vendor = service.Vendor{
+	BaseURL:   "https://api.anthropic.com/v1",
+	KeyEnv:    "ANTHROPIC_API_KEY",
+	KeyHeader: "X-Api-Key",
+	Headers:   map[string]string{"Anthropic-Version": "2023-06-01"},
+}
 
 // Components returns the model.
 func Components() []plugin.Component {
 	// Newer models refuse any temperature but their own.
-	defaults := options{Writing: service.Writing{Send: []string{"stop"}}}
+	defaults := options{ModelOptions: service.ModelOptions{Send: []string{"stop"}}}
 	return []plugin.Component{
-		plugin.NewModel("anthropic", "A model behind Anthropic's API", defaults, open).WithEnv(keyEnv).IgnoringTask(),
+		plugin.NewModel("anthropic", "A model behind Anthropic's API", defaults, open).
+			WithEnv(vendor.KeyEnv).IgnoringTask(),
 	}
 }
 
 type options struct {
 	service.Options
-	service.Writing
+	service.ModelOptions
 }
 
-type model struct{ service.Writer }
+type model struct{ service.Generator }
 
 func open(_ context.Context, env plugin.Env, o options) (any, error) {
 	if slices.Contains(o.Send, "seed") {
 		return nil, plugin.Invalid("send", "this service takes no seed")
 	}
-	writer, err := service.NewWriter(env, o.Options, o.Writing, service.Vendor{
-		BaseURL: "https://api.anthropic.com/v1", KeyEnv: keyEnv, KeyHeader: "X-Api-Key", Headers: map[string]string{"Anthropic-Version": "2023-06-01"},
-	})
+	generator, err := service.NewGenerator(env, o.Options, o.ModelOptions, vendor)
 	if err != nil {
 		return nil, err
 	}
-	return model{writer}, nil
+	return model{generator}, nil
 }
 
 func (m model) Generate(ctx context.Context, batch []plugin.Generation) ([]plugin.Completion, error) {
@@ -47,38 +51,59 @@ func (m model) Generate(ctx context.Context, batch []plugin.Generation) ([]plugi
 
 func (m model) generate(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
 	chat := service.AsChat(g)
-	// The service refuses a stop string that is all white space.
-	stop := slices.DeleteFunc(chat.Stop, func(stop string) bool { return strings.TrimSpace(stop) == "" })
-	request := m.Writing.Parameters(g, stop, map[string]string{"stop": "stop_sequences"})
-	request["model"], request["max_tokens"] = m.Model, g.Sampling.MaxTokens+m.Writing.ExtraTokens
-	if request["messages"] = []map[string]string{{"role": "user", "content": chat.User}}; chat.System != "" {
-		request["system"] = chat.System
-	}
-	var r struct {
-		Content    []struct{ Type, Text string }
-		StopReason string `json:"stop_reason"`
-		Usage      struct {
-			Input  int `json:"input_tokens"`
-			Output int `json:"output_tokens"`
-		}
-	}
-	if err := m.Post(ctx, "messages", request, &r); err != nil {
+	var r reply
+	if err := m.Post(ctx, "messages", m.request(g, chat), &r); err != nil {
 		return plugin.Completion{}, err
 	}
-	c := plugin.Completion{Finish: plugin.FinishLength, PromptTokens: r.Usage.Input, OutputTokens: r.Usage.Output}
+	completion, err := r.completion()
+	if err != nil {
+		return plugin.Completion{}, err
+	}
+	completion.Text = chat.TrimStart(completion.Text)
+	return service.CutAtStop(completion, g.Sampling.Stop), nil
+}
+
+func (m model) request(g plugin.Generation, chat service.Chat) map[string]any {
+	// The service refuses a stop string that is all white space.
+	isBlank := func(stop string) bool { return strings.TrimSpace(stop) == "" }
+	stop := slices.DeleteFunc(chat.Stop, isBlank)
+
+	request := m.ModelOptions.Parameters(g, stop, map[string]string{"stop": "stop_sequences"})
+	request["model"] = m.Model
+	request["max_tokens"] = m.ModelOptions.TokenLimit(g)
+	request["messages"] = []map[string]string{{"role": "user", "content": chat.User}}
+	if chat.System != "" {
+		request["system"] = chat.System
+	}
+	return request
+}
+
+// reply has the fields of the service's reply that are used.
+type reply struct {
+	Content    []struct{ Type, Text string }
+	StopReason string `json:"stop_reason"`
+	Usage      struct {
+		Input  int `json:"input_tokens"`
+		Output int `json:"output_tokens"`
+	}
+}
+
+func (r reply) completion() (plugin.Completion, error) {
+	completion := plugin.Completion{PromptTokens: r.Usage.Input, OutputTokens: r.Usage.Output}
 	switch r.StopReason {
 	case "":
-		return c, service.Transient("the reply does not say why it ended")
+		return plugin.Completion{}, service.Transient("the reply does not say why it ended")
 	case "end_turn", "stop_sequence":
-		c.Finish = plugin.FinishStop
+		completion.Finish = plugin.FinishStop
 	case "refusal":
-		c.Finish = plugin.FinishRefused
+		completion.Finish = plugin.FinishRefused
+	default:
+		completion.Finish = plugin.FinishLength
 	}
 	for _, block := range r.Content {
 		if block.Type == "text" {
-			c.Text += block.Text
+			completion.Text += block.Text
 		}
 	}
-	c.Text = chat.Reply(c.Text)
-	return service.Finish(c, g.Sampling.Stop), nil
+	return completion, nil
 }

@@ -1,69 +1,80 @@
 package kernels
 
+// This file has what nystrom and fourier share. Both approximate an inner kernel by a feature map.
+
 import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
-	"slices"
 
-	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/linalg"
 )
 
+// approximation is the options of nystrom and fourier.
 type approximation struct {
 	Kernel plugin.NestedKernel `json:"kernel"`
 	Rank   int                 `json:"rank" jsonschema:"minimum=1,maximum=16384" jsonschema_description:"The number of features"`
 }
 
-// toFit returns the approximation before it is fitted. finish gets the fitted inner kernel, and its state.
-func (o approximation) toFit(env plugin.Env, inner *plugin.Remote, finish func(ctx context.Context, inner *plugin.Remote, state []byte, points []plugin.Point) (any, error)) plugin.Kernel {
-	return unfitted{plugin.Traits{Fits: true, Maps: true}, func(ctx context.Context, points []plugin.Point) (any, error) {
-		state, err := stateOf(ctx, inner, points)
-		if err != nil {
-			return nil, err
-		}
-		fitted, err := o.Kernel.Open(ctx, env.Core, "kernel", state)
-		if err == nil {
-			_, err = fitted.Load(ctx, func(plugin.Progress) {})
-		}
-		if err != nil {
-			return nil, err
-		}
-		return finish(ctx, fitted, state, points)
-	}}
+// approximationTraits are those of either kernel before it is fitted.
+var approximationTraits = plugin.KernelTraits{Fits: true, Maps: true}
+
+// openInner opens the inner kernel, with its fitted state or with nil.
+func (o approximation) openInner(ctx context.Context, env plugin.Env, state []byte) (plugin.RemoteKernel, error) {
+	return o.Kernel.Open(ctx, env.Core, "kernel", state)
 }
 
-// mapped is a kernel that is given by its features.
-type mapped func(ctx context.Context, points []plugin.Point) ([][]float32, error)
+// fitInner fits the inner kernel to points. It returns the fitted kernel, ready for use, and its state.
+func (o approximation) fitInner(
+	ctx context.Context, env plugin.Env, inner plugin.RemoteKernel, points []plugin.Point,
+) (plugin.RemoteKernel, []byte, error) {
+	state, err := fitNested(ctx, inner, points)
+	if err != nil {
+		return nil, nil, err
+	}
+	fitted, err := o.openInner(ctx, env, state)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err := fitted.Load(ctx, func(plugin.Progress) {}); err != nil {
+		return nil, nil, err
+	}
+	return fitted, state, nil
+}
 
-func (m mapped) Map(ctx context.Context, points []plugin.Point) ([][]float32, error) {
+// featureMap is a kernel that is given by its features φ, as k(a, b) = φ(a)·φ(b).
+type featureMap func(ctx context.Context, points []plugin.Point) ([][]float32, error)
+
+func (m featureMap) Map(ctx context.Context, points []plugin.Point) ([][]float32, error) {
 	return m(ctx, points)
 }
 
-func (m mapped) Gram(ctx context.Context, b plugin.Block) ([][]float64, error) {
-	features, err := m(ctx, slices.Concat(b.Columns, b.Rows))
+func (m featureMap) Gram(ctx context.Context, b plugin.Block) ([][]float64, error) {
+	features, err := m(ctx, blockPoints(b))
 	if err != nil {
 		return nil, err
 	}
-	return prepared(b, features, numeric.Dot), nil
+	return pairwise(b, features, linalg.Dot), nil
 }
 
-// packed is a vector that JSON holds as little-endian float32 in base64.
-type packed []float32
+// packedVector is a vector that JSON holds as little-endian float32 in base64, which is short and exact.
+type packedVector []float32
 
-func (p packed) MarshalJSON() ([]byte, error) {
-	data, err := binary.Append(nil, binary.LittleEndian, []float32(p))
+func (v packedVector) MarshalJSON() ([]byte, error) {
+	data, err := binary.Append(nil, binary.LittleEndian, []float32(v))
 	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(data)
 }
 
-func (p *packed) UnmarshalJSON(text []byte) error {
+func (v *packedVector) UnmarshalJSON(text []byte) error {
 	var data []byte
-	unreadable := json.Unmarshal(text, &data)
-	*p = make(packed, len(data)/4)
-	_, err := binary.Decode(data, binary.LittleEndian, []float32(*p))
-	return errors.Join(unreadable, err)
+	if err := json.Unmarshal(text, &data); err != nil {
+		return err
+	}
+	*v = make(packedVector, len(data)/4)
+	_, err := binary.Decode(data, binary.LittleEndian, []float32(*v))
+	return err
 }

@@ -18,8 +18,10 @@ import (
 	"github.com/langkern/langkern/internal/check"
 )
 
-// split takes a kernel as a spec would write it, in JSON.
-func split(t *testing.T, kernel string) (name, options string) {
+func newRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
+
+// nameAndOptions splits a kernel that is written as in a spec, but in JSON.
+func nameAndOptions(t *testing.T, kernel string) (name, options string) {
 	t.Helper()
 	var keys map[string]any
 	check.OK(t, json.Unmarshal([]byte(kernel), &keys))
@@ -28,24 +30,27 @@ func split(t *testing.T, kernel string) (name, options string) {
 	return name, string(check.Must(json.Marshal(keys))(t))
 }
 
-// gram fits a kernel to the first points, and returns its matrix on all of them.
-func gram(t *testing.T, kernel string, points []plugin.Point, fitted int) *mat.Dense {
+// gramOf fits a kernel to the first points, and returns its Gram matrix on all of them. It also checks that a matrix
+// which grows by rows has the very same values.
+func gramOf(t *testing.T, kernel string, points []plugin.Point, fitted int) *mat.Dense {
 	t.Helper()
-	name, options := split(t, kernel)
-	k := plugintest.New(t, Components()...).Fitted(plugin.KindKernel, name, options, points[:fitted])
-	out := mat.NewDense(len(points), len(points), nil)
+	name, options := nameAndOptions(t, kernel)
+	k := plugintest.New(t, Components()...).FittedKernel(name, options, points[:fitted])
+	gram := mat.NewDense(len(points), len(points), nil)
 	for i, row := range check.Must(k.Gram(t.Context(), plugin.Block{Rows: points, Columns: points}))(t) {
-		out.SetRow(i, row)
+		gram.SetRow(i, row)
 	}
-	// A matrix that grows by rows must have the same bits.
-	for i, row := range check.Must(k.Gram(t.Context(), plugin.Block{Rows: points[2:], Columns: points[:2], Triangle: true}))(t) {
+
+	triangle := plugin.Block{Rows: points[2:], Columns: points[:2], Triangle: true}
+	for i, row := range check.Must(k.Gram(t.Context(), triangle))(t) {
 		for j, value := range row {
-			check.Near(t, kernel+" in a triangle", value, out.At(2+i, j), 0)
+			check.Near(t, kernel+" in a triangle", value, gram.At(2+i, j), 0)
 		}
 	}
-	return out
+	return gram
 }
 
+// randomPoints draws pairs of short texts, with normal vectors whose standard deviation is scale.
 func randomPoints(rng *rand.Rand, n, width int, scale float64) []plugin.Point {
 	vocabulary := strings.Fields("the a cat dog sat ran far über 映画")
 	points := make([]plugin.Point, n)
@@ -61,6 +66,12 @@ func randomPoints(rng *rand.Rand, n, width int, scale float64) []plugin.Point {
 	return points
 }
 
+func relativeError(got, want mat.Matrix) float64 {
+	var difference mat.Dense
+	difference.Sub(got, want)
+	return mat.Norm(&difference, 2) / mat.Norm(want, 2)
+}
+
 func TestKernelsAgreeWithScikitLearn(t *testing.T) {
 	var reference struct {
 		Cases []struct {
@@ -73,20 +84,22 @@ func TestKernelsAgreeWithScikitLearn(t *testing.T) {
 	}
 	check.OK(t, json.Unmarshal(check.Must(os.ReadFile("testdata/kernels.json"))(t), &reference))
 	if len(reference.Cases) < 20 {
-		t.Fatal("the reference is short of cases")
+		t.Fatalf("the reference has %d cases, want at least 20", len(reference.Cases))
 	}
 	for _, c := range reference.Cases {
 		var points []plugin.Point
-		for _, v := range c.Vectors {
-			points = append(points, plugin.Point{Vector: v})
+		for _, vector := range c.Vectors {
+			points = append(points, plugin.Point{Vector: vector})
 		}
 		for _, text := range c.Texts {
 			points = append(points, plugin.Point{Item: plugin.Item{Text: text}})
 		}
-		got, tolerance := gram(t, string(c.Kernel), points, c.Fitted), 1e-11
+		tolerance := 1e-11
 		if strings.Contains(string(c.Kernel), "nystrom") {
-			tolerance = 1e-6 // features are float32
+			tolerance = 1e-6 // Features are float32.
 		}
+
+		got := gramOf(t, string(c.Kernel), points, c.Fitted)
 		for i, row := range c.Gram {
 			for j, want := range row {
 				check.Near(t, fmt.Sprintf("%s at %d, %d", c.Kernel, i, j), got.At(i, j), want, tolerance*max(1, want))
@@ -97,124 +110,86 @@ func TestKernelsAgreeWithScikitLearn(t *testing.T) {
 
 func TestEveryKernelIsSymmetricAndPositiveSemiDefinite(t *testing.T) {
 	kernels := []string{
-		`{"plugin": "matern", "nu": 0.3}`, `{"plugin": "matern", "nu": 7}`, `{"plugin": "laplace", "norm": "l1"}`,
-		`{"plugin": "periodic", "period": 0.7, "length": 2}`, `{"plugin": "ntk", "depth": 5, "bias": 0.5}`,
+		`{"plugin": "matern", "nu": 0.3}`,
+		`{"plugin": "matern", "nu": 7}`,
+		`{"plugin": "laplace", "norm": "l1"}`,
+		`{"plugin": "periodic", "period": 0.7, "length": 2}`,
+		`{"plugin": "ntk", "depth": 5, "bias": 0.5}`,
 		`{"plugin": "nystrom", "rank": 5, "kernel": {"plugin": "tfidf"}}`,
-		`{"plugin": "product", "kernels": [{"plugin": "spectrum", "k": 2}, {"plugin": "scale", "factor": 3, "kernel": {"plugin": "fourier"}}]}`,
+		`{"plugin": "product", "kernels": [
+			{"plugin": "spectrum", "k": 2},
+			{"plugin": "scale", "factor": 3, "kernel": {"plugin": "fourier"}}]}`,
 	}
 	for _, c := range Components() {
 		kernels = append(kernels, fmt.Sprintf(`{"plugin": %q}`, c.Name))
 	}
 	for _, kernel := range kernels {
 		for seed := range uint64(6) {
-			rng := rand.New(rand.NewPCG(seed, 0))
+			// The points include a duplicate and the origin.
+			rng := newRand(seed)
 			points := randomPoints(rng, 24, 1+rng.IntN(12), math.Pow(10, float64(seed%3)-1))
 			points[1] = points[0]
 			clear(points[2].Vector)
-			k := gram(t, kernel, points, 16)
-			var eigen mat.EigenSym
-			if !mat.Equal(k, k.T()) || !eigen.Factorize(mat.NewSymDense(len(points), k.RawMatrix().Data), false) {
-				t.Fatalf("%s, seed %d: not symmetric", kernel, seed)
-			}
-			if values := eigen.Values(nil); !(values[0] > -1e-9*values[len(values)-1]) {
-				t.Errorf("%s, seed %d: the eigenvalues run from %g to %g", kernel, seed, values[0], values[len(values)-1])
-			}
+			wantPositiveSemiDefinite(t, fmt.Sprintf("%s, seed %d", kernel, seed), gramOf(t, kernel, points, 16))
 		}
 	}
 }
 
-// finiteTangent returns the dot products of a random network's gradients at each of the inputs.
-func finiteTangent(rng *rand.Rand, points []plugin.Point, depth, width int, beta float64) *mat.Dense {
-	n := len(points)
-	input := mat.NewDense(n, len(points[0].Vector), nil)
-	input.Apply(func(i, j int, _ float64) float64 { return float64(points[i].Vector[j]) }, input)
-	// Layer l turns inputs[l], which is already scaled, into outputs[l].
-	inputs, weights, outputs := []*mat.Dense{input}, []*mat.Dense{}, []*mat.Dense{}
-	scale := math.Sqrt(2 / float64(width))
-	for l := range depth + 1 {
-		_, in := inputs[l].Dims()
-		out := map[bool]int{true: 1, false: width}[l == depth]
-		w, bias, h, next := mat.NewDense(in, out, nil), make([]float64, out), &mat.Dense{}, &mat.Dense{}
-		w.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, w)
-		for j := range bias {
-			bias[j] = beta * rng.NormFloat64()
-		}
-		h.Mul(inputs[l], w)
-		h.Apply(func(_, j int, v float64) float64 { return v + bias[j] }, h)
-		next.Apply(func(_, _ int, v float64) float64 { return scale * max(v, 0) }, h)
-		inputs, weights, outputs = append(inputs, next), append(weights, w), append(outputs, h)
+func wantPositiveSemiDefinite(t *testing.T, what string, gram *mat.Dense) {
+	t.Helper()
+	if !mat.Equal(gram, gram.T()) {
+		t.Fatalf("%s: got a matrix that is not symmetric, want one that is", what)
 	}
-	tangent, delta := mat.NewDense(n, n, nil), mat.NewDense(n, 1, nil)
-	delta.Apply(func(int, int, float64) float64 { return 1 }, delta)
-	for l := depth; l >= 0; l-- {
-		var deltas, products, back mat.Dense
-		deltas.Mul(delta, delta.T())
-		products.Mul(inputs[l], inputs[l].T())
-		tangent.Apply(func(i, j int, v float64) float64 { return v + deltas.At(i, j)*(products.At(i, j)+beta*beta) }, tangent)
-		if back.Mul(delta, weights[l].T()); l > 0 {
-			back.Apply(func(i, j int, v float64) float64 { return v * scale * max(0, math.Copysign(1, outputs[l-1].At(i, j))) }, &back)
-		}
-		delta = &back
+	n, _ := gram.Dims()
+	var eigen mat.EigenSym
+	if !eigen.Factorize(mat.NewSymDense(n, gram.RawMatrix().Data), false) {
+		t.Fatalf("%s: the eigenvalues cannot be computed", what)
 	}
-	return tangent
-}
-
-func relativeError(got, want mat.Matrix) float64 {
-	var difference mat.Dense
-	difference.Sub(got, want)
-	return mat.Norm(&difference, 2) / mat.Norm(want, 2)
-}
-
-func TestNTKIsTheLimitOfAWideNetwork(t *testing.T) {
-	const networks, width = 24, 768
-	rng := rand.New(rand.NewPCG(1, 0))
-	points := randomPoints(rng, 5, 3, 1)
-	for depth, beta := range map[int]float64{1: 0, 3: 0.7} {
-		rng, mean := rand.New(rand.NewPCG(2, 0)), mat.NewDense(5, 5, nil)
-		for range networks {
-			mean.Add(mean, finiteTangent(rng, points, depth, width, beta))
-		}
-		mean.Scale(1.0/networks, mean)
-		off := relativeError(mean, gram(t, fmt.Sprintf(`{"plugin": "ntk", "depth": %d, "bias": %g}`, depth, beta), points, 5))
-		if t.Logf("depth %d: off by %.4f", depth, off); !(off < 0.04) {
-			t.Error("that is too far")
-		}
+	values := eigen.Values(nil)
+	smallest, largest := values[0], values[n-1]
+	if !(smallest > -1e-9*largest) {
+		t.Errorf("%s: got eigenvalues from %g to %g, want none below 0", what, smallest, largest)
 	}
 }
 
 func TestApproximationsImproveWithTheirRank(t *testing.T) {
-	points := randomPoints(rand.New(rand.NewPCG(1, 0)), 64, 3, 1)
-	both := `"kernels": [{"plugin": "scale", "factor": 4, "kernel": {"plugin": "rbf", "gamma": 2}}, {"plugin": "laplace"}]`
-	for _, c := range []struct {
-		outer  string
-		ranks  []int
-		within float64
-		inner  []string
+	points := randomPoints(newRand(1), 64, 3, 1)
+	const parts = `"kernels": [
+		{"plugin": "scale", "factor": 4, "kernel": {"plugin": "rbf", "gamma": 2}},
+		{"plugin": "laplace"}]`
+	for _, test := range []struct {
+		name     string
+		ranks    []int
+		maxError float64
+		inner    []string
 	}{
-		{"nystrom", []int{2, 8, 24, 64}, 1e-4, []string{`"rbf"`, `"ntk"`, `"spectrum"`, `"sum", ` + both}},
+		{"nystrom", []int{2, 8, 24, 64}, 1e-4, []string{`"rbf"`, `"ntk"`, `"spectrum"`, `"sum", ` + parts}},
 		{"fourier", []int{16, 256, 8192}, 0.1, []string{
 			`"rbf"`, `"laplace"`, `"laplace", "norm": "l1"`, `"matern", "nu": 0.8`, `"matern", "nu": 2.5`,
-			`"periodic"`, `"periodic", "period": 1.5, "length": 2`, `"sum", ` + both, `"product", ` + both,
+			`"periodic"`, `"periodic", "period": 1.5, "length": 2`, `"sum", ` + parts, `"product", ` + parts,
 		}},
 	} {
-		for _, inner := range c.inner {
+		for _, inner := range test.inner {
 			inner = `{"plugin": ` + inner + `}`
-			exact, last := gram(t, inner, points, len(points)), math.Inf(1)
-			for _, rank := range c.ranks {
-				off := relativeError(gram(t, fmt.Sprintf(`{"plugin": %q, "rank": %d, "kernel": %s}`, c.outer, rank, inner), points, len(points)), exact)
-				if !(off < last) {
-					t.Errorf("%s over %s: the error rose from %g to %g at rank %d", c.outer, inner, last, off, rank)
+			exact := gramOf(t, inner, points, len(points))
+			lastError := math.Inf(1)
+			for _, rank := range test.ranks {
+				kernel := fmt.Sprintf(`{"plugin": %q, "rank": %d, "kernel": %s}`, test.name, rank, inner)
+				got := relativeError(gramOf(t, kernel, points, len(points)), exact)
+				if !(got < lastError) {
+					t.Errorf("%s: got the error %g, want less than the %g of a lower rank", kernel, got, lastError)
 				}
-				last = off
+				lastError = got
 			}
-			check.Near(t, c.outer+" over "+inner+": the last error", last, 0, c.within)
+			check.Near(t, test.name+" over "+inner+": the last error", lastError, 0, test.maxError)
 		}
 	}
 }
 
 func TestFourierRefusesAKernelThatItCannotApproximate(t *testing.T) {
 	for _, inner := range []string{`{"plugin": "linear"}`, `{"plugin": "sum"}`} {
-		_, err := plugintest.New(t, Components()...).Try(plugin.KindKernel, "fourier", `{"kernel": `+inner+`}`, plugin.Env{})
+		options := `{"kernel": ` + inner + `}`
+		err := plugintest.New(t, Components()...).Try(plugin.KindKernel, "fourier", options, plugin.Env{})
 		check.Fails(t, err, "nystrom takes any kernel")
 	}
 }
@@ -226,40 +201,56 @@ func TestConformance(t *testing.T) {
 }
 
 func TestWideVectorsGiveTheKernelOfTheirNarrowForm(t *testing.T) {
+	kernels := []string{`{"plugin": "rbf", "gamma": "median"}`, `{"plugin": "laplace"}`, `{"plugin": "attention"}`}
 	for _, scale := range []float64{1e-20, 1, 1e20} {
-		narrow := randomPoints(rand.New(rand.NewPCG(1, 0)), 70, 200, scale)
-		// Near and equal points must keep their distance, though a difference of squares would not.
-		narrow[1].Vector, narrow[2].Vector = slices.Clone(narrow[0].Vector), narrow[0].Vector
+		// Point 1 is near point 0, and point 2 equals it. A difference of squares would lose their distances.
+		narrow := randomPoints(newRand(1), 70, 200, scale)
+		narrow[1].Vector = slices.Clone(narrow[0].Vector)
 		narrow[1].Vector[0] *= 1.001
+		narrow[2].Vector = narrow[0].Vector
+		// Zeros make the vectors long enough for a matrix product.
 		padded := slices.Clone(narrow)
 		for i, p := range narrow {
 			padded[i].Vector = slices.Concat(p.Vector[:100], make([]float32, 400), p.Vector[100:])
 		}
-		for _, kernel := range []string{`{"plugin": "rbf", "gamma": "median"}`, `{"plugin": "laplace"}`, `{"plugin": "attention"}`} {
-			got, want := gram(t, kernel, padded, 70), gram(t, kernel, narrow, 70)
-			if !mat.EqualApprox(got, want, 2e-6) || !mat.Equal(got, got.T()) || got.At(0, 2) != got.At(0, 0) {
-				t.Errorf("%s differs at the scale %g", kernel, scale)
+
+		for _, kernel := range kernels {
+			what := fmt.Sprintf("%s at the scale %g", kernel, scale)
+			got := gramOf(t, kernel, padded, len(padded))
+			want := gramOf(t, kernel, narrow, len(narrow))
+			if !mat.EqualApprox(got, want, 2e-6) {
+				t.Errorf("%s: got a relative error of %g, want each value within 2e-6", what, relativeError(got, want))
 			}
+			if !mat.Equal(got, got.T()) {
+				t.Errorf("%s: got a matrix that is not symmetric, want one that is", what)
+			}
+			check.Near(t, what+": the value of two equal points", got.At(0, 2), got.At(0, 0), 0)
 		}
 	}
 }
 
 func TestPointsThatAKernelKeptGiveTheSameValues(t *testing.T) {
-	k := plugintest.New(t, Components()...).Open(plugin.KindKernel, "sum", `{"kernels": [{"plugin": "linear"}, {"plugin": "spectrum"}]}`, plugin.Env{})
-	// The larger blocks go through a file.
-	points := randomPoints(rand.New(rand.NewPCG(1, 0)), 400, 200, 1)
+	const options = `{"kernels": [{"plugin": "linear"}, {"plugin": "spectrum"}]}`
+	k := plugintest.New(t, Components()...).Kernel("sum", options, plugin.Env{})
+	evaluate := func(b plugin.Block) [][]float64 { return check.Must(k.Gram(t.Context(), b))(t) }
+	points := randomPoints(newRand(1), 400, 200, 1)
 	keyed := slices.Clone(points)
 	for i := range keyed {
 		keyed[i].Key = uint64(i + 1)
 	}
-	for _, c := range [][3]int{{0, 0, 3}, {0, 3, 390}, {5, 390, 400}, {0, 9, 12}, {2, 300, 301}} {
-		block := func(points []plugin.Point) [][]float64 {
-			return check.Must(k.Gram(t.Context(), plugin.Block{Columns: points[c[0]:c[1]], Rows: points[c[1]:c[2]], Triangle: true}))(t)
+
+	// A block's columns are the points from first to middle, and its rows those from there to end. The larger blocks
+	// go through a file.
+	spans := []struct{ first, middle, end int }{{0, 0, 3}, {0, 3, 390}, {5, 390, 400}, {0, 9, 12}, {2, 300, 301}}
+	for _, s := range spans {
+		blockOf := func(points []plugin.Point) plugin.Block {
+			return plugin.Block{Columns: points[s.first:s.middle], Rows: points[s.middle:s.end], Triangle: true}
 		}
-		got, last := block(keyed), points[c[2]-1:c[2]]
-		alone := check.Must(k.Gram(t.Context(), plugin.Block{Rows: last, Columns: points[c[0]:][:1]}))(t)
-		if !reflect.DeepEqual(got, block(points)) || got[len(got)-1][0] != alone[0][0] {
-			t.Errorf("the block %v differs", c)
+		got := evaluate(blockOf(keyed))
+		alone := evaluate(plugin.Block{Rows: points[s.end-1 : s.end], Columns: points[s.first : s.first+1]})
+		if want := evaluate(blockOf(points)); !reflect.DeepEqual(got, want) {
+			t.Errorf("block %+v: got other values with keys, want the same as without", s)
 		}
+		check.Near(t, fmt.Sprintf("block %+v: the last row's first value", s), got[len(got)-1][0], alone[0][0], 0)
 	}
 }

@@ -2,122 +2,158 @@ package kernels
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/linalg"
 	"github.com/langkern/langkern/internal/random"
 )
 
-// redundant is the share of k(z, z) that a landmark must add to those before it.
-const redundant = 1e-8
+// nystrom approximates any kernel by Nyström's method. It takes some training points as landmarks, and gives a
+// point x the features L⁻¹·k(landmarks, x), where L·Lᵀ is the landmarks' Gram matrix.
+type nystrom struct {
+	featureMap
+	inner     plugin.RemoteKernel
+	landmarks []plugin.Point
+	// cholesky has the rows of the lower triangle L. Load computes it.
+	cholesky [][]float64
+}
 
+// nystromState is the fitted state.
 type nystromState struct {
+	// Kernel is the inner kernel's fitted state.
 	Kernel    []byte     `json:"kernel"`
 	Landmarks []landmark `json:"landmarks"`
 }
 
 type landmark struct {
-	Text   string `json:"text,omitempty"`
-	Text2  string `json:"text2,omitempty"`
-	Vector packed `json:"vector"`
-}
-
-// nystrom has the features L⁻¹·k(landmarks, x), where L·Lᵀ is the landmarks' Gram matrix.
-type nystrom struct {
-	mapped
-	inner     *plugin.Remote
-	landmarks []plugin.Point
-	factor    [][]float64
+	Text   string       `json:"text,omitempty"`
+	Text2  string       `json:"text2,omitempty"`
+	Vector packedVector `json:"vector"`
 }
 
 func openNystrom(ctx context.Context, env plugin.Env, o approximation) (plugin.Kernel, error) {
-	var state nystromState
-	if err := json.Unmarshal(env.State, &state); err != nil && len(env.State) > 0 {
-		return nil, fmt.Errorf("fitted state: %w", err)
+	if len(env.State) == 0 {
+		return openUnfittedNystrom(ctx, env, o)
 	}
-	inner, err := o.Kernel.Open(ctx, env.Core, "kernel", state.Kernel)
+	var state nystromState
+	if err := decodeState(env.State, &state); err != nil {
+		return nil, err
+	}
+	inner, err := o.openInner(ctx, env, state.Kernel)
 	if err != nil {
 		return nil, err
 	}
-	if len(env.State) == 0 {
-		return o.toFit(env, inner, func(ctx context.Context, inner *plugin.Remote, state []byte, points []plugin.Point) (any, error) {
-			var drawn []plugin.Point
-			for _, i := range random.New(env.Task.Seed, "landmarks").Perm(len(points))[:min(o.Rank, len(points))] {
-				drawn = append(drawn, points[i])
-			}
-			landmarks, err := independent(ctx, inner, drawn)
-			return nystromState{state, landmarks}, err
-		}), nil
-	}
 	n := &nystrom{inner: inner}
+	n.featureMap = n.features
 	for _, l := range state.Landmarks {
-		n.landmarks = append(n.landmarks, plugin.Point{Item: plugin.Item{Text: l.Text, Text2: l.Text2}, Vector: l.Vector})
+		item := plugin.Item{Text: l.Text, Text2: l.Text2}
+		n.landmarks = append(n.landmarks, plugin.Point{Item: item, Vector: l.Vector})
 	}
-	n.mapped = n.features
 	return n, nil
 }
 
-// independent orders the points by how much each adds to those before it, and drops the ones that
-// add nothing, such as duplicates. This is a Cholesky factorisation with pivoting.
-func independent(ctx context.Context, kernel plugin.Kernel, points []plugin.Point) (out []landmark, _ error) {
-	gram, err := kernel.Gram(ctx, plugin.Block{Rows: points, Triangle: true})
+func openUnfittedNystrom(ctx context.Context, env plugin.Env, o approximation) (plugin.Kernel, error) {
+	inner, err := o.openInner(ctx, env, nil)
 	if err != nil {
 		return nil, err
 	}
-	left, factor := make([]float64, len(points)), make([][]float64, len(points))
-	for i := range points {
-		left[i] = gram[i][i]
+	fit := func(ctx context.Context, points []plugin.Point) (any, error) {
+		fitted, innerState, err := o.fitInner(ctx, env, inner, points)
+		if err != nil {
+			return nil, err
+		}
+		var candidates []plugin.Point
+		shuffled := random.New(env.Task.Seed, "landmarks").Perm(len(points))
+		for _, i := range shuffled[:min(o.Rank, len(points))] {
+			candidates = append(candidates, points[i])
+		}
+		landmarks, err := selectLandmarks(ctx, fitted, candidates)
+		return nystromState{Kernel: innerState, Landmarks: landmarks}, err
 	}
-	for floor := redundant * floats.Max(left); floats.Max(left) > max(floor, 0) && ctx.Err() == nil; {
-		next := floats.MaxIdx(left)
-		pivot, row := math.Sqrt(left[next]), factor[next]
-		left[next], out = 0, append(out, landmark{points[next].Text, points[next].Text2, points[next].Vector})
-		for i := range points {
-			if left[i] > floor {
-				value := (gram[max(i, next)][min(i, next)] - floats.Dot(factor[i], row)) / pivot
-				factor[i], left[i] = append(factor[i], value), left[i]-value*value
+	return unfitted{traits: approximationTraits, fit: fit}, nil
+}
+
+// pivotTolerance is the least that a landmark must add to those before it, as a fraction of the largest k(z, z).
+const pivotTolerance = 1e-8
+
+// selectLandmarks orders the candidates by a Cholesky factorisation with pivoting. That takes next the one that adds
+// most to those before it. It drops those that add nothing, such as duplicates, which would make L singular.
+func selectLandmarks(ctx context.Context, kernel plugin.Kernel, candidates []plugin.Point) ([]landmark, error) {
+	gram, err := kernel.Gram(ctx, plugin.Block{Rows: candidates, Triangle: true})
+	if err != nil {
+		return nil, err
+	}
+	// factor[i] is candidate i's row of L so far, and residual[i] is the part of its k(z, z) that this leaves.
+	factor := make([][]float64, len(candidates))
+	residual := make([]float64, len(candidates))
+	for i := range candidates {
+		residual[i] = gram[i][i]
+	}
+	threshold := pivotTolerance * floats.Max(residual)
+
+	var landmarks []landmark
+	for floats.Max(residual) > max(threshold, 0) && ctx.Err() == nil {
+		next := floats.MaxIdx(residual)
+		chosen := candidates[next]
+		landmarks = append(landmarks, landmark{Text: chosen.Text, Text2: chosen.Text2, Vector: chosen.Vector})
+
+		pivot := math.Sqrt(residual[next])
+		pivotRow := factor[next]
+		residual[next] = 0
+		for i := range candidates {
+			if residual[i] > threshold {
+				entry := (gram[max(i, next)][min(i, next)] - floats.Dot(factor[i], pivotRow)) / pivot
+				factor[i] = append(factor[i], entry)
+				residual[i] -= entry * entry
 			}
 		}
 	}
-	if len(out) == 0 {
+	if len(landmarks) == 0 {
 		return nil, errors.New("the inner kernel is 0 on every landmark")
 	}
-	return out, ctx.Err()
+	return landmarks, ctx.Err()
 }
 
-func (n *nystrom) Load(ctx context.Context, report func(plugin.Progress)) (_ plugin.Revision, err error) {
+// Load loads the inner kernel, and turns the landmarks' Gram matrix into L, in place and one row at a time.
+func (n *nystrom) Load(ctx context.Context, report func(plugin.Progress)) (plugin.Revision, error) {
 	if _, err := n.inner.Load(ctx, report); err != nil {
 		return plugin.Revision{}, err
 	}
-	n.factor, err = n.inner.Gram(ctx, plugin.Block{Rows: n.landmarks, Triangle: true})
-	for i, row := range n.factor {
-		n.substitute(row[:i])
-		if row[i] = math.Sqrt(row[i] - floats.Dot(row[:i], row[:i])); !(row[i] > 0) {
+	gram, err := n.inner.Gram(ctx, plugin.Block{Rows: n.landmarks, Triangle: true})
+	if err != nil {
+		return plugin.Revision{}, err
+	}
+	n.cholesky = gram
+	for i, row := range n.cholesky {
+		n.forwardSubstitute(row[:i])
+		row[i] = math.Sqrt(row[i] - floats.Dot(row[:i], row[:i]))
+		if row[i] == 0 || math.IsNaN(row[i]) {
 			return plugin.Revision{}, errors.New("the inner kernel is no longer positive definite on the landmarks")
 		}
 	}
-	return plugin.Revision{}, err
+	return plugin.Revision{}, nil
 }
 
-// substitute replaces k by L⁻¹k.
-func (n *nystrom) substitute(k []float64) {
+// forwardSubstitute replaces k with L⁻¹k. It reads only the first len(k) rows of L.
+func (n *nystrom) forwardSubstitute(k []float64) {
 	for i := range k {
-		k[i] = (k[i] - floats.Dot(n.factor[i][:i], k[:i])) / n.factor[i][i]
+		k[i] = (k[i] - floats.Dot(n.cholesky[i][:i], k[:i])) / n.cholesky[i][i]
 	}
 }
 
 func (n *nystrom) features(ctx context.Context, points []plugin.Point) ([][]float32, error) {
 	rows, err := n.inner.Gram(ctx, plugin.Block{Rows: points, Columns: n.landmarks})
-	out := make([][]float32, len(rows))
-	numeric.Parallel(len(rows), func(i int) {
-		n.substitute(rows[i])
-		out[i] = numeric.Narrow(rows[i])
+	if err != nil {
+		return nil, err
+	}
+	features := make([][]float32, len(rows))
+	linalg.Parallel(len(rows), func(i int) {
+		n.forwardSubstitute(rows[i])
+		features[i] = linalg.ToFloat32(rows[i])
 	})
-	return out, err
+	return features, nil
 }

@@ -1,156 +1,125 @@
 package kernels
 
+// This file has the options that are either a number, or a rule that derives one from the training points.
+
 import (
-	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/invopop/jsonschema"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/linalg"
 )
 
+// These are the names of the rules. What each one means depends on the option.
 const (
-	auto   = "auto"
-	median = "median"
+	ruleAuto   = "auto"
+	ruleMedian = "median"
+	ruleScale  = "scale"
 )
 
-// parameter is a positive number, or the name of one of R's rules for deriving one from points.
-type parameter[R interface{ names() []any }] struct {
+// parameter is a positive number, or the name of a rule. R only lists the rules that the option's schema allows.
+type parameter[R ruleSet] struct {
 	value float64
-	rule  string
+	// rule is empty once there is a value.
+	rule string
 }
 
+type ruleSet interface{ names() []any }
+
 type (
+	gamma        = parameter[gammaRules]
+	lengthScale  = parameter[lengthRules]
+	numberOrAuto = parameter[autoRules]
+
 	gammaRules  struct{}
 	lengthRules struct{}
 	autoRules   struct{}
-
-	gamma     = parameter[gammaRules]
-	length    = parameter[lengthRules]
-	automatic = parameter[autoRules]
 )
 
-func (gammaRules) names() []any  { return []any{"scale", auto, median} }
-func (lengthRules) names() []any { return []any{median} }
-func (autoRules) names() []any   { return []any{auto} }
+func (gammaRules) names() []any  { return []any{ruleScale, ruleAuto, ruleMedian} }
+func (lengthRules) names() []any { return []any{ruleMedian} }
+func (autoRules) names() []any   { return []any{ruleAuto} }
 
 func (parameter[R]) JSONSchema() *jsonschema.Schema {
 	var rules R
-	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "number", ExclusiveMinimum: "0"}, {Enum: rules.names()}}}
+	positiveNumber := &jsonschema.Schema{Type: "number", ExclusiveMinimum: "0"}
+	ruleName := &jsonschema.Schema{Enum: rules.names()}
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{positiveNumber, ruleName}}
 }
 
 func (p parameter[R]) MarshalJSON() ([]byte, error) {
-	if p.rule != "" {
+	if p.isRule() {
 		return json.Marshal(p.rule)
 	}
 	return json.Marshal(p.value)
 }
 
 func (p *parameter[R]) UnmarshalJSON(data []byte) error {
-	if *p = (parameter[R]{}); json.Unmarshal(data, &p.rule) == nil {
+	*p = parameter[R]{}
+	if err := json.Unmarshal(data, &p.rule); err == nil {
 		return nil
 	}
 	return json.Unmarshal(data, &p.value)
 }
 
-// settle replaces a rule by its result. Identical points say nothing about scale, and give 1.
-func (p *parameter[R]) settle(derive func() float64) {
-	if p.rule != "" {
-		if p.value, p.rule = derive(), ""; !(p.value > 0 && p.value < 1e300) {
-			p.value = 1
-		}
+func (p parameter[R]) isRule() bool { return p.rule != "" }
+
+// resolve replaces a rule with the value that derive returns. It leaves a number as it is.
+func (p *parameter[R]) resolve(derive func() float64) {
+	if !p.isRule() {
+		return
 	}
-}
-
-// family is a kernel's options.
-type family interface{ kernel() plugin.Kernel }
-
-// fittable is a family with parameters that may be rules. Its fitted state is its settled options.
-type fittable interface {
-	settled() bool
-	fit(points []plugin.Point) family
-}
-
-func onVectors[O family](name, summary string, defaults O) plugin.Component {
-	return plugin.NewKernel(name, summary, defaults, func(_ context.Context, env plugin.Env, o O) (plugin.Kernel, error) {
-		if len(env.State) > 0 {
-			if err := json.Unmarshal(env.State, &o); err != nil {
-				return nil, fmt.Errorf("fitted state: %w", err)
-			}
-		}
-		if f, ok := any(o).(fittable); ok && !f.settled() {
-			_, stationary := o.kernel().(plugin.Stationary)
-			return unfitted{plugin.Traits{Fits: true, Stationary: stationary}, func(_ context.Context, points []plugin.Point) (any, error) {
-				if err := checkLengths(points); err != nil {
-					return nil, err
-				}
-				return f.fit(points), nil
-			}}, nil
-		}
-		return o.kernel(), nil
-	})
-}
-
-// unfitted is a kernel that can only be fitted, to a state that it gives as JSON.
-type unfitted struct {
-	traits plugin.Traits
-	fit    func(context.Context, []plugin.Point) (state any, err error)
-}
-
-func (u unfitted) Traits() plugin.Traits { return u.traits }
-
-func (unfitted) Gram(context.Context, plugin.Block) ([][]float64, error) {
-	return nil, errors.New("the kernel must be fitted first")
-}
-
-func (u unfitted) Fit(ctx context.Context, points []plugin.Point) ([]byte, error) {
-	if len(points) == 0 {
-		return nil, errors.New("there are no points to fit the kernel to")
+	value := derive()
+	usable := value > 0 && value < 1e300
+	if !usable {
+		value = 1 // Identical points say nothing about scale.
 	}
-	state, err := u.fit(ctx, points)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(state)
+	*p = parameter[R]{value: value}
 }
 
-// variance pools all coordinates of all points, as scikit-learn does.
-func variance(points []plugin.Point) float64 {
-	ones, squares := slices.Repeat([]float32{1}, len(points[0].Vector)), make([]float64, len(points))
-	n, total := float64(len(points)*len(ones)), 0.0
+// pooledVariance returns the variance of all coordinates of all points together, which is X.var() in scikit-learn.
+func pooledVariance(points []plugin.Point) float64 {
+	width := len(points[0].Vector)
+	count := float64(len(points) * width)
+	ones := slices.Repeat([]float32{1}, width)
+	total := 0.0
 	for _, p := range points {
-		total += numeric.Dot(p.Vector, ones)
+		total += linalg.Dot(p.Vector, ones)
 	}
-	numeric.Parallel(len(points), func(i int) {
-		mean, sum := total/n, 0.0
+	mean := total / count
+
+	sumsOfSquares := make([]float64, len(points))
+	linalg.Parallel(len(points), func(i int) {
+		sum := 0.0
 		for _, x := range points[i].Vector {
-			sum += (float64(x) - mean) * (float64(x) - mean)
+			deviation := float64(x) - mean
+			sum += deviation * deviation
 		}
-		squares[i] = sum
+		sumsOfSquares[i] = sum
 	})
-	return floats.Sum(squares) / n
+	return floats.Sum(sumsOfSquares) / count
 }
 
-// medianOf returns the median of a distance between different points, among at most 1,000 evenly
-// spaced ones.
-func medianOf(distance function, points []plugin.Point) float64 {
-	stride := (len(points) + 999) / 1000
-	var all []float64
+// medianDistance returns the median of the distances between points that are not 0. If all are, it returns 0.
+// It looks at no more than 1,000 points, which are evenly spaced in the list.
+func medianDistance(distance vectorFunc, points []plugin.Point) float64 {
+	const maxPoints = 1000
+	stride := (len(points) + maxPoints - 1) / maxPoints
+	var distances []float64
 	for i := 0; i < len(points); i += stride {
 		for j := 0; j < i; j += stride {
 			if d := distance(points[i].Vector, points[j].Vector); d > 0 {
-				all = append(all, d)
+				distances = append(distances, d)
 			}
 		}
 	}
-	if len(all) == 0 {
+	n := len(distances)
+	if n == 0 {
 		return 0
 	}
-	slices.Sort(all)
-	return (all[len(all)/2] + all[(len(all)-1)/2]) / 2
+	slices.Sort(distances)
+	return (distances[n/2] + distances[(n-1)/2]) / 2
 }

@@ -13,85 +13,111 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 )
 
-type options struct {
+type tfidfOptions struct {
 	Dimensions int   `json:"dimensions" jsonschema:"minimum=16,maximum=262144" jsonschema_description:"The length of the vectors that terms are hashed into"`
 	Words      []int `json:"words" jsonschema_description:"Lengths of the runs of words that count as terms"`
 	Letters    []int `json:"letters" jsonschema_description:"Lengths of the runs of letters, within a word, that count as terms"`
 }
 
-// frequencies is the fitted state: how many of the training texts have a term in each dimension.
-type frequencies struct {
-	Texts int   `json:"texts"`
-	With  []int `json:"with"`
+func (o tfidfOptions) check() error {
+	outOfRange := func(length int) bool { return length < 1 || length > 16 }
+	if slices.ContainsFunc(o.Words, outOfRange) {
+		return plugin.Invalid("words", "lengths must be from 1 to 16")
+	}
+	if slices.ContainsFunc(o.Letters, outOfRange) {
+		return plugin.Invalid("letters", "lengths must be from 1 to 16")
+	}
+	if len(o.Words) == 0 && len(o.Letters) == 0 {
+		return plugin.Invalid("words", "words and letters cannot both be empty")
+	}
+	return nil
 }
 
-type embedder struct {
-	options
+// documentFrequencies is the fitted state.
+type documentFrequencies struct {
+	// Texts is the number of training texts.
+	Texts int `json:"texts"`
+	// With says, for each dimension, how many of them have a term in it.
+	With []int `json:"with"`
+}
+
+// tfidf is the embedder lexical. Its terms are word n-grams and letter n-grams, each hashed into a dimension.
+type tfidf struct {
+	tfidfOptions
+	// idf has the inverse document frequency of each dimension. Before fitting, all are 1.
 	idf []float64
 }
 
-func open(_ context.Context, env plugin.Env, o options) (plugin.Embedder, error) {
-	for name, lengths := range map[string][]int{"words": o.Words, "letters": o.Letters} {
-		if slices.ContainsFunc(lengths, func(n int) bool { return n < 1 || n > 16 }) {
-			return nil, plugin.Invalid(name, "lengths must be from 1 to 16")
+func openTFIDF(_ context.Context, env plugin.Env, o tfidfOptions) (plugin.Embedder, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+
+	frequencies := documentFrequencies{With: make([]int, o.Dimensions)}
+	if len(env.State) > 0 {
+		err := json.Unmarshal(env.State, &frequencies)
+		if err != nil || len(frequencies.With) != o.Dimensions {
+			return nil, fmt.Errorf("the fitted state is not one for %d dimensions", o.Dimensions)
 		}
 	}
-	if len(o.Words)+len(o.Letters) == 0 {
-		return nil, plugin.Invalid("words", "words and letters cannot both be empty")
+
+	idf := make([]float64, o.Dimensions)
+	for i, textsWithTerm := range frequencies.With {
+		idf[i] = 1 + math.Log(float64(1+frequencies.Texts)/float64(1+textsWithTerm))
 	}
-	f := frequencies{With: make([]int, o.Dimensions)}
-	if len(env.State) > 0 && (json.Unmarshal(env.State, &f) != nil || len(f.With) != o.Dimensions) {
-		return nil, fmt.Errorf("the fitted state is not one for %d dimensions", o.Dimensions)
-	}
-	e := embedder{options: o, idf: make([]float64, o.Dimensions)}
-	for i, n := range f.With {
-		e.idf[i] = 1 + math.Log(float64(1+f.Texts)/float64(1+n))
-	}
-	return e, nil
+	return tfidf{tfidfOptions: o, idf: idf}, nil
 }
 
-func (embedder) Traits() plugin.Traits { return plugin.Traits{Fits: true, Reads: plugin.ReadsEither} }
+func (tfidf) Traits() plugin.EmbedderTraits {
+	return plugin.EmbedderTraits{Fits: true, Reads: plugin.ReadsEither}
+}
 
-// counts returns how many of an item's terms fall in each dimension.
-func (e embedder) counts(item plugin.Item) map[int]float64 {
+// termCounts returns how many of an item's terms fall in each dimension that has any.
+func (e tfidf) termCounts(item plugin.Item) map[int]float64 {
 	counts := map[int]float64{}
-	add := func(term string) { counts[int(crc32.ChecksumIEEE([]byte(term))%uint32(e.Dimensions))]++ }
-	words := split(item.Text + " " + item.Text2)
+	count := func(term string) {
+		dimension := crc32.ChecksumIEEE([]byte(term)) % uint32(e.Dimensions)
+		counts[int(dimension)]++
+	}
+
+	// The prefixes "w" and "l" keep a word apart from the same letters within another word.
+	words := splitWords(item.Text + " " + item.Text2)
 	for i, word := range words {
 		for _, n := range e.Words {
 			if i+n <= len(words) {
-				add("w" + strings.Join(words[i:i+n], " "))
+				count("w" + strings.Join(words[i:i+n], " "))
 			}
 		}
-		letters := []rune(" " + word + " ")
+		letters := []rune(" " + word + " ") // The spaces mark where the word begins and ends.
 		for _, n := range e.Letters {
 			for j := 0; j+n <= len(letters); j++ {
-				add("l" + string(letters[j:j+n]))
+				count("l" + string(letters[j:j+n]))
 			}
 		}
 	}
 	return counts
 }
 
-func (e embedder) Fit(_ context.Context, points []plugin.Point) ([]byte, error) {
-	f := frequencies{Texts: len(points), With: make([]int, e.Dimensions)}
-	for _, p := range points {
-		for i := range e.counts(p.Item) {
-			f.With[i]++
+func (e tfidf) Fit(_ context.Context, points []plugin.Point) ([]byte, error) {
+	frequencies := documentFrequencies{Texts: len(points), With: make([]int, e.Dimensions)}
+	for _, point := range points {
+		for dimension := range e.termCounts(point.Item) {
+			frequencies.With[dimension]++
 		}
 	}
-	return json.Marshal(f)
+	return json.Marshal(frequencies)
 }
 
-// Embed weighs each dimension by (1 + log count)·idf, and scales the vector to length 1.
-func (e embedder) Embed(_ context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
-	out := make([]plugin.Embedding, len(items))
+// Embed gives each dimension the value (1 + log count)·idf, and scales the vector to length 1.
+func (e tfidf) Embed(_ context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
+	embeddings := make([]plugin.Embedding, len(items))
 	for i, item := range items {
-		out[i].Vector = make([]float32, e.Dimensions)
-		for j, count := range e.counts(item) {
-			out[i].Vector[j] = float32((1 + math.Log(count)) * e.idf[j])
+		vector := make([]float32, e.Dimensions)
+		for dimension, count := range e.termCounts(item) {
+			vector[dimension] = float32((1 + math.Log(count)) * e.idf[dimension])
 		}
-		numeric.Normalize(out[i].Vector)
+		numeric.Normalize(vector)
+		embeddings[i].Vector = vector
 	}
-	return out, nil
+	return embeddings, nil
 }

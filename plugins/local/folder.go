@@ -12,8 +12,8 @@ import (
 	"github.com/langkern/langkern/internal/checksum"
 )
 
-// folder identifies a model by the files that the engine asks for. So it covers every file that can change
-// a result, and no other.
+// folder hands a model's files to the engine, and records which were asked for. It identifies the model by those
+// files, so it covers every file that can change a result, and no other.
 type folder struct {
 	dir   string
 	files []*modelFile
@@ -38,6 +38,7 @@ func (f *folder) find(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	file := &modelFile{name: name, info: info, hashed: make(chan struct{})}
 	f.files = append(f.files, file)
 	go func() {
@@ -47,7 +48,8 @@ func (f *folder) find(name string) (string, error) {
 	return path, nil
 }
 
-// stamp is the revision's ID, which stored runs and checkpoints hold: a hash of names, sizes and times.
+// stamp returns a hash of the files' names, sizes and times. It is the revision's ID, which stored runs and
+// checkpoints hold.
 func (f *folder) stamp() string {
 	hash := sha256.New()
 	for _, file := range f.files {
@@ -56,7 +58,8 @@ func (f *folder) stamp() string {
 	return fmt.Sprintf("folder-%x", hash.Sum(nil)[:8])
 }
 
-// fingerprint is a hash of the files' content. A copy keeps it, and other weights of the same size and time do not.
+// fingerprint returns a hash of the files' content. Unlike the stamp, it is the same for a copy of the folder, and
+// differs for other weights of the same size and time.
 func (f *folder) fingerprint() (string, error) {
 	var lines []string
 	for _, file := range f.files {
@@ -67,6 +70,7 @@ func (f *folder) fingerprint() (string, error) {
 		lines = append(lines, file.sum+" "+file.name)
 	}
 	slices.Sort(lines)
-	sum := sha256.Sum256([]byte(strings.Join(slices.Compact(lines), "\n")))
+	lines = slices.Compact(lines) // The engine may have asked for a file twice.
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
 	return fmt.Sprintf("files-%x", sum[:16]), nil
 }

@@ -21,7 +21,7 @@ func revisionOfCopy(t *testing.T, name string, change func([]byte) []byte) plugi
 		check.OK(t, os.Chtimes(filepath.Join(dir, entry.Name()), time.Unix(1, 0), time.Unix(1, 0)))
 	}
 	options := `{"model": "` + filepath.ToSlash(dir) + `"}`
-	embedder := plugintest.New(t, Components()...).Open(plugin.KindEmbedder, "local", options, plugin.Env{})
+	embedder := plugintest.New(t, Components()...).Embedder("local", options, plugin.Env{})
 	return check.Must(embedder.Load(t.Context(), nil))(t)
 }
 

@@ -1,5 +1,7 @@
 package local
 
+// These tests compare the engine with what the Python library transformers computes.
+
 import (
 	"cmp"
 	"encoding/json"
@@ -12,12 +14,15 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/check"
+	"github.com/langkern/langkern/plugins/local/internal/engine"
 )
 
-// reference is what transformers computed for a model; tools/reference/models.py writes it.
+// reference is what transformers computed for a model. The script tools/reference/models.py writes it.
 type reference struct {
 	Tokens []struct {
 		Text string
@@ -32,158 +37,194 @@ type reference struct {
 		Depth  float64
 		Vector []float32
 	}
-	Continuations []struct {
-		plugin.Prompt
-		Text        string
-		Temperature float64
-		PromptIDs   []int32   `json:"prompt_ids"`
-		LogProbs    []float64 `json:"log_probs"`
-		GreedyIDs   []int32   `json:"greedy_ids"`
-	}
+	Continuations []referenceContinuation
 }
 
-// open loads a component directly, so that a test can reach its tokenizer.
-func open(t testing.TB, kind plugin.Kind, model string) any {
-	t.Helper()
-	return openIn(t, kind, model, "float32")
+type referenceContinuation struct {
+	plugin.Prompt
+	Text        string
+	Temperature float64
+	PromptIDs   []int32   `json:"prompt_ids"`
+	LogProbs    []float64 `json:"log_probs"`
+	GreedyIDs   []int32   `json:"greedy_ids"`
 }
 
-func openIn(t testing.TB, kind plugin.Kind, model, precision string) any {
-	t.Helper()
-	vars := map[string]string{}
-	for _, name := range Components()[0].Env {
-		vars[name] = os.Getenv(name)
+// eachModel runs a test on the tiny models, and on the published ones that LANGKERN_TEST_MODELS asks for. Its value
+// "default" asks for the first of them, and "all" for all.
+func eachModel(t *testing.T, tiny, published []string, test func(t *testing.T, name string, want reference)) {
+	for _, name := range tiny {
+		t.Run(path.Base(name), func(t *testing.T) { test(t, name, readReference(t, "testdata", name)) })
 	}
-	instance, _, err := plugin.Plugin{Components: Components()}.Backend(nil).Open(t.Context(), plugin.OpenRequest{
-		Kind: kind, Name: "local", Options: fmt.Appendf(nil, `{"model": %q, "precision": %q}`, model, precision), Env: plugin.Env{Vars: vars},
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	check.Must(instance.(plugin.Loader).Load(t.Context(), func(plugin.Progress) {}))(t)
-	return instance
-}
-
-// eachModel runs a test on the tiny models, and on those real ones that LANGKERN_TEST_MODELS asks
-// for: "default" for the first, or "all".
-func eachModel(t *testing.T, tiny, published []string, test func(t *testing.T, model string, want reference)) {
-	for _, model := range slices.Concat(tiny, published) {
-		t.Run(path.Base(model), func(t *testing.T) {
-			dir := "testdata"
-			if !slices.Contains(tiny, model) {
-				if level := os.Getenv("LANGKERN_TEST_MODELS"); level != "all" && (level != "default" || model != published[0]) {
-					t.Skip("needs a download; set LANGKERN_TEST_MODELS to default or all")
-				}
-				dir = cmp.Or(os.Getenv("LANGKERN_TEST_REFERENCES"), dir)
+	for i, name := range published {
+		t.Run(path.Base(name), func(t *testing.T) {
+			level := os.Getenv("LANGKERN_TEST_MODELS")
+			wanted := level == "all" || (level == "default" && i == 0)
+			if !wanted {
+				t.Skip("needs a download; set LANGKERN_TEST_MODELS to default or all")
 			}
-			var want reference
-			if err := json.Unmarshal(check.Must(os.ReadFile(filepath.Join(dir, path.Base(model)+".json")))(t), &want); err != nil {
-				t.Fatal(err)
-			}
-			if len(want.Tokens) == 0 || len(want.Embeddings)+len(want.Continuations) == 0 {
-				t.Fatal("the reference is empty")
-			}
-			test(t, model, want)
+			dir := cmp.Or(os.Getenv("LANGKERN_TEST_REFERENCES"), "testdata")
+			test(t, name, readReference(t, dir, name))
 		})
 	}
 }
 
+func readReference(t *testing.T, dir, name string) reference {
+	t.Helper()
+	data := check.Must(os.ReadFile(filepath.Join(dir, path.Base(name)+".json")))(t)
+	var want reference
+	check.OK(t, json.Unmarshal(data, &want))
+	if len(want.Tokens) == 0 {
+		t.Fatal("the reference has no tokens")
+	}
+	if len(want.Embeddings)+len(want.Continuations) == 0 {
+		t.Fatal("the reference has neither embeddings nor continuations")
+	}
+	return want
+}
+
+// embedReference embeds the reference's items in one batch.
+func embedReference(t *testing.T, e *embedder, want reference) []plugin.Embedding {
+	var items []plugin.Item
+	for _, c := range want.Embeddings {
+		items = append(items, c.Item)
+	}
+	return check.Must(e.Embed(t.Context(), items))(t)
+}
+
+// lowestCosine compares embeddings of length 1 with those of the reference.
+func lowestCosine(t *testing.T, got []plugin.Embedding, want reference) float64 {
+	lowest := 1.0
+	for i, c := range want.Embeddings {
+		numeric.Normalize(c.Vector)
+		lowest = min(lowest, numeric.Dot(got[i].Vector, c.Vector))
+	}
+	t.Logf("lowest cosine %.8f", lowest)
+	return lowest
+}
+
+// logProbErrors returns, for each token of the reference's continuations, how far the model's log-probability is off.
+func logProbErrors(t *testing.T, m *model, want reference) []float64 {
+	var differences []float64
+	for _, c := range want.Continuations {
+		got := scoreOne(t, m, plugin.Continuation{Prompt: c.Prompt, Text: c.Text, Temperature: c.Temperature})
+		if len(got.LogProbs) != len(c.LogProbs) {
+			t.Fatalf("%q: %d log-probabilities, want %d", c.Text, len(got.LogProbs), len(c.LogProbs))
+		}
+		for i, logProb := range got.LogProbs {
+			differences = append(differences, math.Abs(logProb-c.LogProbs[i]))
+		}
+	}
+	return differences
+}
+
 func TestEncodersAgreeWithTransformers(t *testing.T) {
 	published := []string{"intfloat/e5-small-v2", "intfloat/e5-base-v2", "sentence-transformers/all-MiniLM-L6-v2"}
-	eachModel(t, []string{"testdata/tiny-bert"}, published, func(t *testing.T, model string, want reference) {
-		e := open(t, plugin.KindEmbedder, model).(*embedder)
+	eachModel(t, []string{tinyBERT}, published, func(t *testing.T, name string, want reference) {
+		e := loadEmbedder(t, name, engine.Float32)
 		for _, c := range want.Tokens {
 			if got, _ := e.encoder.Tokenizer.Encode(c.Text, 1000); !slices.Equal(got, c.IDs) {
 				t.Errorf("%q:\n got %v\nwant %v", c.Text, got, c.IDs)
 			}
 		}
-		var items []plugin.Item
-		for _, c := range want.Embeddings {
-			items = append(items, c.Item)
-		}
-		batch, worst := check.Must(e.Embed(t.Context(), items))(t), 1.0
+
+		batch := embedReference(t, e, want)
+		check.Near(t, "the lowest cosine", lowestCosine(t, batch, want), 1, 1e-6)
 		for i, c := range want.Embeddings {
-			numeric.Normalize(c.Vector)
-			worst = min(worst, numeric.Dot(batch[i].Vector, c.Vector))
-			if alone := check.Must(e.Embed(t.Context(), items[i:i+1]))(t); !slices.Equal(alone[0].Vector, batch[i].Vector) {
+			if alone := embedOne(t, e, c.Item); !slices.Equal(alone.Vector, batch[i].Vector) {
 				t.Errorf("%q has other bits alone than in a batch", c.Text)
 			}
 		}
-		if t.Logf("lowest cosine %.8f", worst); !(math.Abs(1-worst) < 1e-6) {
-			t.Error("the embeddings differ")
-		}
-		// The last three are a long text, a short pair and a long one.
-		if last := batch[len(batch)-3:]; batch[0].Truncated || !last[0].Truncated || last[1].Truncated || !last[2].Truncated {
-			t.Error("the long texts, and not the short ones, should be reported as cut")
+
+		// The first item is a short text. The last three are a long text, a short pair and a long pair.
+		n := len(batch)
+		for i, truncated := range map[int]bool{0: false, n - 3: true, n - 2: false, n - 1: true} {
+			if batch[i].Truncated != truncated {
+				t.Errorf("item %d has Truncated = %v, want %v", i, batch[i].Truncated, truncated)
+			}
 		}
 	})
 }
 
 func TestDecodersAgreeWithTransformers(t *testing.T) {
-	published := []string{"HuggingFaceTB/SmolLM2-360M-Instruct", "HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
-	eachModel(t, []string{"testdata/tiny-smol", "testdata/tiny-llama3"}, published, func(t *testing.T, model string, want reference) {
-		w := open(t, plugin.KindModel, model).(*writer)
+	published := []string{
+		"HuggingFaceTB/SmolLM2-360M-Instruct",
+		"HuggingFaceTB/SmolLM2-135M-Instruct",
+		"HuggingFaceTB/SmolLM2-1.7B-Instruct",
+	}
+	tiny := []string{tinySmol, "testdata/tiny-llama3"}
+	eachModel(t, tiny, published, func(t *testing.T, name string, want reference) {
+		m := loadModel(t, name, engine.Float32)
 		for _, c := range want.Tokens {
-			if got := w.Tokenizer.Encode(c.Text); !slices.Equal(got, c.IDs) {
+			if got := m.Tokenizer.Encode(c.Text); !slices.Equal(got, c.IDs) {
 				t.Errorf("%q:\n got %v\nwant %v", c.Text, got, c.IDs)
 			}
 		}
-		worst := 0.0
+
+		worst := slices.Max(logProbErrors(t, m, want))
+		t.Logf("largest difference in log-probability %.1e", worst)
+		check.Near(t, "the largest difference in log-probability", worst, 0, 1e-3)
+
 		for _, c := range want.Continuations {
-			if got := check.Must(w.EncodePrompt(c.Prompt))(t); !slices.Equal(got, c.PromptIDs) {
-				t.Errorf("%q:\n got %v\nwant %v", c.Prompt, got, c.PromptIDs)
-			}
-			got := check.Must(w.Score(t.Context(), []plugin.Continuation{{Prompt: c.Prompt, Text: c.Text, Temperature: c.Temperature}}))(t)[0]
-			if len(got.LogProbs) != len(c.LogProbs) {
-				t.Fatalf("%q: %d log-probabilities, want %d", c.Text, len(got.LogProbs), len(c.LogProbs))
-			}
-			for i, p := range got.LogProbs {
-				worst = max(worst, math.Abs(p-c.LogProbs[i]))
-			}
-			greedy := ""
-			for _, id := range c.GreedyIDs {
-				greedy += w.Tokenizer.Piece(id)
-			}
-			reply := check.Must(w.Generate(t.Context(), []plugin.Generation{{Prompt: c.Prompt, Sampling: plugin.Sampling{MaxTokens: 12}}}))(t)[0]
-			if reply.Text != strings.ToValidUTF8(greedy, "\uFFFD") || reply.OutputTokens != len(c.GreedyIDs) {
-				t.Errorf("%q: wrote %+v, want %q", c.Prompt, reply, greedy)
-			}
+			checkPromptAndGreedyReply(t, m, c)
 		}
-		if t.Logf("largest difference in log-probability %.1e", worst); !(worst < 1e-3) {
-			t.Error("the log-probabilities differ")
-		}
-		for _, c := range []int{0, 1} {
-			got := check.Must(w.Hidden(t.Context(), []plugin.Prompt{want.Hidden[c].Prompt}, want.Hidden[c].Depth))(t)[0].Vector
-			for i, x := range want.Hidden[c].Vector {
-				check.Near(t, fmt.Sprint("the hidden state at depth ", want.Hidden[c].Depth), float64(got[i]), float64(x), 1e-3*max(1, math.Abs(float64(x))))
+
+		for _, c := range want.Hidden[:2] {
+			got := check.Must(m.HiddenStates(t.Context(), []plugin.Prompt{c.Prompt}, c.Depth))(t)[0].Vector
+			what := fmt.Sprint("the hidden state at depth ", c.Depth)
+			for i, x := range c.Vector {
+				check.Near(t, what, float64(got[i]), float64(x), 1e-3*max(1, math.Abs(float64(x))))
 			}
 		}
 	})
 }
 
-func TestInt8StaysNearFloat32(t *testing.T) {
-	eachModel(t, []string{"testdata/tiny-bert"}, []string{"intfloat/e5-small-v2"}, func(t *testing.T, model string, want reference) {
-		e, worst := openIn(t, plugin.KindEmbedder, model, "int8").(*embedder), 1.0
-		for _, c := range want.Embeddings {
-			numeric.Normalize(c.Vector)
-			worst = min(worst, numeric.Dot(check.Must(e.Embed(t.Context(), []plugin.Item{c.Item}))(t)[0].Vector, c.Vector))
+func checkPromptAndGreedyReply(t *testing.T, m *model, c referenceContinuation) {
+	t.Helper()
+	if got := check.Must(m.EncodePrompt(c.Prompt))(t); !slices.Equal(got, c.PromptIDs) {
+		t.Errorf("%q:\n got %v\nwant %v", c.Prompt, got, c.PromptIDs)
+	}
+
+	want := ""
+	for _, id := range c.GreedyIDs {
+		want += m.Tokenizer.Piece(id)
+	}
+	reply := generateOne(t, m, plugin.Generation{Prompt: c.Prompt, Sampling: plugin.Sampling{MaxTokens: 12}})
+	if reply.Text != strings.ToValidUTF8(want, "\uFFFD") {
+		t.Errorf("%q: wrote %q, want %q", c.Prompt, reply.Text, want)
+	}
+	if reply.OutputTokens != len(c.GreedyIDs) {
+		t.Errorf("%q: wrote %d tokens, want %d", c.Prompt, reply.OutputTokens, len(c.GreedyIDs))
+	}
+}
+
+func TestAnInt8EncoderStaysNearFloat32(t *testing.T) {
+	eachModel(t, []string{tinyBERT}, []string{"intfloat/e5-small-v2"}, func(t *testing.T, name string, want reference) {
+		e := loadEmbedder(t, name, engine.Int8)
+		lowest := lowestCosine(t, embedReference(t, e, want), want)
+		if !(lowest > 0.995) {
+			t.Errorf("the lowest cosine is %v, want over 0.995", lowest)
 		}
-		if t.Logf("lowest cosine %.6f", worst); !(worst > 0.995 && worst < 1-1e-6) {
-			t.Error("the embeddings differ too much, or were not rounded")
+		if lowest >= 1-1e-6 {
+			t.Errorf("the lowest cosine is %v, so the weights were not rounded", lowest)
 		}
-		if loaded := check.Must(e.Load(t.Context(), nil))(t); !strings.HasPrefix(loaded.Arithmetic, "int8/") {
-			t.Errorf("its replies would be cached as %s", loaded.Arithmetic)
+
+		revision := check.Must(e.Load(t.Context(), nil))(t)
+		if !strings.HasPrefix(revision.Arithmetic, "int8/") {
+			t.Errorf("its replies would be cached as %s, want int8", revision.Arithmetic)
 		}
 	})
-	eachModel(t, []string{"testdata/tiny-smol"}, []string{"HuggingFaceTB/SmolLM2-360M-Instruct"}, func(t *testing.T, model string, want reference) {
-		w, total, tokens := openIn(t, plugin.KindModel, model, "int8").(*writer), 0.0, 0.0
-		for _, c := range want.Continuations {
-			for i, p := range check.Must(w.Score(t.Context(), []plugin.Continuation{{Prompt: c.Prompt, Text: c.Text, Temperature: c.Temperature}}))(t)[0].LogProbs {
-				total, tokens = total+math.Abs(p-c.LogProbs[i]), tokens+1
-			}
+}
+
+func TestAnInt8DecoderStaysNearFloat32(t *testing.T) {
+	published := []string{"HuggingFaceTB/SmolLM2-360M-Instruct"}
+	eachModel(t, []string{tinySmol}, published, func(t *testing.T, name string, want reference) {
+		mean := stat.Mean(logProbErrors(t, loadModel(t, name, engine.Int8), want), nil)
+		t.Logf("mean difference in log-probability %.3f", mean)
+		if !(mean < 0.2) {
+			t.Errorf("the mean difference in log-probability is %v, want under 0.2", mean)
 		}
-		if t.Logf("mean difference in log-probability %.3f", total/tokens); !(total/tokens < 0.2 && total/tokens > 1e-4) {
-			t.Error("the log-probabilities differ too much, or were not rounded")
+		if mean <= 1e-4 {
+			t.Errorf("the mean difference in log-probability is %v, so the weights were not rounded", mean)
 		}
 	})
 }

@@ -24,15 +24,18 @@ func TestADefaultModelIsPinnedUnlessARevisionIsGiven(t *testing.T) {
 		}
 	}
 	env := plugin.Env{Vars: map[string]string{"HF_HUB_CACHE": hubCache, "HF_HUB_OFFLINE": "1"}}
-	bench := plugintest.New(t, Components()...)
+	harness := plugintest.New(t, Components()...)
 	for options, want := range map[string]string{
 		`{}`:                        pinned,
 		`{"revision": "main"}`:      latest,
 		`{"model": "someone/else"}`: latest,
 	} {
-		got := check.Must(bench.Open(plugin.KindEmbedder, "local", options, env).Load(t.Context(), nil))(t)
-		if got.ID != want || !strings.Contains(string(got.Pin), want) {
-			t.Errorf("%s: loaded %s and pinned %s, want %s", options, got.ID, got.Pin, want)
+		got := check.Must(harness.Embedder("local", options, env).Load(t.Context(), nil))(t)
+		if got.ID != want {
+			t.Errorf("%s: loaded %s, want %s", options, got.ID, want)
+		}
+		if !strings.Contains(string(got.Pin), want) {
+			t.Errorf("%s: pinned %s, want %s", options, got.Pin, want)
 		}
 	}
 }

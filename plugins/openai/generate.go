@@ -1,5 +1,7 @@
 package openai
 
+// This file generates text through the routes chat/completions and completions.
+
 import (
 	"context"
 	"strings"
@@ -8,70 +10,103 @@ import (
 	"github.com/langkern/langkern/plugins/internal/service"
 )
 
-// reply is that of chat and of completions.
+// reply is what both routes return. The first fills in a choice's Message, and the second its Text.
 type reply struct {
 	Choices []struct {
-		Text    string
-		Message struct{ Content, Refusal string }
-		Finish  string `json:"finish_reason"`
-		echoed
+		Text     string
+		Message  struct{ Content, Refusal string }
+		Finish   string `json:"finish_reason"`
+		LogProbs tokenLogProbs
 	}
-	// Prompt is where Together echoes.
-	Prompt []echoed
+	// Prompt is where the service Together puts an echoed prompt.
+	Prompt []struct{ LogProbs tokenLogProbs }
 	Usage  struct {
 		Prompt     int `json:"prompt_tokens"`
 		Completion int `json:"completion_tokens"`
 	}
 }
 
-func (r reply) completion() (plugin.Completion, error) {
+// check returns an error unless the reply has a choice that can be used.
+func (r reply) check() error {
 	if len(r.Choices) == 0 || r.Choices[0].Finish == "error" {
-		return plugin.Completion{}, service.Transient("the reply has no choices, or one that failed")
+		return service.Transient("the reply has no choices, or one that failed")
 	}
+	return nil
+}
+
+// completion returns the first choice of a reply that has passed [reply.check].
+func (r reply) completion() plugin.Completion {
 	choice := r.Choices[0]
-	c := plugin.Completion{Text: choice.Text + choice.Message.Content, Finish: plugin.FinishStop, PromptTokens: r.Usage.Prompt, OutputTokens: r.Usage.Completion}
-	if choice.Finish == "content_filter" || choice.Message.Refusal != "" {
-		c.Finish = plugin.FinishRefused
-	} else if choice.Finish == "length" {
-		c.Finish = plugin.FinishLength
+	finish := plugin.FinishStop
+	switch {
+	case choice.Finish == "content_filter" || choice.Message.Refusal != "":
+		finish = plugin.FinishRefused
+	case choice.Finish == "length":
+		finish = plugin.FinishLength
 	}
-	return c, nil
+	return plugin.Completion{
+		Text:         choice.Text + choice.Message.Content,
+		Finish:       finish,
+		PromptTokens: r.Usage.Prompt,
+		OutputTokens: r.Usage.Completion,
+	}
 }
 
-func messages(system, user string) (out []map[string]string) {
-	if system != "" {
-		out = append(out, map[string]string{"role": "system", "content": system})
+// post sends a request to either route, and returns a reply that has a choice.
+func (m model) post(ctx context.Context, route string, request map[string]any) (reply, error) {
+	var r reply
+	if err := m.Post(ctx, route, request, &r); err != nil {
+		return reply{}, err
 	}
-	return append(out, map[string]string{"role": "user", "content": user})
+	if err := r.check(); err != nil {
+		return reply{}, err
+	}
+	return r, nil
 }
 
-func (m model) chat(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
+func (m model) generateByChat(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
 	chat := service.AsChat(g)
 	request := m.options.Parameters(g, chat.Stop, nil)
-	request["model"], request["messages"], request[m.options.LimitField] = m.Model, messages(chat.System, chat.User), g.Sampling.MaxTokens+m.options.ExtraTokens
-	var r reply
-	if err := m.Post(ctx, "chat/completions", request, &r); err != nil {
+	request["model"] = m.Model
+	request["messages"] = chatMessages(chat.System, chat.User)
+	request[m.options.LimitField] = m.options.TokenLimit(g)
+
+	r, err := m.post(ctx, "chat/completions", request)
+	if err != nil {
 		return plugin.Completion{}, err
 	}
-	c, err := r.completion()
-	c.Text = chat.Reply(c.Text)
-	return c, err
+	completion := r.completion()
+	completion.Text = chat.TrimStart(completion.Text)
+	return completion, nil
 }
 
-// plain lays a prompt out as text.
-func (m model) plain(p plugin.Prompt) string {
-	if p.System+p.User == "" {
+func chatMessages(system, user string) []map[string]string {
+	var messages []map[string]string
+	if system != "" {
+		messages = append(messages, map[string]string{"role": "system", "content": system})
+	}
+	return append(messages, map[string]string{"role": "user", "content": user})
+}
+
+func (m model) generateByCompletions(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
+	request := m.options.Parameters(g, g.Sampling.Stop, nil)
+	request["model"] = m.Model
+	request["prompt"] = m.promptText(g.Prompt)
+	request["max_tokens"] = m.options.TokenLimit(g)
+
+	r, err := m.post(ctx, "completions", request)
+	if err != nil {
+		return plugin.Completion{}, err
+	}
+	return r.completion(), nil
+}
+
+// promptText lays out a prompt as plain text, by the option template.
+func (m model) promptText(p plugin.Prompt) string {
+	if p.System == "" && p.User == "" {
 		return p.Start
 	}
-	return strings.TrimLeft(strings.NewReplacer("{system}", p.System, "{user}", p.User).Replace(m.options.Template), "\n") + p.Start
-}
-
-func (m model) complete(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
-	request := m.options.Parameters(g, g.Sampling.Stop, nil)
-	request["model"], request["prompt"], request["max_tokens"] = m.Model, m.plain(g.Prompt), g.Sampling.MaxTokens+m.options.ExtraTokens
-	var r reply
-	if err := m.Post(ctx, "completions", request, &r); err != nil {
-		return plugin.Completion{}, err
-	}
-	return r.completion()
+	messages := strings.NewReplacer("{system}", p.System, "{user}", p.User).Replace(m.options.Template)
+	// With no system message, the default template would begin with blank lines.
+	return strings.TrimLeft(messages, "\n") + p.Start
 }

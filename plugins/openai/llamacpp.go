@@ -1,6 +1,7 @@
 package openai
 
-// llama.cpp's server ignores echo. Its own routes can begin a reply, and can score text.
+// This file uses the routes that llama.cpp's server has beside OpenAI's. That server ignores echo, but its own routes
+// can begin a reply, and can score text.
 
 import (
 	"cmp"
@@ -11,85 +12,141 @@ import (
 	"unicode/utf8"
 
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/plugins/internal/service"
 )
 
+// llamaReply is what the route completion returns.
 type llamaReply struct {
 	Content       string
 	StopType      string `json:"stop_type"`
-	Prompt        int    `json:"tokens_evaluated"`
-	Predicted     int    `json:"tokens_predicted"`
+	PromptTokens  int    `json:"tokens_evaluated"`
+	OutputTokens  int    `json:"tokens_predicted"`
 	Probabilities []struct {
 		ID      int
 		LogProb *float64
 	} `json:"completion_probabilities"`
 }
 
+// llamaPrompt lays out a prompt as text, by the chat template of the server's model.
 func (m model) llamaPrompt(ctx context.Context, p plugin.Prompt) (string, error) {
-	if p.System+p.User == "" {
+	if p.System == "" && p.User == "" {
 		return cmp.Or(p.Start, "\n"), nil
 	}
-	var laidOut struct{ Prompt string }
-	err := m.PostPlain(ctx, "apply-template", map[string]any{"messages": messages(p.System, p.User)}, &laidOut)
-	return laidOut.Prompt + p.Start, err
+	request := map[string]any{"messages": chatMessages(p.System, p.User)}
+	var r struct{ Prompt string }
+	if err := m.PostWithoutExtra(ctx, "apply-template", request, &r); err != nil {
+		return "", err
+	}
+	return r.Prompt + p.Start, nil
 }
 
-func (m model) llamaGenerate(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
+func (m model) generateByLlamaCpp(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
 	prompt, err := m.llamaPrompt(ctx, g.Prompt)
 	if err != nil {
 		return plugin.Completion{}, err
 	}
-	// The server's own defaults truncate, so every sampler is set.
-	var r llamaReply
-	s := g.Sampling
-	err = m.Post(ctx, "completion", map[string]any{
-		"prompt": prompt, "n_predict": s.MaxTokens + m.options.ExtraTokens, "stop": append([]string{}, s.Stop...), "seed": g.Seed >> 33,
-		"temperature": s.Temperature, "top_k": s.TopK, "top_p": cmp.Or(s.TopP, 1), "min_p": 0,
-	}, &r)
-	c := plugin.Completion{Text: r.Content, Finish: plugin.FinishStop, PromptTokens: r.Prompt, OutputTokens: r.Predicted}
-	if r.StopType == "limit" {
-		c.Finish = plugin.FinishLength
+
+	// The server's own defaults leave out unlikely tokens, so every sampler is set.
+	request := map[string]any{
+		"prompt":      prompt,
+		"n_predict":   m.options.TokenLimit(g),
+		"stop":        append([]string{}, g.Sampling.Stop...), // A nil slice would be sent as null.
+		"seed":        service.ShortSeed(g.Seed),
+		"temperature": g.Sampling.Temperature,
+		"top_k":       g.Sampling.TopK,
+		"top_p":       cmp.Or(g.Sampling.TopP, 1),
+		"min_p":       0,
 	}
-	return c, err
+	var r llamaReply
+	if err := m.Post(ctx, "completion", request, &r); err != nil {
+		return plugin.Completion{}, err
+	}
+
+	finish := plugin.FinishStop
+	if r.StopType == "limit" {
+		finish = plugin.FinishLength
+	}
+	return plugin.Completion{
+		Text:         r.Content,
+		Finish:       finish,
+		PromptTokens: r.PromptTokens,
+		OutputTokens: r.OutputTokens,
+	}, nil
 }
 
-// llamaScore forces the text's tokens with a grammar. The probabilities that come back are those
-// from before the grammar was applied.
-func (m model) llamaScore(ctx context.Context, c plugin.Continuation) (plugin.Score, error) {
-	prompt, err := m.llamaPrompt(ctx, c.Prompt)
-	var text struct{ Tokens []int }
-	if err == nil {
-		err = m.PostPlain(ctx, "tokenize", map[string]any{"content": c.Text, "parse_special": false}, &text)
-	}
+// scoreByLlamaCpp makes the model write the text, with a grammar that allows only the text's tokens. The server
+// returns the probabilities from before the grammar was applied, which are the model's own.
+func (m model) scoreByLlamaCpp(ctx context.Context, p plugin.Prompt, text string) (plugin.Score, error) {
+	prompt, err := m.llamaPrompt(ctx, p)
 	if err != nil {
 		return plugin.Score{}, err
 	}
-	var grammar strings.Builder
-	for _, id := range text.Tokens {
-		fmt.Fprintf(&grammar, " <[%d]>", id)
+	tokens, err := m.llamaTokenize(ctx, text)
+	if err != nil {
+		return plugin.Score{}, err
+	}
+
+	request := map[string]any{
+		"prompt":    prompt,
+		"grammar":   grammarFor(tokens),
+		"n_predict": len(tokens),
+		"n_probs":   1,
 	}
 	var r llamaReply
-	err = m.PostPlain(ctx, "completion", map[string]any{"prompt": prompt, "grammar": "root ::=" + grammar.String(), "n_predict": len(text.Tokens), "n_probs": 1}, &r)
-	if err != nil {
+	if err := m.PostWithoutExtra(ctx, "completion", request, &r); err != nil {
 		return plugin.Score{}, err
 	}
-	// The server leaves out a token that ends in the middle of a character.
-	score, next := plugin.Score{PromptTokens: r.Prompt}, 0
-	for _, id := range text.Tokens {
-		if next < len(r.Probabilities) && r.Probabilities[next].ID == id {
-			logProb := r.Probabilities[next].LogProb
-			if logProb == nil {
-				return plugin.Score{}, errNullLogProb
-			}
-			score.LogProbs = append(score.LogProbs, *logProb)
-			next++
+	return r.scoreOf(text, tokens)
+}
+
+func (m model) llamaTokenize(ctx context.Context, text string) ([]int, error) {
+	request := map[string]any{"content": text, "parse_special": false}
+	var r struct{ Tokens []int }
+	if err := m.PostWithoutExtra(ctx, "tokenize", request, &r); err != nil {
+		return nil, err
+	}
+	return r.Tokens, nil
+}
+
+// grammarFor returns a grammar that matches only these tokens, such as "root ::= <[7]> <[8]>".
+func grammarFor(tokens []int) string {
+	var grammar strings.Builder
+	grammar.WriteString("root ::=")
+	for _, id := range tokens {
+		fmt.Fprintf(&grammar, " <[%d]>", id)
+	}
+	return grammar.String()
+}
+
+var errGrammarIgnored = errors.New(
+	"the server did not follow the grammar that spells the text, so it cannot score; it may be too old")
+
+// scoreOf reads the score from a reply that was forced to be the text, whose tokens are given.
+func (r llamaReply) scoreOf(text string, tokens []int) (plugin.Score, error) {
+	// The server leaves out a token that ends in the middle of a character, so it may list only some of the tokens.
+	var logProbs []float64
+	unmatched := r.Probabilities
+	for _, id := range tokens {
+		if len(unmatched) == 0 || unmatched[0].ID != id {
+			continue
 		}
+		if unmatched[0].LogProb == nil {
+			return plugin.Score{}, errNullLogProb
+		}
+		logProbs = append(logProbs, *unmatched[0].LogProb)
+		unmatched = unmatched[1:]
 	}
-	if next == 0 || next < len(r.Probabilities) || r.Content != c.Text && strings.TrimSpace(r.Content) != strings.TrimSpace(c.Text) {
-		return plugin.Score{}, errors.New("the server did not follow the grammar that spells the text, so it cannot score; it may be too old")
+
+	wroteText := strings.TrimSpace(r.Content) == strings.TrimSpace(text)
+	if len(logProbs) == 0 || len(unmatched) > 0 || !wroteText {
+		return plugin.Score{}, errGrammarIgnored
 	}
-	// Only a character of several bytes can be split, and each of its later bytes excuses one token.
-	if len(text.Tokens)-next > len(c.Text)-utf8.RuneCountInString(c.Text) {
-		return plugin.Score{}, fmt.Errorf("the server gave %d log-probabilities for %d tokens", next, len(text.Tokens))
+
+	// Only a character of several bytes can be split, and each byte after its first excuses one missing token.
+	excused := len(text) - utf8.RuneCountInString(text)
+	if missing := len(tokens) - len(logProbs); missing > excused {
+		err := fmt.Errorf("the server gave %d log-probabilities for %d tokens", len(logProbs), len(tokens))
+		return plugin.Score{}, err
 	}
-	return score, nil
+	return plugin.Score{LogProbs: logProbs, PromptTokens: r.PromptTokens}, nil
 }

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -48,18 +49,23 @@ func (s *fakeServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, reply)
 }
 
-func (s *fakeServer) open(t *testing.T, kind plugin.Kind, more string) *plugin.Remote {
-	options := `{"model": "m", "base_url": "` + s.URL + `/v1"` + more + `}`
-	return plugintest.New(t, Components()...).Open(kind, "openai", options, plugin.Env{})
+func (s *fakeServer) embedder(t *testing.T) plugin.RemoteEmbedder {
+	options := fmt.Sprintf(`{"model": "m", "base_url": "%s/v1"}`, s.URL)
+	return plugintest.New(t, Components()...).Embedder("openai", options, plugin.Env{})
+}
+
+func (s *fakeServer) model(t *testing.T, api string) plugin.RemoteModel {
+	options := fmt.Sprintf(`{"model": "m", "base_url": "%s/v1", "api": %q}`, s.URL, api)
+	return plugintest.New(t, Components()...).Model("openai", options, plugin.Env{})
 }
 
 func (s *fakeServer) revision(t *testing.T) plugin.Revision {
-	return check.Must(s.open(t, plugin.KindEmbedder, "").Load(t.Context(), nil))(t)
+	return check.Must(s.embedder(t).Load(t.Context(), nil))(t)
 }
 
 const oneVector = `{"data": [{"index": 0, "embedding": [1, 2]}]}`
 
-func embedOne(t *testing.T, embedder *plugin.Remote) error {
+func embedOne(t *testing.T, embedder plugin.Embedder) error {
 	_, err := embedder.Embed(t.Context(), []plugin.Item{{Text: "a"}})
 	return err
 }
@@ -83,9 +89,14 @@ func TestTheFingerprintFollowsTheServersModelAlone(t *testing.T) {
 		first := revisionWith("1", "1")
 		restarted := revisionWith("1", "2")
 		changed := revisionWith("2", "1")
-		if first.ID != "m" || first.Fingerprint != restarted.Fingerprint || first.Fingerprint == changed.Fingerprint {
-			t.Errorf("%s: got %+v, then %q after a restart and %q with another model",
-				c.reply, first, restarted.Fingerprint, changed.Fingerprint)
+		if first.ID != "m" {
+			t.Errorf("%s: got the ID %q, want m", c.reply, first.ID)
+		}
+		if restarted.Fingerprint != first.Fingerprint {
+			t.Errorf("%s: got %q after a restart, want %q", c.reply, restarted.Fingerprint, first.Fingerprint)
+		}
+		if changed.Fingerprint == first.Fingerprint {
+			t.Errorf("%s: got %q with another model too, want another fingerprint", c.reply, first.Fingerprint)
 		}
 	}
 }
@@ -93,10 +104,17 @@ func TestTheFingerprintFollowsTheServersModelAlone(t *testing.T) {
 func TestAServerThatDoesNotTellStillWorks(t *testing.T) {
 	for _, reply := range []string{"<html>", "[]", `{"data": 3}`, `{"data": [{"id": "m", "created": 5}]}`} {
 		s := newFakeServer(t, map[string]string{"/props": reply, "/v1/models": reply, "/v1/embeddings": oneVector})
-		if got := s.revision(t); got.ID != "m" || got.Fingerprint != "" || got.Unreachable {
-			t.Errorf("%s: got %+v, want the name alone", reply, got)
+		got := s.revision(t)
+		if got.ID != "m" {
+			t.Errorf("%s: got the ID %q, want m", reply, got.ID)
 		}
-		check.OK(t, embedOne(t, s.open(t, plugin.KindEmbedder, "")))
+		if got.Fingerprint != "" {
+			t.Errorf("%s: got the fingerprint %q, want none", reply, got.Fingerprint)
+		}
+		if got.Unreachable {
+			t.Errorf("%s: the server counts as unreachable, but it answered", reply)
+		}
+		check.OK(t, embedOne(t, s.embedder(t)))
 	}
 }
 
@@ -104,7 +122,7 @@ func TestAModelThatIsStillLoadingIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	s := newFakeServer(t, map[string]string{"/props": `{"error": {"code": 503, "message": "Loading model"}}`})
 	time.AfterFunc(2*askTries*askPause, func() { s.set("/props", `{"model_path": "a.gguf"}`) })
-	embedder := s.open(t, plugin.KindEmbedder, "")
+	embedder := s.embedder(t)
 	s.set("/v1/embeddings", oneVector)
 	check.OK(t, embedOne(t, embedder))
 }
@@ -112,7 +130,7 @@ func TestAModelThatIsStillLoadingIsWaitedFor(t *testing.T) {
 func TestARunStopsWhenTheServersModelChanges(t *testing.T) {
 	t.Parallel()
 	s := newFakeServer(t, map[string]string{"/info": `{"model_id": "first"}`, "/v1/embeddings": oneVector})
-	embedder := s.open(t, plugin.KindEmbedder, "")
+	embedder := s.embedder(t)
 	check.OK(t, embedOne(t, embedder))
 	s.set("/info", `{"model_id": "second"}`)
 	time.Sleep(trustFor)
@@ -123,7 +141,7 @@ func TestARunStopsWhenTheServersModelChanges(t *testing.T) {
 func TestAServerThatNamesItsModelOnlyAfterTheStartIsRefused(t *testing.T) {
 	t.Parallel()
 	s := newFakeServer(t, map[string]string{"/info": `{"error": {"message": "busy"}}`, "/v1/embeddings": oneVector})
-	embedder := s.open(t, plugin.KindEmbedder, "")
+	embedder := s.embedder(t)
 	s.set("/info", `{"model_id": "late"}`)
 	check.Fails(t, embedOne(t, embedder), "did not answer at the start", "late")
 }
@@ -138,7 +156,7 @@ func TestAnEmbeddingMustBeAllNumbersOfOneLength(t *testing.T) {
 		`[1, 2, 3]`:  "2 values, and then 3",
 	} {
 		s := newFakeServer(t, map[string]string{"/v1/embeddings": oneVector})
-		embedder := s.open(t, plugin.KindEmbedder, "")
+		embedder := s.embedder(t)
 		check.OK(t, embedOne(t, embedder))
 		s.set("/v1/embeddings", strings.Replace(oneVector, "[1, 2]", embedding, 1))
 		check.Fails(t, embedOne(t, embedder), want)
@@ -164,7 +182,7 @@ func TestEveryTokenNeedsALogProbability(t *testing.T) {
 			"/v1/completions": c.reply, "/completion": c.reply, "/tokenize": `{"tokens": [1, 2]}`,
 		})
 		request := []plugin.Continuation{{Prompt: plugin.Prompt{Start: "a"}, Text: "bc"}}
-		_, err := s.open(t, plugin.KindModel, `, "api": "`+c.api+`"`).Score(t.Context(), request)
+		_, err := s.model(t, c.api).Score(t.Context(), request)
 		check.Fails(t, err, c.want)
 	}
 }

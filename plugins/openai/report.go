@@ -23,7 +23,9 @@ func (f fields) text(name string) string {
 	return text
 }
 
-func (f fields) list(name string) (entries []fields) {
+// list returns the objects in the list that has this name.
+func (f fields) list(name string) []fields {
+	var entries []fields
 	items, _ := f[name].([]any)
 	for _, item := range items {
 		if entry, ok := item.(map[string]any); ok {
@@ -33,6 +35,7 @@ func (f fields) list(name string) (entries []fields) {
 	return entries
 }
 
+// only returns the fields that have one of these names, and are not null.
 func (f fields) only(names ...string) fields {
 	kept := fields{}
 	for _, name := range names {
@@ -43,9 +46,9 @@ func (f fields) only(names ...string) fields {
 	return kept
 }
 
-// routes lists where servers tell of their model. Each reader returns a name for people and the facts that
-// identify the model, or an empty name if the reply has none.
-var routes = []struct {
+// reportRoutes lists the routes at which servers describe their model. Each reader returns a name for people and the
+// facts that identify the model, or an empty name if the reply has none.
+var reportRoutes = []struct {
 	path string
 	read func(reply fields, model string) (name string, facts fields)
 }{
@@ -55,32 +58,37 @@ var routes = []struct {
 	{"v1/models", readModelList},
 }
 
-// readReport returns the model's name and a hash of all that the server tells, or nothing if it does not tell.
-// If a route fails, it returns that error beside what the other routes tell.
+// readReport returns the server's report of its model. That is the model's name and a hash of the facts about it, such
+// as "model.gguf#0123456789abcdef". It is empty if the server does not say. If a route fails, readReport returns that
+// error beside the report from the other routes.
 func readReport(ctx context.Context, client *service.Client, root string) (string, error) {
 	var name string
-	var failure error
-	told := map[string]fields{}
-	for _, route := range routes {
+	var firstErr error
+	factsByRoute := map[string]fields{}
+	for _, route := range reportRoutes {
 		var reply fields
 		err := client.Get(ctx, root+route.path, &reply)
 		if err != nil {
 			if !service.NotOffered(err) {
-				failure = cmp.Or(failure, err)
+				firstErr = cmp.Or(firstErr, err)
 			}
 			continue
 		}
 		if found, facts := route.read(reply, client.Model); found != "" {
 			name = cmp.Or(name, found)
-			told[route.path] = facts
+			factsByRoute[route.path] = facts
 		}
 	}
 	if name == "" {
-		return "", failure
+		return "", firstErr
 	}
-	data, err := json.Marshal(told)
+
+	data, err := json.Marshal(factsByRoute)
+	if err != nil {
+		return "", err
+	}
 	sum := sha256.Sum256(data)
-	return fmt.Sprintf("%.80s#%x", path.Base(name), sum[:8]), cmp.Or(failure, err)
+	return fmt.Sprintf("%.80s#%x", path.Base(name), sum[:8]), firstErr
 }
 
 func readLlamaCppProps(reply fields, _ string) (string, fields) {
@@ -119,13 +127,14 @@ func readModelList(reply fields, model string) (string, fields) {
 		if !named && len(entries) > 1 {
 			continue
 		}
+
 		facts := entry.only("root", "parent", "path")
 		// A llama.cpp router gives each model a status, and has its meta only while it is loaded.
 		if meta, ok := entry["meta"].(map[string]any); ok && entry["status"] == nil {
 			facts["meta"] = fields(meta).only("vocab_type", "n_vocab", "n_ctx_train", "n_embd", "n_params", "size")
 		}
 		if !named {
-			facts["id"] = entry["id"] // a server with one model answers to any name
+			facts["id"] = entry["id"] // A server with one model answers to any name.
 		}
 		if len(facts) > 0 {
 			return cmp.Or(entry.text("root"), entry.text("id")), facts

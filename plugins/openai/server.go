@@ -31,28 +31,36 @@ type server struct {
 	// root leads from the base address to the server's own routes. It is empty if the server is not to be asked.
 	root string
 
-	mu sync.Mutex
+	mu sync.Mutex // guards all that follows
 	// report is what the server said at the start, and asked is when it was last asked.
-	report      string
-	asked       time.Time
+	report string
+	asked  time.Time
+	// unreachable says that it did not answer at the start, and has not been asked since.
 	unreachable bool
 	// changed is the error for every reply once the model is found to have changed.
 	changed error
 }
 
-// newServer makes no request. The servers that report their model have OpenAI's routes at / or at /v1, so
-// no other address is asked.
+// newServer makes no request.
 func newServer(client *service.Client, llamaCpp bool) *server {
-	s := &server{Client: client}
-	switch path := client.BasePath(); {
-	case client.BaseURL == "":
-	case llamaCpp || path == "":
-		s.root = "./"
-	case strings.HasSuffix(path, "/v1"):
-		s.root = "../"
-	}
-	client.AfterReply = s.confirm
+	s := &server{Client: client, root: reportRoot(client, llamaCpp)}
+	client.AfterReply = s.checkSameModel
 	return s
+}
+
+// reportRoot returns the path from a client's base address to the routes that describe the model, or "" if they are
+// not to be asked. The servers that have such routes have OpenAI's at / or at /v1.
+func reportRoot(client *service.Client, llamaCpp bool) string {
+	path := client.BasePath()
+	switch {
+	case client.BaseURL == "": // This is OpenAI itself.
+		return ""
+	case llamaCpp || path == "":
+		return "./"
+	case strings.HasSuffix(path, "/v1"):
+		return "../"
+	}
+	return ""
 }
 
 // Load asks the server for its model. A server that does not tell, or does not answer, is no error.
@@ -62,11 +70,13 @@ func (s *server) Load(ctx context.Context, progress func(plugin.Progress)) (plug
 		return revision, err
 	}
 	report, answered := s.ask(ctx)
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.report = report
 	s.asked = time.Now()
 	s.unreachable = !answered
+
 	revision.Unreachable = !answered
 	if report != "" {
 		revision.Fingerprint = revision.ID + " = " + report
@@ -74,28 +84,36 @@ func (s *server) Load(ctx context.Context, progress func(plugin.Progress)) (plug
 	return revision, ctx.Err()
 }
 
-// confirm refuses a reply that may come from another model than the one that the revision names.
-func (s *server) confirm(ctx context.Context) error {
+// checkSameModel refuses a reply that may come from another model than the one that the revision names.
+func (s *server) checkSameModel(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	due := s.unreachable || (s.report != "" && time.Since(s.asked) > trustFor)
-	if s.changed != nil || !due {
+	if s.changed != nil {
 		return s.changed
 	}
+	reportIsOld := s.report != "" && time.Since(s.asked) > trustFor
+	if !reportIsOld && !s.unreachable {
+		return nil
+	}
+
 	report, answered := s.ask(ctx)
 	s.asked = time.Now()
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return ctx.Err()
-	case !answered || report == s.report:
-	case s.unreachable:
-		s.changed = fmt.Errorf("the server did not answer at the start, and now has the model %s; run again", report)
-	default:
-		s.changed = fmt.Errorf("the server's model has changed from %s to %s; run again to use the new one",
-			s.report, cmp.Or(report, "one that it does not name"))
+	}
+	if answered && report != s.report {
+		s.changed = s.changeError(report)
 	}
 	s.unreachable = false
 	return s.changed
+}
+
+func (s *server) changeError(newReport string) error {
+	if s.unreachable {
+		return fmt.Errorf("the server did not answer at the start, and now has the model %s; run again", newReport)
+	}
+	return fmt.Errorf("the server's model has changed from %s to %s; run again to use the new one",
+		s.report, cmp.Or(newReport, "one that it does not name"))
 }
 
 // ask returns the server's report, and whether it answered at all. It waits for llama.cpp to load its model.
@@ -108,8 +126,10 @@ func (s *server) ask(ctx context.Context) (report string, answered bool) {
 		if err == nil {
 			return report, true
 		}
+
 		loading := strings.Contains(err.Error(), "Loading model")
-		if !loading && (timedOut || tries >= askTries || !service.IsTransient(err)) {
+		worthRetrying := service.IsTransient(err) && !timedOut && tries < askTries
+		if !loading && !worthRetrying {
 			return report, report != ""
 		}
 		select {

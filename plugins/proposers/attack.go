@@ -9,47 +9,61 @@ import (
 )
 
 type attackOptions struct {
-	sides
+	sideOptions
 	edit.Rules
 	MaxEdits int `json:"max_edits" jsonschema:"minimum=0" jsonschema_description:"Decline to edit a text that is this many edits from its seed; 0 means no limit"`
 }
 
-var (
-	synonyms = [][]string{
-		{"film", "movie"}, {"big", "large"}, {"small", "little"}, {"quick", "fast"}, {"good", "fine", "decent"}, {"great", "excellent", "superb"},
-		{"bad", "poor"}, {"terrible", "awful", "dreadful"}, {"dull", "boring"}, {"funny", "amusing"}, {"story", "tale"}, {"begin", "start"},
-		{"buy", "purchase"}, {"help", "assist"}, {"hard", "difficult"}, {"easy", "simple"}, {"very", "really"}, {"often", "frequently"},
-		{"maybe", "perhaps"}, {"almost", "nearly"}, {"happy", "glad"}, {"wrong", "incorrect"}, {"whole", "entire"}, {"strange", "odd"},
-	}
-	fillers = []string{"just", "really", "quite", "actually", "still"}
-)
+var defaultSynonyms = [][]string{
+	{"film", "movie"}, {"big", "large"}, {"small", "little"}, {"quick", "fast"},
+	{"good", "fine", "decent"}, {"great", "excellent", "superb"}, {"bad", "poor"}, {"terrible", "awful", "dreadful"},
+	{"dull", "boring"}, {"funny", "amusing"}, {"story", "tale"}, {"begin", "start"},
+	{"buy", "purchase"}, {"help", "assist"}, {"hard", "difficult"}, {"easy", "simple"},
+	{"very", "really"}, {"often", "frequently"}, {"maybe", "perhaps"}, {"almost", "nearly"},
+	{"happy", "glad"}, {"wrong", "incorrect"}, {"whole", "entire"}, {"strange", "odd"},
+}
 
-// attack makes one edit.
+var defaultFillers = []string{"just", "really", "quite", "actually", "still"}
+
+// attack is the text-attack proposer. It makes one small edit to the parent. The possible edits can be counted, so
+// q is exact and needs no model.
 type attack struct{ attackOptions }
 
 func openAttack(_ context.Context, _ plugin.Env, o attackOptions) (plugin.Proposer, error) {
 	return attack{o}, nil
 }
 
-func (attack) Traits() plugin.Traits { return plugin.Traits{Q: plugin.QExact, Scores: true} }
+func (attack) Traits() plugin.ProposerTraits {
+	return plugin.ProposerTraits{Q: plugin.QExact, Scores: true}
+}
 
 func (a attack) Propose(_ context.Context, moves []plugin.Move) ([]plugin.Candidate, error) {
-	out := make([]plugin.Candidate, len(moves))
-	for i, m := range moves {
-		side := a.draw(m)
-		text, ok := a.Draw(side.moving, m.Seed)
-		if out[i].Fault = plugin.FaultDeclined; ok && (a.MaxEdits == 0 || m.Edits < a.MaxEdits) {
-			out[i] = plugin.Candidate{Item: side.with(text), Edit: true}
-		}
+	candidates := make([]plugin.Candidate, len(moves))
+	for i, move := range moves {
+		candidates[i] = a.propose(move)
 	}
-	return out, nil
+	return candidates, nil
+}
+
+func (a attack) propose(move plugin.Move) plugin.Candidate {
+	if a.MaxEdits != 0 && move.Edits >= a.MaxEdits {
+		return plugin.Candidate{Fault: plugin.FaultDeclined}
+	}
+	side := a.drawSide(move)
+	edited, ok := a.Draw(side.moving, move.Seed)
+	if !ok {
+		return plugin.Candidate{Fault: plugin.FaultDeclined}
+	}
+	return plugin.Candidate{Item: side.with(edited), Edit: true}
 }
 
 func (a attack) Density(_ context.Context, transitions []plugin.Transition) ([]plugin.Density, error) {
-	out := make([]plugin.Density, len(transitions))
+	densities := make([]plugin.Density, len(transitions))
 	for i, t := range transitions {
-		from, to, logChance := a.moved(t)
-		out[i].Forward.Sum, out[i].Backward.Sum = logChance+math.Log(a.Chance(from.moving, to.moving)), logChance+math.Log(a.Chance(to.moving, from.moving))
+		change := a.changedSide(t)
+		from, to := change.from.moving, change.to.moving
+		densities[i].Forward.Sum = change.logSide + math.Log(a.Probability(from, to))
+		densities[i].Backward.Sum = change.logSide + math.Log(a.Probability(to, from))
 	}
-	return out, nil
+	return densities, nil
 }

@@ -8,12 +8,13 @@ import (
 
 type completionOptions struct {
 	writerOptions
-	sides
+	sideOptions
 	template
 	plugin.Sampling
 }
 
-// completion has q(b | a) = the probability that the writer replies b, and stops, to a's prompt.
+// completion puts the parent into a prompt, and proposes the model's reply. So q(b | a) is the probability that the
+// model replies b to the prompt made from a, and then stops.
 type completion struct {
 	completionOptions
 	task   plugin.Task
@@ -21,46 +22,68 @@ type completion struct {
 }
 
 func openCompletion(ctx context.Context, env plugin.Env, o completionOptions) (plugin.Proposer, error) {
-	if err := o.check(); err != nil {
+	if err := o.checkHasText(); err != nil {
 		return nil, err
 	}
-	w, err := o.open(ctx, env)
-	return completion{o, env.Task, w}, err
+	w, err := openWriter(ctx, env, o.writerOptions)
+	if err != nil {
+		return nil, err
+	}
+	return completion{completionOptions: o, task: env.Task, writer: w}, nil
 }
 
-func (c completion) Traits() plugin.Traits { return c.writer.traits(c.Sampling) }
+func (c completion) Traits() plugin.ProposerTraits { return c.writer.proposerTraits(c.Sampling) }
 
-func (c completion) prompt(s side, label int) plugin.Prompt {
-	return c.fill("{text}", s.moving, "{other}", s.other, "{label}", c.task.Labels[label], "{description}", c.task.Description)
+func (c completion) prompt(parent side, label int) plugin.Prompt {
+	return c.fill(
+		"{text}", parent.moving,
+		"{other}", parent.kept,
+		"{label}", c.task.Labels[label],
+		"{description}", c.task.Description,
+	)
 }
 
 func (c completion) Propose(ctx context.Context, moves []plugin.Move) ([]plugin.Candidate, error) {
-	batch := make([]plugin.Generation, len(moves))
-	for i, m := range moves {
-		batch[i] = plugin.Generation{Prompt: c.prompt(c.draw(m), m.Label), Sampling: c.Sampling, Seed: m.Seed}
+	parents := make([]side, len(moves))
+	requests := make([]plugin.Generation, len(moves))
+	for i, move := range moves {
+		parents[i] = c.drawSide(move)
+		requests[i] = plugin.Generation{Prompt: c.prompt(parents[i], move.Label), Sampling: c.Sampling, Seed: move.Seed}
 	}
-	replies, err := c.writer.generator.Generate(ctx, batch)
-	out := make([]plugin.Candidate, len(replies))
+	replies, err := c.writer.generator.Generate(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+
+	candidates := make([]plugin.Candidate, len(replies))
 	for i, reply := range replies {
-		out[i] = reply.Candidate()
-		out[i].Item = c.draw(moves[i]).with(out[i].Text)
+		candidate := reply.Candidate()
+		candidate.Item = parents[i].with(candidate.Text)
+		candidates[i] = candidate
 	}
-	return out, err
+	return candidates, nil
 }
 
 func (c completion) Density(ctx context.Context, transitions []plugin.Transition) ([]plugin.Density, error) {
-	var batch []plugin.Continuation
-	for _, t := range transitions {
-		from, to, _ := c.moved(t)
-		batch = append(batch, c.Whole(c.prompt(from, t.FromLabel), to.moving), c.Whole(c.prompt(to, t.ToLabel), from.moving))
+	changes := make([]sideChange, len(transitions))
+	var requests []plugin.Continuation
+	for i, t := range transitions {
+		changes[i] = c.changedSide(t)
+		from, to := changes[i].from, changes[i].to
+		forward := c.Whole(c.prompt(from, t.FromLabel), to.moving)
+		backward := c.Whole(c.prompt(to, t.ToLabel), from.moving)
+		requests = append(requests, forward, backward)
 	}
-	scores, err := c.writer.scorer.Score(ctx, batch)
-	out := make([]plugin.Density, len(scores)/2)
-	for i := range out {
-		out[i] = plugin.Density{Forward: scores[2*i].LogProb(), Backward: scores[2*i+1].LogProb()}
-		_, _, logChance := c.moved(transitions[i])
-		out[i].Forward.Sum += logChance
-		out[i].Backward.Sum += logChance
+	scores, err := c.writer.scorer.Score(ctx, requests)
+	if err != nil {
+		return nil, err
 	}
-	return out, err
+
+	densities := make([]plugin.Density, len(transitions))
+	for i, change := range changes {
+		densities[i] = plugin.Density{Forward: scores[2*i].LogProb(), Backward: scores[2*i+1].LogProb()}
+		densities[i].Forward.Sum += change.logSide
+		densities[i].Backward.Sum += change.logSide
+	}
+	return densities, nil
 }

@@ -18,54 +18,87 @@ type harderOptions struct {
 	Start    string `json:"start" jsonschema_description:"How the reply begins. All three may hold {support}, {description}, {label}, a pair's first {text}, and {line}: the new example's, up to where it is to be written"`
 }
 
-// harder writes from a prompt that holds support vectors. That prompt is its own prior, so under
-// chain.prior q cancels as it does for fresh.
+// harder shows the model some of the chain's support vectors, and asks for a new example like them. That prompt is
+// its own prior, so under chain.prior q cancels, as it does for fresh.
 type harder struct {
-	task   plugin.Task
-	show   int
-	writer writer
-	prompt template
-	// line writes out an example, and opening is the part of it before the text that the writer supplies.
-	line, opening string
+	task     plugin.Task
+	writer   writer
+	template template
+	// perLabel is how many support vectors of each label the prompt shows.
+	perLabel int
+	// line is the format of one example in the prompt, such as `{label}: "{text}"`. lineStart is its part before the
+	// text that the model is to write, such as `{label}: "`.
+	line, lineStart string
 }
 
 func openHarder(ctx context.Context, env plugin.Env, o harderOptions) (plugin.Proposer, error) {
-	h := harder{task: env.Task, show: o.Show, prompt: template{o.System, o.User, o.Start}, line: o.Line}
-	key, written := "line", "{text}"
+	line := o.Line
+	lineOption := "line"
+	placeholder := "{text}"
 	if env.Task.Pair {
-		h.line, key, written = o.PairLine, "pair_line", "{text2}"
+		line = o.PairLine
+		lineOption = "pair_line"
+		placeholder = "{text2}"
 	}
-	var found bool
-	if h.opening, _, found = strings.Cut(h.line, written); !found {
-		return nil, plugin.Invalid(key, "must hold %s", written)
+	lineStart, _, found := strings.Cut(line, placeholder)
+	if !found {
+		return nil, plugin.Invalid(lineOption, "must hold %s", placeholder)
 	}
-	if !strings.Contains(o.System+o.User+o.Start, "{support}") {
+
+	prompt := template{System: o.System, User: o.User, Start: o.Start}
+	if !prompt.has("{support}") {
 		return nil, plugin.Invalid("start", "one of system, user and start must hold {support}, the support vectors")
 	}
-	var err error
-	h.writer, err = writerOptions{Model: o.Model}.open(ctx, env)
-	return h, err
+
+	w, err := openWriter(ctx, env, writerOptions{Model: o.Model})
+	if err != nil {
+		return nil, err
+	}
+	return harder{
+		task:      env.Task,
+		writer:    w,
+		template:  prompt,
+		perLabel:  o.Show,
+		line:      line,
+		lineStart: lineStart,
+	}, nil
 }
 
-func (h harder) Traits() plugin.Traits {
+func (h harder) Traits() plugin.ProposerTraits {
 	// A pair's first text still comes from the seed prompts.
-	return plugin.Traits{Q: plugin.QPrior, OwnPrior: !h.task.Pair, Shows: h.show}
+	return plugin.ProposerTraits{Q: plugin.QPrior, OwnPrior: !h.task.Pair, Shows: h.perLabel}
 }
 
 func (h harder) Propose(ctx context.Context, moves []plugin.Move) ([]plugin.Candidate, error) {
-	return h.task.Prior.Write(ctx, h.writer.generator, moves, func(m plugin.Move, first string) plugin.Prompt {
-		var lines []string
-		for _, e := range m.Support[:min(len(m.Support), h.show*len(h.task.Labels))] {
-			lines = append(lines, h.spell(h.line, e))
-		}
-		return h.prompt.fill(
-			"{support}", strings.Join(lines, "\n"), "{line}", h.spell(h.opening, plugin.Example{Item: plugin.Item{Text: first}, Label: m.Label}),
-			"{description}", h.task.Description, "{label}", h.task.Labels[m.Label], "{text}", first)
-	})
+	return h.task.Prior.Write(ctx, h.writer.generator, moves, h.prompt)
 }
 
-func (h harder) spell(line string, e plugin.Example) string {
-	return strings.NewReplacer("{label}", h.task.Labels[e.Label], "{text}", e.Text, "{text2}", e.Text2).Replace(line)
+// prompt returns the prompt for a move. In a task of pairs, first is the first text of the new pair.
+func (h harder) prompt(move plugin.Move, first string) plugin.Prompt {
+	// Within a mixture, the move may have more support vectors than this proposer asked for.
+	shown := min(len(move.Support), h.perLabel*len(h.task.Labels))
+	lines := make([]string, shown)
+	for i := range lines {
+		lines[i] = h.format(h.line, move.Support[i])
+	}
+
+	unfinished := plugin.Example{Item: plugin.Item{Text: first}, Label: move.Label}
+	return h.template.fill(
+		"{support}", strings.Join(lines, "\n"),
+		"{line}", h.format(h.lineStart, unfinished),
+		"{description}", h.task.Description,
+		"{label}", h.task.Labels[move.Label],
+		"{text}", first,
+	)
+}
+
+// format fills in a line with an example.
+func (h harder) format(line string, example plugin.Example) string {
+	return strings.NewReplacer(
+		"{label}", h.task.Labels[example.Label],
+		"{text}", example.Text,
+		"{text2}", example.Text2,
+	).Replace(line)
 }
 
 func (harder) Density(context.Context, []plugin.Transition) ([]plugin.Density, error) {

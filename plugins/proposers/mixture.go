@@ -15,105 +15,144 @@ type mixtureOptions struct {
 	Weights   []float64               `json:"weights" jsonschema_description:"One for each proposer; by default they are equal"`
 }
 
-// mixture draws a proposer by weights that ignore the current text. Each keeps the chain's balance by
-// itself, so q is the chosen one's, whose number is the first byte of the path. One that draws from a
-// prior writes for the parent's label.
+// mixture hands each move to one of several proposers, its parts, which it draws by fixed weights.
+//
+// The weights ignore the current text, and each part keeps the chain's detailed balance by itself. So q is that of the
+// chosen part, whose index is the first byte of the candidate's path. A part that draws from a prior writes a text of
+// the parent's label.
 type mixture struct {
-	parts   []*plugin.Remote
+	parts   []plugin.RemoteProposer
 	weights []float64
 }
 
 func openMixture(ctx context.Context, env plugin.Env, o mixtureOptions) (plugin.Proposer, error) {
-	m := mixture{weights: o.Weights}
-	if len(m.weights) == 0 {
-		m.weights = slices.Repeat([]float64{1}, len(o.Proposers))
+	weights := o.Weights
+	if len(weights) == 0 {
+		weights = slices.Repeat([]float64{1}, len(o.Proposers))
 	}
-	if len(m.weights) == 0 || len(m.weights) != len(o.Proposers) || slices.Min(m.weights) <= 0 {
+	if len(weights) == 0 || len(weights) != len(o.Proposers) || slices.Min(weights) <= 0 {
 		return nil, plugin.Invalid("weights", "needs a number above 0 for each of the %d proposers", len(o.Proposers))
 	}
-	for i, part := range o.Proposers {
-		opened, err := part.Open(ctx, env.Core, fmt.Sprint("proposers.", i), nil)
+
+	parts := make([]plugin.RemoteProposer, len(o.Proposers))
+	for i, nested := range o.Proposers {
+		part, err := nested.Open(ctx, env.Core, fmt.Sprint("proposers.", i))
 		if err != nil {
 			return nil, err
 		}
-		m.parts = append(m.parts, opened)
+		parts[i] = part
 	}
-	return m, nil
+	return mixture{parts: parts, weights: weights}, nil
 }
 
-func (m mixture) Traits() plugin.Traits {
-	out, symmetric := plugin.Traits{Q: plugin.QExact, Scores: true}, true
+func (m mixture) Traits() plugin.ProposerTraits {
+	traits := plugin.ProposerTraits{Scores: true}
+	allSymmetric := true
 	for _, part := range m.parts {
 		t := part.Traits()
-		out.Scores, out.Shows = out.Scores && (t.Scores || t.Q == plugin.QSymmetric), max(out.Shows, t.Shows)
-		out.Approximate, out.Unlabelled, symmetric = out.Approximate || t.Approximate, out.Unlabelled || t.Unlabelled, symmetric && t.Q == plugin.QSymmetric
+		symmetric := t.Q == plugin.QSymmetric
+		allSymmetric = allSymmetric && symmetric
+		// A symmetric part needs no density, because its q cancels.
+		traits.Scores = traits.Scores && (t.Scores || symmetric)
+		traits.Approximate = traits.Approximate || t.Approximate
+		traits.Unlabelled = traits.Unlabelled || t.Unlabelled
+		traits.Shows = max(traits.Shows, t.Shows)
 	}
-	if symmetric {
-		out.Q = plugin.QSymmetric
-	} else if !out.Scores {
-		out.Q = plugin.QUnknown
-	}
-	return out
-}
 
-// dispatch sends each part, in one batch, the requests that are its own.
-func dispatch[In, Out any](m mixture, requests []In, owner func(In) int, call func(k int, own []In) ([]Out, error)) ([]Out, error) {
-	out := make([]Out, len(requests))
-	for k := range m.parts {
-		var own []In
-		var at []int
-		for i, request := range requests {
-			if owner(request) == k {
-				own, at = append(own, request), append(at, i)
-			}
-		}
-		if len(own) == 0 {
-			continue
-		}
-		replies, err := call(k, own)
-		if err != nil {
-			return nil, err
-		}
-		for j, reply := range replies {
-			out[at[j]] = reply
-		}
+	switch {
+	case allSymmetric:
+		traits.Q = plugin.QSymmetric
+	case traits.Scores:
+		traits.Q = plugin.QExact
+	default:
+		traits.Q = plugin.QUnknown
 	}
-	return out, nil
+	return traits
 }
 
 func (m mixture) Propose(ctx context.Context, moves []plugin.Move) ([]plugin.Candidate, error) {
-	owner := func(move plugin.Move) int {
-		return random.Choose(m.weights, random.New(move.Seed, "mixture").Float64())
+	partOf := make([]int, len(moves))
+	for i, move := range moves {
+		partOf[i] = random.Choose(m.weights, random.New(move.Seed, "mixture").Float64())
 	}
-	return dispatch(m, moves, owner, func(k int, own []plugin.Move) ([]plugin.Candidate, error) {
-		for i := range own {
-			// A mixture within this one must not repeat its choice.
-			if own[i].Seed = random.Seed(own[i].Seed, "part"); m.parts[k].Traits().Q == plugin.QPrior {
-				own[i].Parent = plugin.Item{}
-			}
+	return dispatch(ctx, len(m.parts), moves, partOf, m.proposeWithPart)
+}
+
+// proposeWithPart asks part k for candidates, and puts k at the front of their paths. It changes the moves.
+func (m mixture) proposeWithPart(ctx context.Context, k int, moves []plugin.Move) ([]plugin.Candidate, error) {
+	part := m.parts[k]
+	for i := range moves {
+		// The part gets a seed of its own, so that a mixture within this one does not repeat its choice.
+		moves[i].Seed = random.Seed(moves[i].Seed, "part")
+		if part.Traits().Q == plugin.QPrior {
+			moves[i].Parent = plugin.Item{}
 		}
-		candidates, err := m.parts[k].Propose(ctx, own)
-		for i := range candidates {
-			candidates[i].Path = append([]byte{byte(k)}, candidates[i].Path...)
-		}
-		return candidates, err
-	})
+	}
+	candidates, err := part.Propose(ctx, moves)
+	if err != nil {
+		return nil, err
+	}
+	for i := range candidates {
+		candidates[i].Path = append([]byte{byte(k)}, candidates[i].Path...)
+	}
+	return candidates, nil
 }
 
 func (m mixture) Density(ctx context.Context, transitions []plugin.Transition) ([]plugin.Density, error) {
-	if slices.ContainsFunc(transitions, func(t plugin.Transition) bool { return len(t.Path) == 0 || int(t.Path[0]) >= len(m.parts) }) {
-		return nil, errors.New("a transition is not one that this mixture proposed")
-	}
-	return dispatch(m, transitions, func(t plugin.Transition) int { return int(t.Path[0]) }, func(k int, own []plugin.Transition) ([]plugin.Density, error) {
-		q := m.parts[k].Traits().Q
-		if q == plugin.QSymmetric {
-			return make([]plugin.Density, len(own)), nil
+	partOf := make([]int, len(transitions))
+	for i, t := range transitions {
+		if len(t.Path) == 0 || int(t.Path[0]) >= len(m.parts) {
+			return nil, errors.New("a transition is not one that this mixture proposed")
 		}
-		for i, t := range own {
-			if own[i].Path = t.Path[1:]; q == plugin.QPrior {
-				own[i].FromLabel, own[i].ToLabel = t.ToLabel, t.FromLabel // each end is written for the other's label
+		partOf[i] = int(t.Path[0])
+	}
+	return dispatch(ctx, len(m.parts), transitions, partOf, m.densityOfPart)
+}
+
+// densityOfPart asks part k for the densities of transitions that it proposed. It changes the transitions.
+func (m mixture) densityOfPart(ctx context.Context, k int, transitions []plugin.Transition) ([]plugin.Density, error) {
+	part := m.parts[k]
+	q := part.Traits().Q
+	if q == plugin.QSymmetric {
+		return make([]plugin.Density, len(transitions)), nil
+	}
+	for i, t := range transitions {
+		transitions[i].Path = t.Path[1:]
+		if q == plugin.QPrior {
+			// Such a part writes for the parent's label, so each text is scored under the label of the other.
+			transitions[i].FromLabel = t.ToLabel
+			transitions[i].ToLabel = t.FromLabel
+		}
+	}
+	return part.Density(ctx, transitions)
+}
+
+// dispatch gives request i to the part partOf[i], and returns the replies in the order of the requests. It makes one
+// call for each part that has any requests, with a copy of them.
+func dispatch[In, Out any](
+	ctx context.Context, parts int, requests []In, partOf []int, call func(context.Context, int, []In) ([]Out, error),
+) ([]Out, error) {
+	replies := make([]Out, len(requests))
+	for k := range parts {
+		var batch []In
+		var positions []int
+		for i, request := range requests {
+			if partOf[i] == k {
+				batch = append(batch, request)
+				positions = append(positions, i)
 			}
 		}
-		return m.parts[k].Density(ctx, own)
-	})
+		if len(batch) == 0 {
+			continue
+		}
+
+		batchReplies, err := call(ctx, k, batch)
+		if err != nil {
+			return nil, err
+		}
+		for j, reply := range batchReplies {
+			replies[positions[j]] = reply
+		}
+	}
+	return replies, nil
 }

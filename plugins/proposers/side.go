@@ -7,26 +7,31 @@ import (
 	"github.com/langkern/langkern/internal/random"
 )
 
-// sides says which text of a pair may move. The other stays: two unrelated draws would destroy the label.
-type sides struct {
+// sideOptions say which text of a pair a proposer may change. The other text stays as it is, because two unrelated
+// draws would not have the pair's label.
+type sideOptions struct {
 	Side string `json:"side" jsonschema:"enum=second,enum=first,enum=either" jsonschema_description:"The text of a pair that moves"`
 }
 
-// side is an item, seen as the text that moves and the one that stays.
+// side is an item, split into the text that a move changes and the one that it keeps. A single text keeps "".
 type side struct {
-	moving, other string
-	second        bool
+	moving, kept string
+	// second says that the moving text is the second of the pair.
+	second bool
 }
 
+// with returns the item with a new text in place of the moving one.
 func (s side) with(text string) plugin.Item {
 	if s.second {
-		return plugin.Item{Text: s.other, Text2: text}
+		return plugin.Item{Text: s.kept, Text2: text}
 	}
-	return plugin.Item{Text: text, Text2: s.other}
+	return plugin.Item{Text: text, Text2: s.kept}
 }
 
-func (o sides) of(item plugin.Item) []side {
-	first, second := side{item.Text, item.Text2, false}, side{item.Text2, item.Text, true}
+// sidesOf returns the sides of an item that may move.
+func (o sideOptions) sidesOf(item plugin.Item) []side {
+	first := side{moving: item.Text, kept: item.Text2}
+	second := side{moving: item.Text2, kept: item.Text, second: true}
 	switch {
 	case item.Text2 == "" || o.Side == "first":
 		return []side{first}
@@ -36,19 +41,28 @@ func (o sides) of(item plugin.Item) []side {
 	return []side{first, second}
 }
 
-func (o sides) draw(m plugin.Move) side {
-	all := o.of(m.Parent)
-	return all[random.New(m.Seed, "side").IntN(len(all))]
+// drawSide draws uniformly the side of the parent that a move changes. The same move always gives the same side.
+func (o sideOptions) drawSide(move plugin.Move) side {
+	sides := o.sidesOf(move.Parent)
+	return sides[random.New(move.Seed, "side").IntN(len(sides))]
 }
 
-// moved returns both ends of a transition by the side that moved, and the logarithm of the chance
-// that this side was drawn: -Inf if no side leads from one to the other.
-func (o sides) moved(t plugin.Transition) (from, to side, logChance float64) {
-	froms, tos := o.of(t.From), o.of(t.To)
-	for i := range min(len(froms), len(tos)) {
-		if froms[i].other == tos[i].other {
-			return froms[i], tos[i], math.Log(1 / float64(len(froms)))
+// sideChange is a transition, seen from the side that it changed.
+type sideChange struct {
+	from, to side
+	// logSide is the log-probability that this side was drawn. It is -Inf if no change of one side explains the
+	// transition.
+	logSide float64
+}
+
+// changedSide works out which side a transition changed.
+func (o sideOptions) changedSide(t plugin.Transition) sideChange {
+	from := o.sidesOf(t.From)
+	to := o.sidesOf(t.To)
+	for i := range min(len(from), len(to)) {
+		if from[i].kept == to[i].kept {
+			return sideChange{from: from[i], to: to[i], logSide: math.Log(1 / float64(len(from)))}
 		}
 	}
-	return froms[0], tos[0], math.Inf(-1)
+	return sideChange{from: from[0], to: to[0], logSide: math.Inf(-1)}
 }

@@ -8,16 +8,22 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 )
 
-// smoother has f(x) = Σ uᵢyᵢk(x, xᵢ) / Σ uᵢk(x, xᵢ), where u is the class weight. There is nothing
-// to solve, and C plays no part.
+// smoother is the Nadaraya-Watson estimator, a mean of the targets that is weighted by the kernel:
+//
+//	f(x) = Σ uᵢyᵢk(x, xᵢ) / Σ uᵢk(x, xᵢ)
+//
+// Here uᵢ is Cᵢ divided by the mean of the bounds, so class weights count and C itself does not. There is nothing
+// to solve.
 type smoother struct{}
 
-func (smoother) Traits() plugin.Traits { return anyTargets() }
+func (smoother) Traits() plugin.SolverTraits { return leastSquaresTraits() }
 
-func (smoother) solve(_ context.Context, _ *store, p plugin.Problem, _ *series) (plugin.Solution, error) {
-	out, c := plugin.Solution{Stop: plugin.StopConverged}, stat.Mean(p.Bounds, nil)
+func (smoother) solve(_ context.Context, _ *store, p plugin.Problem, _ *warmStart) (plugin.Solution, error) {
+	solution := plugin.Solution{Stop: plugin.StopConverged}
+	meanBound := stat.Mean(p.Bounds, nil)
 	for i, bound := range p.Bounds {
-		out.Weights, out.Divisors = append(out.Weights, p.Targets[i]*bound/c), append(out.Divisors, bound/c)
+		solution.Weights = append(solution.Weights, p.Targets[i]*bound/meanBound)
+		solution.Divisors = append(solution.Divisors, bound/meanBound)
 	}
-	return out, nil
+	return solution, nil
 }

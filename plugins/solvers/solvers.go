@@ -1,4 +1,17 @@
 // Package solvers is the plugin with the built-in solvers.
+//
+// A solver holds points, either as a Gram matrix K or as rows of features φ (store.go). It is then given problems
+// on subsets of those points. A problem has a target yᵢ and a bound Cᵢ for each point, and its solution is
+//
+//	f(x) = Σ wᵢ k(x, xᵢ) + b
+//
+// Read solvers.go first, and then the file of a solver:
+//
+//   - svm.go has svm, svr and one-class. Each poses the quadratic programme of dual.go. That is solved by SMO on a
+//     Gram matrix (smo.go), or by decomposition on features (decomposition.go).
+//   - ridge.go has ridge and gp, which solve a linear system by Cholesky factorisation (cholesky.go).
+//   - falkon.go is ridge regression on landmarks, for many points.
+//   - smoother.go is a weighted mean, which needs no solving.
 package solvers
 
 import (
@@ -10,129 +23,167 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/linalg"
 )
 
 // Components returns the solvers.
 func Components() []plugin.Component {
 	stop := stopping{Tolerance: 1e-4}
 	return []plugin.Component{
-		component("svm", "The support vector machine", svm{stop}),
-		component("svr", "Support vector regression", svr{stopping: stop, Epsilon: 0.1}),
-		component("one-class", "The one-class support vector machine", oneClass{stopping: stop, Nu: 0.5}),
-		component("ridge", "Kernel ridge regression, with λ = 1/(2C)", ridge{}),
-		component("gp", "A Gaussian process with noise 1/(2C): ridge, and its variance", gp{}),
-		component("falkon", "Ridge regression on landmarks, by preconditioned conjugate gradients", falkon{Landmarks: 512, Tolerance: 1e-5, MaxIterations: 200}),
-		component("smoother", "The Nadaraya-Watson smoother: the targets' mean, weighted by the kernel", smoother{}),
+		newComponent("svm", "The support vector machine", svm{stop}),
+		newComponent("svr", "Support vector regression", svr{stopping: stop, Epsilon: 0.1}),
+		newComponent("one-class", "The one-class support vector machine", oneClass{stopping: stop, Nu: 0.5}),
+		newComponent("ridge", "Kernel ridge regression, with λ = 1/(2C)", ridge{}),
+		newComponent("gp", "A Gaussian process with noise 1/(2C): ridge, and its variance", gp{}),
+		newComponent("falkon", "Ridge regression on landmarks, by preconditioned conjugate gradients",
+			falkon{Landmarks: 512, Tolerance: 1e-5, MaxIterations: 200}),
+		newComponent("smoother", "The Nadaraya-Watson smoother: the targets' mean, weighted by the kernel", smoother{}),
 	}
 }
 
-// method is a solver's options.
-type method interface {
-	Traits() plugin.Traits
-	solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error)
+// algorithm is what differs between the solvers. The fields of its struct are the solver's options.
+type algorithm interface {
+	Traits() plugin.SolverTraits
+	solve(ctx context.Context, s *store, p plugin.Problem, warm *warmStart) (plugin.Solution, error)
 }
 
-// series is what a problem leaves for the one that follows it. The first finds only a view, which
-// an earlier series may have left.
-type series struct {
+func newComponent[A algorithm](name, summary string, defaults A) plugin.Component {
+	open := func(_ context.Context, _ plugin.Env, options A) (plugin.Solver, error) {
+		return &solver{algorithm: options}, nil
+	}
+	return plugin.NewSolver(name, summary, defaults, open)
+}
+
+// leastSquaresTraits returns the traits of a solver that fits any real targets, and so also the ±1 of two classes.
+func leastSquaresTraits() plugin.SolverTraits {
+	return plugin.SolverTraits{Tasks: []plugin.TaskType{plugin.Classification, plugin.Regression}, Features: true}
+}
+
+// warmStart is what one problem leaves for the next in its series. A series is a run of problems that differ only
+// in their bounds, as in a search for C.
+type warmStart struct {
+	// solution and dual are the previous problem's. They are nil for the first of a series.
 	solution *plugin.Solution
 	dual     *dual
-	view     *view
+	// submatrix is the last one that was used, perhaps by an earlier series.
+	submatrix *submatrix
 }
 
-// viewOf returns the view of some points. One against the rest, every label's problem has the same
-// points, so the columns that one formed serve the next.
-func (s *series) viewOf(held *store, points []int) *view {
-	if s.view == nil || !slices.Equal(s.view.points, points) {
-		s.view.release()
-		s.view = held.view(points)
+// submatrixOf returns the Gram matrix of some points, and reuses the last one if it can. In one-vs-rest, every
+// class's problem has the same points, so the columns that one has cached serve the next.
+func (w *warmStart) submatrixOf(s *store, points []int) *submatrix {
+	if w.submatrix == nil || !slices.Equal(w.submatrix.points, points) {
+		w.submatrix.release()
+		w.submatrix = s.newSubmatrix(points)
 	}
-	return s.view
+	return w.submatrix
 }
 
-func component[M method](name, summary string, defaults M) plugin.Component {
-	return plugin.NewSolver(name, summary, defaults, func(_ context.Context, _ plugin.Env, m M) (plugin.Solver, error) {
-		return &solver{method: m}, nil
-	})
-}
-
+// solver is an open solver, which is an algorithm with the points that it has been given.
 type solver struct {
-	method
+	algorithm
 	store
 }
 
-// Solve works on all cores, with each run of problems that follow each other on one.
+// Solve solves each series of problems in order, and different series on different cores.
 func (s *solver) Solve(ctx context.Context, problems []plugin.Problem) ([]plugin.Solution, error) {
 	for i, p := range problems {
-		if err := s.check(p); err != nil {
+		if err := s.checkProblem(p); err != nil {
 			return nil, fmt.Errorf("problem %d: %w", i, err)
 		}
 	}
-	s.mirror()
-	out, errs := make([]plugin.Solution, len(problems)), make([]error, len(problems))
-	follows := func(i int) bool {
-		return i > 0 && i < len(problems) && problems[i].Follows && slices.Equal(problems[i].Rows, problems[i-1].Rows) && slices.Equal(problems[i].Targets, problems[i-1].Targets)
+	s.fillUpperTriangle()
+
+	// There is one submatrix for each core, which passes from one series to the next. Each starts as nil.
+	submatrices := make(chan *submatrix, runtime.GOMAXPROCS(0))
+	for range cap(submatrices) {
+		submatrices <- nil
 	}
-	// There is a view for each core, which passes from one series to the next.
-	views := make(chan *view, runtime.GOMAXPROCS(0))
-	for range cap(views) {
-		views <- nil
-	}
-	numeric.Parallel(len(problems), func(first int) {
-		if follows(first) {
+	solutions := make([]plugin.Solution, len(problems))
+	errs := make([]error, len(problems))
+	linalg.Parallel(len(problems), func(first int) {
+		if continuesSeries(problems, first) {
 			return
 		}
-		before := &series{view: <-views}
-		defer func() { views <- before.view }()
-		for i := first; (i == first || follows(i)) && ctx.Err() == nil; i++ {
-			if out[i], errs[i] = s.solve(ctx, &s.store, problems[i], before); errs[i] != nil {
-				return
-			}
-			before.solution = &out[i]
+		end := first + 1
+		for end < len(problems) && continuesSeries(problems, end) {
+			end++
 		}
+		warm := &warmStart{submatrix: <-submatrices}
+		defer func() { submatrices <- warm.submatrix }()
+		errs[first] = s.solveSeries(ctx, problems[first:end], solutions[first:end], warm)
 	})
-	for range cap(views) {
-		(<-views).release()
+	for range cap(submatrices) {
+		(<-submatrices).release()
 	}
-	return out, cmp.Or(ctx.Err(), cmp.Or(errs...))
-}
 
-func (s *solver) Variance(ctx context.Context, p plugin.Problem, queries [][]float64) ([]float64, error) {
-	g, ok := s.method.(gp)
-	if !ok {
-		return nil, errors.New("this solver has no variance")
-	}
-	if err := s.check(p); err != nil {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	s.mirror()
-	return g.variance(ctx, &s.store, p, queries)
+	firstErr := cmp.Or(errs...)
+	return solutions, firstErr
 }
 
-func (s *solver) check(p plugin.Problem) error {
+// continuesSeries reports whether problem i says that it follows the one before, and really has the same data.
+func continuesSeries(problems []plugin.Problem, i int) bool {
+	if i == 0 || !problems[i].Follows {
+		return false
+	}
+	p, previous := problems[i], problems[i-1]
+	return slices.Equal(p.Rows, previous.Rows) && slices.Equal(p.Targets, previous.Targets)
+}
+
+// solveSeries fills in a solution for each problem.
+func (s *solver) solveSeries(
+	ctx context.Context, problems []plugin.Problem, solutions []plugin.Solution, warm *warmStart,
+) error {
+	for i, p := range problems {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		solution, err := s.solve(ctx, &s.store, p, warm)
+		if err != nil {
+			return err
+		}
+		solutions[i] = solution
+		warm.solution = &solutions[i]
+	}
+	return nil
+}
+
+// Variance returns the variance of f at each query. Only gp has one.
+func (s *solver) Variance(ctx context.Context, p plugin.Problem, queries [][]float64) ([]float64, error) {
+	if !s.Traits().Variance {
+		return nil, errors.New("this solver has no variance")
+	}
+	if err := s.checkProblem(p); err != nil {
+		return nil, err
+	}
+	s.fillUpperTriangle()
+	return posteriorVariances(ctx, &s.store, p, queries)
+}
+
+func (s *solver) checkProblem(p plugin.Problem) error {
 	n := len(p.Rows)
 	if n == 0 {
 		return errors.New("there are no rows")
 	}
-	if len(p.Targets) != n || len(p.Bounds) != n || (len(p.Start) != n && len(p.Start) != 0) {
+	validStart := len(p.Start) == 0 || len(p.Start) == n
+	if len(p.Targets) != n || len(p.Bounds) != n || !validStart {
 		return errors.New("rows, targets, bounds and start differ in length")
 	}
 	for i, row := range p.Rows {
 		switch {
 		case row < 0 || row >= s.size():
 			return fmt.Errorf("row %d is not among the %d held", row, s.size())
-		case math.IsNaN(p.Targets[i]) || math.IsInf(p.Targets[i], 0):
+		case !isFinite(p.Targets[i]):
 			return fmt.Errorf("target %v is not a number", p.Targets[i])
-		case !(p.Bounds[i] > 0) || math.IsInf(p.Bounds[i], 0):
+		case !isFinite(p.Bounds[i]) || p.Bounds[i] <= 0:
 			return fmt.Errorf("bound %v is not a positive number", p.Bounds[i])
 		}
 	}
 	return nil
 }
 
-// anyTargets are the traits of a solver that fits numbers, of which ±1 is a case.
-func anyTargets() plugin.Traits {
-	return plugin.Traits{Tasks: []plugin.TaskType{plugin.Classification, plugin.Regression}, Features: true}
-}
+func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -9,20 +9,26 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/internal/linalg"
 )
 
-// store holds points, as a Gram matrix or as rows of features. Either grows and shrinks at its end.
+// store holds a solver's points, as a Gram matrix or as rows of features. Either grows and shrinks only at its end.
+// Only falkon has both, and its Gram matrix is that of the landmarks.
 type store struct {
-	// gram has both triangles for its first mirrored points, so that a column is one run of memory.
-	gram      [][]float64
-	mirrored  int
-	mirroring sync.Mutex
-	features  [][]float32
-	// slabsInUse counts those of all the store's views.
+	// gram arrives as a lower triangle. Its first symmetricSize points have the upper triangle too, so that a
+	// column can be read as a row, from one piece of memory.
+	gram          [][]float64
+	symmetricSize int
+	// fillMu is held while the upper triangle is filled in.
+	fillMu sync.Mutex
+
+	features [][]float32
+
+	// slabsInUse counts the slabs of all the store's submatrices.
 	slabsInUse atomic.Int64
 }
 
+// size returns the number of points.
 func (s *store) size() int {
 	if s.features != nil {
 		return len(s.features)
@@ -30,6 +36,15 @@ func (s *store) size() int {
 	return len(s.gram)
 }
 
+// kernel returns the kernel's value for points i and j.
+func (s *store) kernel(i, j int) float64 {
+	if s.features != nil {
+		return linalg.Dot(s.features[i], s.features[j])
+	}
+	return s.gram[i][j]
+}
+
+// Extend keeps the first points of the Gram matrix, and adds one for each row.
 func (s *store) Extend(_ context.Context, keep int, rows [][]float64) error {
 	if keep < 0 || keep > len(s.gram) {
 		return fmt.Errorf("cannot keep %d of %d points", keep, len(s.gram))
@@ -39,53 +54,19 @@ func (s *store) Extend(_ context.Context, keep int, rows [][]float64) error {
 			return fmt.Errorf("the row of point %d has %d values", keep+i, len(row))
 		}
 	}
-	s.gram, s.mirrored = append(s.gram[:keep], rows...), min(s.mirrored, keep)
+	s.gram = append(s.gram[:keep], rows...)
+	s.symmetricSize = min(s.symmetricSize, keep)
 	return nil
 }
 
-// mirror gives every row its values with the later points.
-func (s *store) mirror() {
-	// band rows take their values from the same few cache lines of each later row.
-	const band = 32
-	s.mirroring.Lock()
-	defer s.mirroring.Unlock()
-	n, known := len(s.gram), s.mirrored
-	if known == n && (n == 0 || len(s.gram[0]) == n) {
-		return
-	}
-	bands := func(work func(first, end int)) {
-		if (n-known)*n < 1<<14 {
-			work(0, n)
-			return
-		}
-		numeric.Parallel((n+band-1)/band, func(b int) { work(b*band, min(n, (b+1)*band)) })
-	}
-	bands(func(first, end int) {
-		for i := first; i < end; i++ {
-			// A new row is the caller's memory, and is not written to.
-			if row := s.gram[i]; i >= known || cap(row) < n {
-				s.gram[i] = make([]float64, n, n+n/16+8)
-				copy(s.gram[i], row)
-			}
-			s.gram[i] = s.gram[i][:n]
-		}
-	})
-	bands(func(first, end int) {
-		for j := max(known, first+1); j < n; j++ {
-			for i, value := range s.gram[j][first:min(end, j)] {
-				s.gram[first+i][j] = value
-			}
-		}
-	})
-	s.mirrored = n
-}
-
+// ExtendFeatures keeps the first rows of features, and adds more.
 func (s *store) ExtendFeatures(_ context.Context, keep int, rows [][]float32) error {
 	if keep < 0 || keep > len(s.features) {
 		return fmt.Errorf("cannot keep %d of %d points", keep, len(s.features))
 	}
 	for _, row := range rows {
-		if len(row) == 0 || len(row) != len(rows[0]) || (keep > 0 && len(row) != len(s.features[0])) {
+		matchesKept := keep == 0 || len(row) == len(s.features[0])
+		if len(row) == 0 || len(row) != len(rows[0]) || !matchesKept {
 			return errors.New("the rows of features are empty or differ in length")
 		}
 	}
@@ -93,27 +74,73 @@ func (s *store) ExtendFeatures(_ context.Context, keep int, rows [][]float32) er
 	return nil
 }
 
-// between returns the kernel's value for two of the points.
-func (s *store) between(i, j int) float64 {
-	if s.features != nil {
-		return numeric.Dot(s.features[i], s.features[j])
+// fillUpperTriangle makes the Gram matrix square, by giving every row its values with the later points.
+func (s *store) fillUpperTriangle() {
+	s.fillMu.Lock()
+	defer s.fillMu.Unlock()
+	n, filled := len(s.gram), s.symmetricSize
+	rowsHaveLengthN := n == 0 || len(s.gram[0]) == n // They are longer once points have been dropped.
+	if filled == n && rowsHaveLengthN {
+		return
 	}
-	return s.gram[i][j]
+
+	newValues := (n - filled) * n
+	forEachBand(n, newValues, func(first, end int) {
+		for i := first; i < end; i++ {
+			// A new row is the caller's memory, so it is copied. The copy has room for more points.
+			if row := s.gram[i]; i >= filled || cap(row) < n {
+				s.gram[i] = make([]float64, n, n+n/16+8)
+				copy(s.gram[i], row)
+			}
+			s.gram[i] = s.gram[i][:n]
+		}
+	})
+	forEachBand(n, newValues, func(first, end int) {
+		for j := max(filled, first+1); j < n; j++ {
+			for i, value := range s.gram[j][first:min(end, j)] {
+				s.gram[first+i][j] = value
+			}
+		}
+	})
+	s.symmetricSize = n
 }
 
-// passRows is the share of a pass over features that goes to one core. It is fixed, so that sums
-// have one order on any machine.
-const passRows = 2048
+// forEachBand splits n rows into bands, and works on them in parallel if there are many values to write. The rows
+// of one band take their values from the same few cache lines of each later row.
+func forEachBand(n, values int, work func(first, end int)) {
+	const bandRows, minParallelValues = 32, 1 << 14
+	if values < minParallelValues {
+		work(0, n)
+		return
+	}
+	bands := (n + bandRows - 1) / bandRows
+	linalg.Parallel(bands, func(band int) { work(band*bandRows, min(n, (band+1)*bandRows)) })
+}
 
-// pass calls weigh with each of the points' features, on all cores, and returns the features' sum
-// under the weights that it gives.
-func (s *store) pass(points []int, weigh func(i int, row []float32) float64) []float64 {
-	sums := make([][]float64, (len(points)+passRows-1)/passRows)
-	numeric.Parallel(len(sums), func(part int) {
-		sums[part] = make([]float64, len(s.features[0]))
-		for i := part * passRows; i < min(len(points), (part+1)*passRows); i++ {
-			if w := weigh(i, s.features[points[i]]); w != 0 {
-				numeric.AddWide(sums[part], w, s.features[points[i]])
+// chunkRows is how many rows of features one core works on at a time. It is fixed, so that sums are added in the
+// same order on any number of cores.
+const chunkRows = 2048
+
+func chunkCount(rows int) int { return (rows + chunkRows - 1) / chunkRows }
+
+// forEachRow calls visit(i, φᵢ) in parallel, where φᵢ is the features of points[i].
+func (s *store) forEachRow(points []int, visit func(i int, row []float32)) {
+	linalg.Parallel(chunkCount(len(points)), func(chunk int) {
+		for i := chunk * chunkRows; i < min(len(points), (chunk+1)*chunkRows); i++ {
+			visit(i, s.features[points[i]])
+		}
+	})
+}
+
+// weightedSum returns Σ weight(i, φᵢ)·φᵢ, where φᵢ is the features of points[i]. It calls weight in parallel.
+func (s *store) weightedSum(points []int, weight func(i int, row []float32) float64) []float64 {
+	sums := make([][]float64, chunkCount(len(points)))
+	linalg.Parallel(len(sums), func(chunk int) {
+		sums[chunk] = make([]float64, len(s.features[0]))
+		for i := chunk * chunkRows; i < min(len(points), (chunk+1)*chunkRows); i++ {
+			row := s.features[points[i]]
+			if w := weight(i, row); w != 0 {
+				linalg.AddScaled(sums[chunk], w, row)
 			}
 		}
 	})

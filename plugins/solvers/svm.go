@@ -1,6 +1,6 @@
 package solvers
 
-// The three support vector machines differ only in how they pose a dual.
+// This file has the three support vector machines. They differ only in the dual problem that they pose.
 
 import (
 	"context"
@@ -12,93 +12,128 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 )
 
+// stopping has the options that say when SMO stops. Tolerance is LIBSVM's eps, the largest gap that is accepted.
 type stopping struct {
 	Tolerance     float64 `json:"tolerance" jsonschema:"exclusiveMinimum=0" jsonschema_description:"Stop when no pair of points violates optimality by more"`
 	MaxIterations int     `json:"max_iterations" jsonschema:"minimum=0" jsonschema_description:"Stop after this many updates, and say so; 0 means 100 for each point, and at least two million"`
 }
 
-// startOf returns a guess at the weights, which the caller may change.
-func startOf(p plugin.Problem, before *series) []float64 {
-	start := make([]float64, len(p.Rows))
-	if copy(start, p.Start); before.solution != nil {
-		copy(start, before.solution.Weights)
+func (o stopping) iterationLimit(variables int) int {
+	if o.MaxIterations != 0 {
+		return o.MaxIterations
 	}
-	return start
+	return max(2_000_000, 100*variables)
 }
 
-// svm solves Eq. 2 in w = α·y.
+// initialWeights returns a copy of the previous solution in the series, or else of the problem's own start.
+func initialWeights(p plugin.Problem, warm *warmStart) []float64 {
+	weights := make([]float64, len(p.Rows))
+	if warm.solution != nil {
+		copy(weights, warm.solution.Weights)
+	} else {
+		copy(weights, p.Start)
+	}
+	return weights
+}
+
+// svm is the soft-margin classifier, LIBSVM's C-SVC. It solves the paper's Eq. 2, in wᵢ = αᵢyᵢ:
+//
+//	maximise   Σ αᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼKᵢⱼ
+//	such that  Σ αᵢyᵢ = 0  and  0 ≤ αᵢ ≤ Cᵢ
 type svm struct{ stopping }
 
-func (svm) Traits() plugin.Traits { return plugin.Traits{Sparse: true, Features: true} }
+func (svm) Traits() plugin.SolverTraits { return plugin.SolverTraits{Sparse: true, Features: true} }
 
-func (o svm) solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error) {
-	d := newDual(p.Rows, p.Targets, startOf(p, before))
+func (o svm) solve(ctx context.Context, s *store, p plugin.Problem, warm *warmStart) (plugin.Solution, error) {
+	d := newDual(p.Rows, p.Targets, initialWeights(p, warm))
 	for i, y := range p.Targets {
 		if math.Abs(y) != 1 {
 			return plugin.Solution{}, fmt.Errorf("target %v is neither +1 nor -1", y)
 		}
-		d.low[i], d.high[i] = min(0, y*p.Bounds[i]), max(0, y*p.Bounds[i])
+		d.low[i] = min(0, y*p.Bounds[i])
+		d.high[i] = max(0, y*p.Bounds[i])
 	}
 	if !slices.Contains(p.Targets, 1) || !slices.Contains(p.Targets, -1) {
 		return plugin.Solution{}, errors.New("an SVM needs points of both classes")
 	}
-	out := d.solve(ctx, s, before, o.stopping, 0)
+	solution := d.solve(ctx, s, warm, o.stopping, 0)
+	solution.Bias = biasBetweenClassMeans(d, p.Targets)
+	return solution, nil
+}
 
-	// At small C every weight may be on a bound, and then a whole interval of biases is optimal. Its
-	// middle depends on two extreme points, so we take the value in it that comes nearest to putting
-	// the boundary half-way between the classes' means.
-	var positive, negative mean
+// biasBetweenClassMeans returns the optimal bias that comes nearest to putting the boundary half-way between the
+// two classes' means.
+//
+// At a small C every weight may be at a bound, and then a whole interval of biases is optimal. LIBSVM takes its
+// middle, which depends on just two extreme points.
+func biasBetweenClassMeans(d *dual, targets []float64) float64 {
+	var positive, negative runningMean
 	for i, g := range d.g {
-		if p.Targets[i] > 0 {
+		if targets[i] > 0 {
 			positive.add(g)
 		} else {
 			negative.add(g)
 		}
 	}
-	least, most := d.biases()
-	out.Bias = min(max((positive.value+negative.value)/2, least), most)
-	return out, nil
+	halfWay := (positive.mean + negative.mean) / 2
+	lowest, highest := d.biasInterval()
+	return min(max(halfWay, lowest), highest)
 }
 
-// svr maximises Σ wᵢyᵢ − ε·Σ|wᵢ| − ½ wᵀKw. Each weight is split into a positive and a negative part.
+// svr is support vector regression, LIBSVM's ε-SVR. It solves
+//
+//	maximise   Σ wᵢyᵢ − ε·Σ|wᵢ| − ½ ΣΣ wᵢwⱼKᵢⱼ
+//	such that  Σ wᵢ = 0  and  −Cᵢ ≤ wᵢ ≤ Cᵢ
+//
+// To remove the absolute value, it splits each of the n weights into a positive part, which is variable i, and a
+// negative part, which is variable n + i.
 type svr struct {
 	stopping
 	Epsilon float64 `json:"epsilon" jsonschema:"minimum=0" jsonschema_description:"Errors up to this size cost nothing"`
 }
 
-func (svr) Traits() plugin.Traits {
-	return plugin.Traits{Tasks: []plugin.TaskType{plugin.Regression}, Features: true}
+func (svr) Traits() plugin.SolverTraits {
+	return plugin.SolverTraits{Tasks: []plugin.TaskType{plugin.Regression}, Features: true}
 }
 
-func (o svr) solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error) {
+func (o svr) solve(ctx context.Context, s *store, p plugin.Problem, warm *warmStart) (plugin.Solution, error) {
 	n := len(p.Rows)
-	d := newDual(slices.Repeat(p.Rows, 2), make([]float64, 2*n), slices.Repeat(startOf(p, before), 2))
+	start := slices.Repeat(initialWeights(p, warm), 2) // Clipping will leave each weight in the part with its sign.
+	d := newDual(slices.Repeat(p.Rows, 2), make([]float64, 2*n), start)
 	for i, y := range p.Targets {
-		d.p[i], d.high[i] = y-o.Epsilon, p.Bounds[i]
-		d.p[n+i], d.low[n+i] = y+o.Epsilon, -p.Bounds[i]
+		d.p[i] = y - o.Epsilon
+		d.high[i] = p.Bounds[i]
+		d.p[n+i] = y + o.Epsilon
+		d.low[n+i] = -p.Bounds[i]
 	}
-	out := d.solve(ctx, s, before, o.stopping, 0)
-	out.Weights = make([]float64, n)
+
+	solution := d.solve(ctx, s, warm, o.stopping, 0)
+	solution.Weights = make([]float64, n)
 	for i := range n {
-		out.Weights[i] = d.w[i] + d.w[n+i]
+		solution.Weights[i] = d.w[i] + d.w[n+i]
 	}
-	return out, nil
+	return solution, nil
 }
 
-// oneClass minimises ½ wᵀKw with 0 ≤ w ≤ 1 and Σw = ν·n, on LIBSVM's scale. C plays no part.
+// oneClass is Schölkopf's one-class SVM, on LIBSVM's scale. It ignores C. For n points, it solves
+//
+//	minimise   ½ ΣΣ wᵢwⱼKᵢⱼ
+//	such that  Σ wᵢ = ν·n  and  0 ≤ wᵢ ≤ 1
 type oneClass struct {
 	stopping
 	Nu float64 `json:"nu" jsonschema:"exclusiveMinimum=0,maximum=1" jsonschema_description:"At most this share of the examples falls outside, and at least this share has weight"`
 }
 
-func (oneClass) Traits() plugin.Traits {
-	return plugin.Traits{Tasks: []plugin.TaskType{plugin.OneClass}, Features: true}
+func (oneClass) Traits() plugin.SolverTraits {
+	return plugin.SolverTraits{Tasks: []plugin.TaskType{plugin.OneClass}, Features: true}
 }
 
-func (o oneClass) solve(ctx context.Context, s *store, p plugin.Problem, before *series) (plugin.Solution, error) {
-	d := newDual(p.Rows, make([]float64, len(p.Rows)), startOf(p, before))
+func (o oneClass) solve(ctx context.Context, s *store, p plugin.Problem, warm *warmStart) (plugin.Solution, error) {
+	n := len(p.Rows)
+	d := newDual(p.Rows, make([]float64, n), initialWeights(p, warm))
 	for i := range d.high {
 		d.high[i] = 1
 	}
-	return d.solve(ctx, s, before, o.stopping, o.Nu*float64(len(p.Rows))), nil
+	solution := d.solve(ctx, s, warm, o.stopping, o.Nu*float64(n))
+	return solution, nil
 }

@@ -1,158 +1,140 @@
 package main
 
-// This file says what the lane-by-lane kernels compute. Each architecture lowers the same programs.
+// This file defines the elementwise kernels and the reductions, for both architectures.
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
-type opcode int
-
-const (
-	// The arrays a and b, the numbers s and t, and the running value of a fold.
-	opA opcode = iota
-	opB
-	opS
-	opT
-	opTotal
-	opConstant
-	opAdd
-	opMul
-	opDiv
-	opMax
-	opMin
-	opFMA
-	opAnd
-	opOr
-	opShift
-)
-
-// value indexes a program's ops.
-type value int
-
-type op struct {
-	code opcode
-	args []value
-	// bits are a constant's, or the distance of a shift.
-	bits uint64
-}
-
-// program computes the value of its last op, in float32 or, if wide, in float64.
-type program struct {
-	name string
-	wide bool
-	ops  []op
-	// A fold combines all its lanes with join, and begins each at start.
-	join  opcode
-	start float64
-}
-
-func (p *program) signature() string {
-	if p.join != 0 {
-		return foldSignature
+// programs lists the kernels. The length of each one's arrays must be a positive multiple of 32 bytes.
+func programs() []*program {
+	sum := &reduction{initial: 0, combine: opAdd}
+	maximum := &reduction{initial: float32(math.Inf(-1)), combine: opMax}
+	return []*program{
+		define(program{name: "add"}, addFormula),
+		define(program{name: "multiply"}, multiplyFormula),
+		define(program{name: "affine"}, affineFormula),
+		define(program{name: "exp"}, expFormula),
+		define(program{name: "exp64", double: true}, expFormula),
+		define(program{name: "gelu"}, geluFormula),
+		define(program{name: "swiGLU"}, swiGLUFormula),
+		define(program{name: "quantize"}, quantizeFormula),
+		define(program{name: "sum", reduction: sum}, sumFormula),
+		define(program{name: "sumSquares", reduction: sum}, sumSquaresFormula),
+		define(program{name: "max", reduction: maximum}, maxFormula),
 	}
-	return fmt.Sprintf("(dst *%s, a *%[1]s, b *%[1]s, n int, s %[1]s, t %[1]s)", map[bool]string{false: "float32", true: "float64"}[p.wide])
 }
 
-// lastUse returns, for each value, the op that reads it last.
-func (p *program) lastUse() map[value]int {
-	last := map[value]int{}
-	for i, o := range p.ops {
-		for _, v := range o.args {
-			last[v] = i
-		}
+// define fills in a program's ops. The formula's result must be the last op that it appends.
+func define(p program, formula func(p *program) value) *program {
+	formula(&p)
+	return &p
+}
+
+func addFormula(p *program) value { return p.add(p.input(opA), p.input(opB)) }
+
+func affineFormula(p *program) value {
+	shifted := p.add(p.input(opA), p.input(opShift))
+	return p.mul(shifted, p.input(opScale))
+}
+
+func multiplyFormula(p *program) value { return p.mul(affineFormula(p), p.input(opB)) }
+
+func expFormula(p *program) value { return p.exp(affineFormula(p)) }
+
+// geluFormula is max(x, 0) − |x|/2 · erfc(|x|/√2). It takes erfc from formula 7.1.26 of Abramowitz and Stegun, whose
+// absolute error is under 1.5e-7.
+func geluFormula(p *program) value {
+	abs := p.and(p.input(opA), p.constantBits(1<<31-1))
+	exponent := p.mul(p.mul(abs, p.constant(-0.5)), abs)
+	// Stopping at e⁻⁵⁰ keeps the products below from becoming subnormal, which is slow on some CPUs.
+	gaussian := p.exp(p.max(exponent, p.constant(-50)))
+
+	// This is the negative of the book's t, which makes all the coefficients positive and the correction negative.
+	t := p.div(p.constant(-1), p.polynomial(abs, 0.3275911/math.Sqrt2, 1))
+	series := p.polynomial(t, 1.061405429/2, 1.453152027/2, 1.421413741/2, 0.284496736/2, 0.254829592/2)
+	correction := p.mul(p.mul(series, p.mul(t, abs)), gaussian)
+
+	relu := p.max(p.input(opA), p.constant(0))
+	return p.add(relu, correction)
+}
+
+// swiGLUFormula is a/(1 + exp(−a)) · b.
+func swiGLUFormula(p *program) value {
+	negated := p.mul(p.input(opA), p.constant(-1))
+	divisor := p.add(p.exp(negated), p.constant(1))
+	silu := p.div(p.input(opA), divisor)
+	return p.mul(silu, p.input(opB))
+}
+
+// quantizeFormula rounds scale·a and scale·b to int16, and puts them in the low and high halves of a word.
+func quantizeFormula(p *program) value {
+	round := func(array opcode) value {
+		scaled := p.mul(p.input(array), p.input(opScale))
+		// Adding 1.5·2²³ leaves the nearest whole number in the lowest bits.
+		return p.add(scaled, p.constant(0x1.8p23))
 	}
-	return last
+	low := p.and(round(opA), p.constantBits(0xffff))
+	high := p.shiftLeft(round(opB), 16)
+	return p.or(low, high)
 }
 
-func (p *program) emit(o op) value {
-	p.ops = append(p.ops, o)
-	return value(len(p.ops) - 1)
+func sumFormula(p *program) value { return p.add(p.input(opTotal), p.input(opA)) }
+
+func sumSquaresFormula(p *program) value {
+	a := p.input(opA)
+	return p.fma(a, a, p.input(opTotal))
 }
 
-func (p *program) do(code opcode, args ...value) value { return p.emit(op{code: code, args: args}) }
+func maxFormula(p *program) value { return p.max(p.input(opTotal), p.input(opA)) }
 
-func (p *program) bits(b uint64) value { return p.emit(op{code: opConstant, bits: b}) }
-
-func (p *program) of(x float64) value {
-	if p.wide {
-		return p.bits(math.Float64bits(x))
-	}
-	return p.bits(uint64(math.Float32bits(float32(x))))
-}
-
-func (p *program) shift(x value, by uint64) value { return p.emit(op{opShift, []value{x}, by}) }
-
-// horner evaluates a polynomial whose coefficients run from the highest power down.
-func (p *program) horner(x value, coefficients ...float64) value {
-	y := p.of(coefficients[0])
-	for _, a := range coefficients[1:] {
-		y = p.do(opFMA, y, x, p.of(a))
+// polynomial evaluates a polynomial by Horner's rule. The coefficients run from the highest power down.
+func (p *program) polynomial(x value, coefficients ...float64) value {
+	y := p.constant(coefficients[0])
+	for _, c := range coefficients[1:] {
+		y = p.fma(y, x, p.constant(c))
 	}
 	return y
 }
 
-// exp writes x = n·ln 2 + r with |r| ≤ ln 2 / 2, and returns 2ⁿ times the Taylor series of eʳ. It gives
-// 0 where the result would be subnormal, stops rising just before it would overflow, and keeps a NaN.
+// expSettings is what exp needs to know about a floating-point type.
+type expSettings struct {
+	mantissaBits int
+	exponentBias float64
+	// degree is that of the Taylor series, and limit is the largest |x| that exp takes as it is.
+	degree int
+	limit  float64
+}
+
+var (
+	expFloat32 = expSettings{mantissaBits: 23, exponentBias: 127, degree: 7, limit: 88}
+	expFloat64 = expSettings{mantissaBits: 52, exponentBias: 1023, degree: 13, limit: 709}
+)
+
+// exp writes x as n·ln 2 + r with |r| ≤ ln 2 / 2, and returns 2ⁿ times the Taylor series of eʳ. It gives 0 where the
+// result would be subnormal, stops rising just before it would overflow, and keeps a NaN.
 func (p *program) exp(x value) value {
-	// ln2High has few enough bits that n times it is exact.
+	s := expFloat32
+	if p.double {
+		s = expFloat64
+	}
+	x = p.max(x, p.constant(-s.limit))
+	x = p.min(x, p.constant(s.limit))
+
+	// Adding magic rounds x/ln 2 to a whole number n, and leaves the biased exponent of 2ⁿ in the lowest bits.
+	magic := math.Ldexp(1.5, s.mantissaBits) + s.exponentBias
+	rounded := p.fma(p.constant(math.Log2E), x, p.constant(magic))
+	n := p.add(rounded, p.constant(-magic))
+
+	// n·ln 2 is subtracted in two parts. ln2High has so few bits that n times it is exact.
 	const ln2High = 0.693359375
-	mantissa, bias, degree, limit := 23, 127.0, 7, 88.0
-	if p.wide {
-		mantissa, bias, degree, limit = 52, 1023, 13, 709
-	}
-	// Adding this rounds to a whole number, and leaves the exponent of 2ⁿ in the lowest bits.
-	magic := math.Ldexp(1.5, mantissa) + bias
-	x = p.do(opMin, p.do(opMax, x, p.of(-limit)), p.of(limit))
-	rounded := p.do(opFMA, p.of(math.Log2E), x, p.of(magic))
-	n := p.do(opAdd, rounded, p.of(-magic))
-	r := p.do(opFMA, n, p.of(ln2High-math.Ln2), p.do(opFMA, n, p.of(-ln2High), x))
-	series := make([]float64, degree+1)
-	for power := range series {
-		series[degree-power] = 1 / math.Gamma(float64(power+1))
-	}
-	return p.do(opMul, p.horner(r, series...), p.shift(rounded, uint64(mantissa)))
-}
+	minusLow := p.constant(ln2High - math.Ln2)
+	r := p.fma(n, p.constant(-ln2High), x)
+	r = p.fma(n, minusLow, r)
 
-// gelu is max(x, 0) − |x|/2 · erfc(|x|/√2), with erfc from Abramowitz and Stegun 7.1.26
-// (absolute error under 1.5e-7).
-func (p *program) gelu() value {
-	size := p.do(opAnd, p.do(opA), p.bits(1<<31-1))
-	// Stopping at e⁻⁵⁰ keeps the products from becoming subnormal, which some processors are slow at.
-	bell := p.exp(p.do(opMax, p.do(opMul, p.do(opMul, size, p.of(-0.5)), size), p.of(-50)))
-	t := p.do(opDiv, p.of(-1), p.horner(size, 0.3275911/math.Sqrt2, 1))
-	tail := p.horner(t, 1.061405429/2, 1.453152027/2, 1.421413741/2, 0.284496736/2, 0.254829592/2)
-	tail = p.do(opMul, p.do(opMul, tail, p.do(opMul, t, size)), bell)
-	return p.do(opAdd, p.do(opMax, p.do(opA), p.of(0)), tail)
-}
-
-// programs lists the kernels. Each takes a positive multiple of 32 bytes.
-func programs() (all []*program) {
-	add := func(p program, body func(p *program)) {
-		body(&p)
-		all = append(all, &p)
+	coefficients := make([]float64, s.degree+1)
+	for power := range coefficients {
+		coefficients[s.degree-power] = 1 / math.Gamma(float64(power+1)) // 1/power!
 	}
-	affine := func(p *program) value { return p.do(opMul, p.do(opAdd, p.do(opA), p.do(opT)), p.do(opS)) }
-	add(program{name: "add"}, func(p *program) { p.do(opAdd, p.do(opA), p.do(opB)) })
-	add(program{name: "multiply"}, func(p *program) { p.do(opMul, affine(p), p.do(opB)) })
-	add(program{name: "affine"}, func(p *program) { affine(p) })
-	add(program{name: "exp"}, func(p *program) { p.exp(affine(p)) })
-	add(program{name: "expWide", wide: true}, func(p *program) { p.exp(affine(p)) })
-	add(program{name: "gelu"}, func(p *program) { p.gelu() })
-	add(program{name: "gate"}, func(p *program) {
-		divisor := p.do(opAdd, p.exp(p.do(opMul, p.do(opA), p.of(-1))), p.of(1))
-		p.do(opMul, p.do(opDiv, p.do(opA), divisor), p.do(opB))
-	})
-	add(program{name: "pair"}, func(p *program) {
-		whole := func(array opcode) value { return p.do(opAdd, p.do(opMul, p.do(array), p.do(opS)), p.of(0x1.8p23)) }
-		p.do(opOr, p.do(opAnd, whole(opA), p.bits(0xffff)), p.shift(whole(opB), 16))
-	})
-	add(program{name: "sum", join: opAdd}, func(p *program) { p.do(opAdd, p.do(opTotal), p.do(opA)) })
-	add(program{name: "squares", join: opAdd}, func(p *program) {
-		a := p.do(opA)
-		p.do(opFMA, a, a, p.do(opTotal))
-	})
-	add(program{name: "largest", join: opMax, start: math.Inf(-1)}, func(p *program) { p.do(opMax, p.do(opTotal), p.do(opA)) })
-	return all
+	expR := p.polynomial(r, coefficients...)
+	twoToN := p.shiftLeft(rounded, uint64(s.mantissaBits))
+	return p.mul(expR, twoToN)
 }

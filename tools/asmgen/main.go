@@ -1,4 +1,10 @@
-// Command asmgen writes the x86 and Arm kernels of core/numeric. Run it with `make generate`.
+// Command asmgen writes the x86 and Arm assembly of internal/linalg. Run it with `make generate`.
+//
+// The x86 files use avo, which allocates registers. avo has no Arm back end, so the neon files write their assembly as
+// text. The elementwise kernels and the reductions are defined once, in formulas.go, and translated for both. The
+// matrix product (tile) and the attention kernels are written separately for each architecture.
+//
+// Read linalg.go and linear.go in internal/linalg first, for what each kernel computes and how weights are laid out.
 package main
 
 import (
@@ -8,7 +14,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-// format is one of numeric's ways to store weights.
+// format is a linalg.Format, as it is spelled in a kernel's name.
 type format string
 
 const (
@@ -17,42 +23,31 @@ const (
 	i8   format = "Int8"
 )
 
-// step is the bytes of a panel for one input, or for one pair of them in int8.
-func (f format) step() int {
+var formats = []format{f32, bf16, i8}
+
+// stepBytes is the size of one step of a panel: the weights of 32 outputs for one input, or for two inputs in int8.
+func (f format) stepBytes() int {
 	if f == f32 {
 		return 128
 	}
 	return 64
 }
 
-// The signatures that both architectures have.
+// The signatures of the kernels that both architectures have.
 const (
-	tileSignature = "(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, k int, bias *float32, ahead *uint32)"
-	dotsSignature = "(dst *float32, q *float32, n int, rows **float32, count int, offset int)"
-	mixSignature  = "(dst *float32, weights *float32, rows **float32, count int, offset int)"
-	foldSignature = "(a *float32, n int) float32"
+	tileSignature = "(dst *float32, dstStride int, x *float32, xStride int, " +
+		"panel *uint32, steps int, bias *float32, prefetch *uint32)"
+	dotRowsSignature     = "(dst *float32, q *float32, n int, rows **float32, count int, offset int)"
+	weightedSumSignature = "(dst *float32, weights *float32, rows **float32, count int, offset int)"
+	reductionSignature   = "(a *float32, n int) float32"
 )
 
 func main() {
-	arm := flag.String("arm", "", "write the Arm kernels to this path, with .s and .go added")
-	for _, f := range []format{f32, bf16, i8} {
-		for rows := 1; rows <= 6; rows++ {
-			tile(avx2, f, rows)
-		}
-		for rows := 1; rows <= 12; rows++ {
-			tile(avx512, f, rows)
-		}
-	}
-	peak(avx2)
-	peak(avx512)
-	dots()
-	mix()
-	lanes()
-	dot()
-	rise()
-	fall()
+	// avo defines the other flags, and Generate parses them all.
+	armPath := flag.String("arm", "", "write the Arm kernels to this path, with .s and .go added")
+	emitX86()
 	build.Generate()
-	if err := writeNEON(*arm); err != nil {
+	if err := writeNEON(*armPath); err != nil {
 		log.Fatal(err)
 	}
 }

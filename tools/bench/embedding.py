@@ -1,4 +1,4 @@
-"""Embed the 872 SST-2 sentences beside PyTorch and ONNX Runtime.
+"""Time embedding the 872 SST-2 sentences, beside PyTorch and ONNX Runtime.
 
 Usage: embedding.py LANGKERN_EXECUTABLE, with LANGKERN_DATA set.
 """
@@ -18,86 +18,129 @@ import torch
 from onnxruntime.transformers.optimizer import optimize_model
 from transformers import AutoModel, AutoTokenizer
 
-from race import CORES, ask, race, timed
+from timing import CORES, Measurement, compare, time_lines, timed
 
 INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
-# The peers get whichever of these is fastest for them.
-BATCHES = (8, 16, 32, 64)
+# Each peer gets whichever of these is fastest for it.
+BATCH_SIZES = (8, 16, 32, 64)
+
+# A forward pass takes a padded batch, and returns the last layer's states as [texts, tokens, hidden size].
+Forward = Callable[[Any], Any]
 
 
-def exported(name: str, example: Any, folder: Path) -> Any:
-    """Return the model in ONNX Runtime, with attention, GELU and the normalisations fused."""
+class ExportableBert(torch.nn.Module):  # type: ignore[misc]
+    """A BERT model whose attention mask has the form that ONNX Runtime's optimiser recognises."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids: Any, mask: Any, types: Any) -> Any:
+        additive_mask = (1.0 - mask.unsqueeze(1).unsqueeze(2).float()) * -10000.0
+        states = self.model.embeddings(input_ids=ids, token_type_ids=types)
+        return self.model.encoder(states, attention_mask=additive_mask).last_hidden_state
+
+
+def onnx_forward(name: str, example: Any) -> Forward:
+    """Export the model to ONNX Runtime, and print which operators its optimiser has fused."""
     model = AutoModel.from_pretrained(name, attn_implementation="eager").eval()
-
-    class Plain(torch.nn.Module):  # type: ignore[misc]
-        def __init__(self) -> None:
-            super().__init__()
-            self.model = model
-
-        def forward(self, ids: Any, mask: Any, types: Any) -> Any:
-            # The form of mask that the optimiser recognises.
-            additive = (1.0 - mask.unsqueeze(1).unsqueeze(2).float()) * -10000.0
-            states = self.model.embeddings(input_ids=ids, token_type_ids=types)
-            return self.model.encoder(states, attention_mask=additive).last_hidden_state
-
-    path = str(folder / "model.onnx")
     axes = {key: {0: "batch", 1: "tokens"} for key in INPUTS}
     arguments = tuple(example[key] for key in INPUTS)
-    torch.onnx.export(Plain().eval(), arguments, path, input_names=INPUTS, dynamic_axes=axes, dynamo=False)
-    fused = optimize_model(path, "bert", model.config.num_attention_heads, model.config.hidden_size)
-    fused.save_model_to_file(path)
-    print("ONNX Runtime fused", {op: n for op, n in fused.get_fused_operator_statistics().items() if n})
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = CORES
-    return onnxruntime.InferenceSession(path, options)
 
-
-def compare(name: str, prefix: str, texts: list[str]) -> None:
-    tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name, dtype=torch.float32).eval()
     with tempfile.TemporaryDirectory() as scratch:
-        session = exported(name, tokenizer(texts[:2], padding=True, return_tensors="pt"), Path(scratch))
+        path = str(Path(scratch) / "model.onnx")
+        exportable = ExportableBert(model).eval()
+        torch.onnx.export(exportable, arguments, path, input_names=INPUTS, dynamic_axes=axes, dynamo=False)
+        fused = optimize_model(path, "bert", model.config.num_attention_heads, model.config.hidden_size)
+        fused.save_model_to_file(path)
+        print("ONNX Runtime fused", {op: n for op, n in fused.get_fused_operator_statistics().items() if n})
+        session = onnxruntime.InferenceSession(path, options)
 
-    def with_torch(batch: Any) -> Any:
-        with torch.inference_mode():
-            return model(**{key: torch.from_numpy(batch[key]) for key in INPUTS}).last_hidden_state.numpy()
-
-    def with_onnx(batch: Any) -> Any:
+    def forward(batch: Any) -> Any:
         return session.run(None, {key: batch[key] for key in INPUTS})[0]
 
-    def embed(forward: Callable[[Any], Any], size: int, texts: list[str]) -> Any:
-        encoded = tokenizer([prefix + text for text in texts])
-        order = np.argsort([len(ids) for ids in encoded["input_ids"]])
-        out = np.empty((len(texts), model.config.hidden_size), np.float32)
-        for rows in np.split(order, range(size, len(order), size)):
-            batch = tokenizer.pad({key: [encoded[key][i] for i in rows] for key in INPUTS}, return_tensors="np")
-            out[rows] = np.einsum("btd,bt->bd", forward(batch), batch["attention_mask"].astype(np.float32))
-        return out / np.linalg.norm(out, axis=1, keepdims=True)
+    return forward
 
-    vectors = {}
 
-    def peer(label: str, forward: Callable[[Any], Any]) -> Callable[[], float]:
-        size = min(BATCHES, key=lambda size: timed(lambda: embed(forward, size, texts[::3]))[0])
+def torch_forward(model: Any) -> Forward:
+    def forward(batch: Any) -> Any:
+        inputs = {key: torch.from_numpy(batch[key]) for key in INPUTS}
+        with torch.inference_mode():
+            return model(**inputs).last_hidden_state.numpy()
 
-        def run() -> float:
-            seconds, vectors[label] = timed(lambda: embed(forward, size, texts))
-            return seconds
+    return forward
 
-        return run
 
-    def ours(precision: str) -> float:
-        seconds, out = ask([sys.argv[1], "embed", "--model", name, "--set", f"precision={precision}"], texts)
-        vectors[precision] = np.array([line["vector"] for line in out])
+class Benchmark:
+    """Compares the ways to run one model."""
+
+    def __init__(self, langkern: str, name: str, prefix: str, texts: list[str]) -> None:
+        self.langkern = langkern
+        self.name = name
+        self.prefix = prefix
+        self.texts = texts
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.model = AutoModel.from_pretrained(name, dtype=torch.float32).eval()
+        # This has the latest vectors from each peer, and from each of our precisions.
+        self.vectors: dict[str, Any] = {}
+
+    def run(self) -> None:
+        example = self.tokenizer(self.texts[:2], padding=True, return_tensors="pt")
+        forwards = {"PyTorch": torch_forward(self.model), "ONNX Runtime": onnx_forward(self.name, example)}
+        peers = {label: self.tune_peer(label, forward) for label, forward in forwards.items()}
+        ours = {precision: partial(self.time_langkern, precision) for precision in ("float32", "int8")}
+        compare(f"Embed {len(self.texts)} sentences, {self.name}", "s", ours, peers)
+
+        reference = self.vectors.pop("PyTorch")
+        cosines = {label: (vectors * reference).sum(axis=1).min() for label, vectors in self.vectors.items()}
+        print("  least cosine with PyTorch:", ", ".join(f"{label} {cosine:.6f}" for label, cosine in cosines.items()))
+
+    def time_langkern(self, precision: str) -> float:
+        command = [self.langkern, "embed", "--model", self.name, "--set", f"precision={precision}"]
+        seconds, answers = time_lines(command, self.texts)
+        self.vectors[precision] = np.array([answer["vector"] for answer in answers])
         return seconds
 
-    peers = {label: peer(label, forward) for label, forward in (("PyTorch", with_torch), ("ONNX Runtime", with_onnx))}
-    race(f"Embed {len(texts)} sentences, {name}", "s", {p: partial(ours, p) for p in ("float32", "int8")}, peers)
-    cosines = {label: (v * vectors["PyTorch"]).sum(axis=1).min() for label, v in vectors.items() if label != "PyTorch"}
-    print("  least cosine with PyTorch:", ", ".join(f"{label} {c:.6f}" for label, c in cosines.items()))
+    def tune_peer(self, label: str, forward: Forward) -> Measurement:
+        """Find a peer's best batch size on a third of the texts, and return a measurement that uses that size."""
+
+        def time_sample(batch_size: int) -> float:
+            seconds, _ = timed(lambda: self.embed(forward, batch_size, self.texts[::3]))
+            return seconds
+
+        best_size = min(BATCH_SIZES, key=time_sample)
+
+        def measure() -> float:
+            seconds, vectors = timed(lambda: self.embed(forward, best_size, self.texts))
+            self.vectors[label] = vectors
+            return seconds
+
+        return measure
+
+    def embed(self, forward: Forward, batch_size: int, texts: list[str]) -> Any:
+        """Return each text's mean state, scaled to length 1."""
+        encoded = self.tokenizer([self.prefix + text for text in texts])
+        # Texts of similar length go together, so that the peer loses little to padding.
+        order = np.argsort([len(ids) for ids in encoded["input_ids"]])
+        sums = np.empty((len(texts), self.model.config.hidden_size), np.float32)
+        for start in range(0, len(order), batch_size):
+            rows = order[start : start + batch_size]
+            unpadded = {key: [encoded[key][i] for i in rows] for key in INPUTS}
+            batch = self.tokenizer.pad(unpadded, return_tensors="np")
+            mask = batch["attention_mask"].astype(np.float32)
+            sums[rows] = np.einsum("btd,bt->bd", forward(batch), mask)
+        return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
 
-if __name__ == "__main__":
+def main(langkern: str) -> None:
     torch.set_num_threads(CORES)
     data = Path(os.environ["LANGKERN_DATA"]) / "glue/SST-2/validation-00000-of-00001.parquet"
     sentences = pyarrow.parquet.read_table(data)["sentence"].to_pylist()
-    compare("intfloat/e5-small-v2", "query: ", sentences)
-    compare("sentence-transformers/all-MiniLM-L6-v2", "", sentences)
+    Benchmark(langkern, "intfloat/e5-small-v2", "query: ", sentences).run()
+    Benchmark(langkern, "sentence-transformers/all-MiniLM-L6-v2", "", sentences).run()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -7,18 +7,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-from watch import watch
+from memory import monitor
+
+# This is the quickest real embedder.
+EMBEDDER = "{plugin: local, model: sentence-transformers/all-MiniLM-L6-v2, precision: int8}"
+
+
+def main(langkern: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        model = Path(scratch) / "model"
+        table = Path(scratch) / "rows.csv"
+        overrides = [f"--set=features.0.embedder={EMBEDDER}", "--set=chain.accept=none"]
+        monitor(langkern, "run", "quickstart", *overrides, "--out", model)
+        for rows in (10_000, 100_000):
+            # The texts are short, and no two are alike, so none is answered from memory.
+            table.write_text("id,text\n" + "".join(f"{i},dull {i}\n" for i in range(rows)))
+            run = monitor(langkern, "predict", model, table, "--out", Path(scratch) / "sorted.csv")
+            print(f"{rows} rows: {rows / run.seconds:.0f} a second, {max(run.memory) / 1e6:.0f} MB at most", flush=True)
+
 
 if __name__ == "__main__":
-    langkern = sys.argv[1]
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        # The quickest real embedder, and short texts.
-        embedder = "{plugin: local, model: sentence-transformers/all-MiniLM-L6-v2, precision: int8}"
-        sets = [f"--set=features.0.embedder={embedder}", "--set=chain.accept=none"]
-        watch(langkern, "run", "quickstart", *sets, "--out", folder / "model")
-        for rows in (10_000, 100_000):
-            # No two rows are alike, so none is answered from memory.
-            (folder / "rows.csv").write_text("id,text\n" + "".join(f"{i},dull {i}\n" for i in range(rows)))
-            got = watch(langkern, "predict", folder / "model", folder / "rows.csv", "--out", folder / "sorted.csv")
-            print(f"{rows} rows: {rows / got.seconds:.0f} a second, {max(got.memory) / 1e6:.0f} MB at most", flush=True)
+    main(sys.argv[1])

@@ -1,4 +1,4 @@
-"""Generate and score with the default writer, beside transformers in float32.
+"""Time generating and scoring with the default language model, beside transformers in float32.
 
 Usage: writing.py LANGKERN_EXECUTABLE
 """
@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from race import CORES, ask, race, timed
+from timing import CORES, compare, time_lines, timed
 
 NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
 PROMPTS = [
@@ -28,74 +28,90 @@ TOKENS = 24
 PRECISIONS = ("float32", "int8")
 
 
-def command(verb: str, precision: str, *flags: str) -> list[str]:
-    return [sys.argv[1], verb, "--model", NAME, "--set", f"precision={precision}", "--start", '"', *flags]
+class Benchmark:
+    def __init__(self, langkern: str) -> None:
+        self.langkern = langkern
+        self.tokenizer = AutoTokenizer.from_pretrained(NAME)
+        self.model = AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
+        # The first call is slower than the others.
+        self.model.generate(**self.tokenizer("Hello.", return_tensors="pt"), max_new_tokens=4)
 
+    def command(self, verb: str, precision: str, *flags: str) -> list[str]:
+        return [self.langkern, verb, "--model", NAME, "--set", f"precision={precision}", "--start", '"', *flags]
 
-def opening(prompt: str) -> str:
-    chat = tokenizer.apply_chat_template(
-        [{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False
-    )
-    return f'{chat}"'
+    def chat_prompt(self, message: str) -> str:
+        """Return the text that langkern gives the model: the chat, and then a quotation mark."""
+        messages = [{"role": "user", "content": message}]
+        chat = self.tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+        return f'{chat}"'
 
+    def compare_generation(self, title: str, prompts: list[str]) -> list[str]:
+        """Compare the tokens generated in a second. Return the first line of each reply of langkern's first round."""
+        replies: list[str] = []
 
-def generate(title: str, prompts: list[str]) -> list[str]:
-    """Compare the tokens written in a second, and return our replies."""
-    replies: list[str] = []
+        def langkern_rate(precision: str) -> float:
+            command = self.command("generate", precision, "--chat", "--top-k", "40", "--max-tokens", str(TOKENS))
+            seconds, answers = time_lines(command, prompts)
+            if not replies:
+                replies.extend(answer["text"].split("\n")[0] for answer in answers)
+            return float(sum(answer["tokens"] for answer in answers) / seconds)
 
-    def ours(precision: str) -> float:
-        flags = ("--chat", "--top-k", "40", "--max-tokens", str(TOKENS))
-        seconds, out = ask(command("generate", precision, *flags), prompts)
-        replies[:] = replies or [line["text"].split("\n")[0] for line in out]
-        return float(sum(line["tokens"] for line in out) / seconds)
+        ours = {precision: partial(langkern_rate, precision) for precision in PRECISIONS}
+        compare(title, "tokens/s", ours, {"transformers": partial(self.peer_generation_rate, prompts)})
+        return replies
 
-    def peer() -> float:
-        batch = tokenizer([opening(p) for p in prompts], padding=True, padding_side="left", return_tensors="pt")
+    def peer_generation_rate(self, prompts: list[str]) -> float:
+        texts = [self.chat_prompt(prompt) for prompt in prompts]
+        batch = self.tokenizer(texts, padding=True, padding_side="left", return_tensors="pt")
         sampling = {"do_sample": True, "top_k": 40, "top_p": 1.0, "temperature": 1.0, "max_new_tokens": TOKENS}
-        seconds, out = timed(lambda: model.generate(**batch, **sampling))
-        rows, end = out[:, batch["input_ids"].shape[1] :].tolist(), tokenizer.eos_token_id
-        return sum(row.index(end) + 1 if end in row else len(row) for row in rows) / seconds
+        seconds, output = timed(lambda: self.model.generate(**batch, **sampling))
 
-    race(title, "tokens/s", {p: partial(ours, p) for p in PRECISIONS}, {"transformers": peer})
-    return replies
+        # What follows a reply's EOS token is padding.
+        eos = self.tokenizer.eos_token_id
+        replies = output[:, batch["input_ids"].shape[1] :].tolist()
+        tokens = sum(reply.index(eos) + 1 if eos in reply else len(reply) for reply in replies)
+        return tokens / seconds
 
+    def compare_scoring(self, texts: list[str]) -> None:
+        log_probs: dict[str, Any] = {}
 
-def score(texts: list[str]) -> None:
-    sums: dict[str, Any] = {}
+        def time_langkern(precision: str) -> float:
+            command = self.command("score", precision, "--chat", "--prompt", PROMPTS[0])
+            seconds, answers = time_lines(command, texts)
+            log_probs[precision] = torch.tensor([answer["log_prob"] for answer in answers])
+            return seconds
 
-    def ours(precision: str) -> float:
-        seconds, out = ask(command("score", precision, "--chat", "--prompt", PROMPTS[0]), texts)
-        sums[precision] = torch.tensor([line["log_prob"] for line in out])
-        return seconds
+        def time_peer() -> float:
+            seconds, scores = timed(lambda: self.peer_scores(texts))
+            log_probs["peer"] = scores
+            return seconds
+
+        ours = {precision: partial(time_langkern, precision) for precision in PRECISIONS}
+        compare(f"Score {len(texts)} continuations", "s", ours, {"transformers": time_peer})
+        errors = {precision: (log_probs[precision] - log_probs["peer"]).abs().max() for precision in PRECISIONS}
+        print("  largest difference in nats:", ", ".join(f"{name} {error:.2g}" for name, error in errors.items()))
 
     @torch.inference_mode()  # type: ignore[untyped-decorator]
-    def forward() -> Any:
-        prompt = tokenizer(opening(PROMPTS[0]), return_tensors="pt")["input_ids"].expand(len(texts), -1)
-        replies = tokenizer(texts, padding=True, padding_side="right", return_tensors="pt")
+    def peer_scores(self, texts: list[str]) -> Any:
+        """Return the log-probability of each text after the first prompt."""
+        prompt = self.tokenizer(self.chat_prompt(PROMPTS[0]), return_tensors="pt")["input_ids"].expand(len(texts), -1)
+        replies = self.tokenizer(texts, padding=True, padding_side="right", return_tensors="pt")
         ids = replies["input_ids"]
-        # Like us, it computes logits only where they are read.
-        logits = model(torch.cat([prompt, ids[:, :-1]], 1), logits_to_keep=ids.shape[1], use_cache=False).logits
-        return (logits.log_softmax(-1).gather(-1, ids[..., None])[..., 0] * replies["attention_mask"]).sum(1)
+        inputs = torch.cat([prompt, ids[:, :-1]], 1)
+        # Like langkern, the peer computes logits only where they are read.
+        logits = self.model(inputs, logits_to_keep=ids.shape[1], use_cache=False).logits
+        token_log_probs = logits.log_softmax(-1).gather(-1, ids[..., None])[..., 0]
+        return (token_log_probs * replies["attention_mask"]).sum(1)
 
-    def peer() -> float:
-        seconds, sums["peer"] = timed(forward)
-        return seconds
 
-    race(f"Score {len(texts)} continuations", "s", {p: partial(ours, p) for p in PRECISIONS}, {"transformers": peer})
-    print(
-        "  largest difference in nats:",
-        ", ".join(f"{p} {(sums[p] - sums['peer']).abs().max():.2g}" for p in PRECISIONS),
-    )
+def main(langkern: str) -> None:
+    torch.set_num_threads(CORES)
+    torch.manual_seed(1)
+    benchmark = Benchmark(langkern)
+    replies = benchmark.compare_generation("Generate 100 continuations of one prompt", PROMPTS[:1] * 100)
+    benchmark.compare_generation("Generate for 5 different prompts", PROMPTS)
+    benchmark.compare_scoring(replies)
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(CORES)
-    torch.manual_seed(1)
-    tokenizer, model = (
-        AutoTokenizer.from_pretrained(NAME),
-        AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32),
-    )
-    model.generate(**tokenizer("Hello.", return_tensors="pt"), max_new_tokens=4)
-    written = generate("Generate 100 continuations of one prompt", PROMPTS[:1] * 100)
-    generate("Generate for 5 different prompts", PROMPTS)
-    score(written)
+    main(sys.argv[1])

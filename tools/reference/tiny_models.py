@@ -1,4 +1,4 @@
-"""Tiny models with random weights that between them take every path of the local engine."""
+"""Builds tiny models with random weights, which between them take every path of the local engine."""
 
 from pathlib import Path
 from typing import Any
@@ -20,52 +20,58 @@ No orders.<|im_end|>
 
 
 def save(path: Path, model: Any, tokenizer: Any, **options: Any) -> str:
+    """Give the model random weights, save it with its tokenizer, and return the folder."""
     # Norms start at 1 and biases at 0, which would hide a mix-up among them.
     torch.manual_seed(1)
-    for name, p in model.named_parameters():
-        p.copy_(torch.randn(p.shape) * 0.2 + ("norm.weight" in name.lower()))
+    for name, parameter in model.named_parameters():
+        mean = 1 if "norm.weight" in name.lower() else 0
+        parameter.copy_(torch.randn(parameter.shape) * 0.2 + mean)
     model.save_pretrained(path, **options)
     tokenizer.save_pretrained(path)
     return str(path)
 
 
 def bert(folder: Path, corpus: list[str]) -> str:
-    """Float32, with heads wide enough for the assembly kernels."""
-    t = Tokenizer(models.WordPiece(unk_token="[UNK]"))
-    t.normalizer = normalizers.BertNormalizer()
-    t.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    """Build a BERT in float32, with heads wide enough for the assembly kernels."""
+    backend = Tokenizer(models.WordPiece(unk_token="[UNK]"))
+    backend.normalizer = normalizers.BertNormalizer()
+    backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
     # The emoji are left out, so that they are unknown.
     seen = [text for text in corpus if "😀" not in text]
-    t.train_from_iterator(seen, trainers.WordPieceTrainer(vocab_size=240, special_tokens=special, show_progress=False))
-    t.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    trainer = trainers.WordPieceTrainer(vocab_size=240, special_tokens=special, show_progress=False)
+    backend.train_from_iterator(seen, trainer)
+    backend.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     config = transformers.BertConfig(
-        vocab_size=t.get_vocab_size(),
+        vocab_size=backend.get_vocab_size(),
         hidden_size=64,
         intermediate_size=44,
         num_hidden_layers=2,
         num_attention_heads=2,
         max_position_embeddings=64,
     )
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=t)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend)
     return save(folder / "tiny-bert", transformers.BertModel(config), tokenizer)
 
 
-def byte_pairs(corpus: list[str], steps: list[Any], opening: bool) -> Any:
-    t = Tokenizer(models.BPE(ignore_merges=opening))
-    t.pre_tokenizer = pre_tokenizers.Sequence(steps)
-    t.decoder = decoders.ByteLevel()
+def train_bpe(corpus: list[str], steps: list[Any], like_llama3: bool) -> Any:
+    """Train a byte-level tokenizer. One that is like Llama 3's sets ignore_merges, and puts BOS before a text."""
+    backend = Tokenizer(models.BPE(ignore_merges=like_llama3))
+    backend.pre_tokenizer = pre_tokenizers.Sequence(steps)
+    backend.decoder = decoders.ByteLevel()
     trainer = trainers.BpeTrainer(
         vocab_size=450,
         special_tokens=["<|endoftext|>", "<|im_start|>", "<|im_end|>"],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    t.train_from_iterator(corpus, trainer)
-    if opening:
-        t.post_processor = processors.TemplateProcessing("<|endoftext|> $A", special_tokens=[("<|endoftext|>", 0)])
+    backend.train_from_iterator(corpus, trainer)
+    if like_llama3:
+        backend.post_processor = processors.TemplateProcessing(
+            "<|endoftext|> $A", special_tokens=[("<|endoftext|>", 0)]
+        )
     return transformers.PreTrainedTokenizerFast(
-        tokenizer_object=t, bos_token="<|endoftext|>", eos_token="<|im_end|>", chat_template=TEMPLATE
+        tokenizer_object=backend, bos_token="<|endoftext|>", eos_token="<|im_end|>", chat_template=TEMPLATE
     )
 
 
@@ -77,9 +83,9 @@ def llama(tokenizer: Any, **sizes: Any) -> Any:
 
 
 def smol(folder: Path, corpus: list[str]) -> str:
-    """Like SmolLM2: bfloat16, tied embeddings, shared key heads, digits one by one."""
+    """Build a model like SmolLM2, with bfloat16, tied embeddings, grouped-query attention and single digits."""
     steps = [pre_tokenizers.Digits(individual_digits=True), pre_tokenizers.ByteLevel(add_prefix_space=False)]
-    tokenizer = byte_pairs(corpus, steps, opening=False)
+    tokenizer = train_bpe(corpus, steps, like_llama3=False)
     model = llama(
         tokenizer,
         hidden_size=48,
@@ -94,10 +100,10 @@ def smol(folder: Path, corpus: list[str]) -> str:
 
 
 def llama3(folder: Path, corpus: list[str]) -> str:
-    """Like Llama 3: stretched rotary positions and an opening token. Also float16, shards and biases."""
+    """Build a model like Llama 3, with its RoPE scaling and a BOS token. It also has float16, shards and biases."""
     words = Regex(r"(?i:'s|'t)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|\s+(?!\S)|\s+")
     steps = [pre_tokenizers.Split(words, "isolated"), pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)]
-    tokenizer = byte_pairs(corpus, steps, opening=True)
+    tokenizer = train_bpe(corpus, steps, like_llama3=True)
     rope = {"rope_type": "llama3", "rope_theta": 500.0, "factor": 8.0, "original_max_position_embeddings": 64}
     model = llama(
         tokenizer,

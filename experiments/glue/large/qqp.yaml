@@ -1,4 +1,4 @@
-# Its features stay those of glue/qqp.
+# QQP does not use the larger model. This is glue/qqp, scored on a sample of the rows.
 name: glue/large/qqp
 use: [glue/qqp]
 

@@ -11,7 +11,7 @@ import langkern as lk
 
 
 @dataclass
-class Babbler(lk.Model):
+class RandomLetters(lk.Model):
     """Writes random letters."""
 
     name = "every"
@@ -27,28 +27,33 @@ class Babbler(lk.Model):
         self.calls += 1
         if self.flaky and self.calls % 2:
             raise lk.TransientError("busy", after=0.001)
-        return [self.write(g) for g in batch]
+        return [self.generate_one(request) for request in batch]
 
-    def write(self, g):
-        text = "".join(random.Random(g.seed).choices(self.letters, k=g.sampling.max_tokens))
-        end = min([text.index(stop) for stop in g.sampling.stop if stop in text], default=len(text))
-        return lk.Completion(text[:end], "stop", 1, end)
+    def generate_one(self, request):
+        rng = random.Random(request.seed)
+        text = "".join(rng.choices(self.letters, k=request.sampling.max_tokens))
+        stop_offsets = [text.index(stop) for stop in request.sampling.stop if stop in text]
+        end = min(stop_offsets, default=len(text))
+        return lk.Completion(text[:end], "stop", prompt_tokens=1, output_tokens=end)
 
     def score(self, batch):
-        return [lk.Score([-math.log(len(self.letters))] * len(c.text)) for c in batch]
+        log_prob = -math.log(len(self.letters))
+        return [lk.Score([log_prob] * len(continuation.text)) for continuation in batch]
 
 
-class Letters(lk.Embedder):
+class LetterCounts(lk.Embedder):
     """Counts the letters that the seeds have."""
 
     name = "every"
 
     def fit(self, points):
-        return json.dumps(sorted({letter for p in points for letter in p.text})).encode()
+        letters = sorted({letter for point in points for letter in point.text})
+        return json.dumps(letters).encode()
 
     def embed(self, items):
         print("printing is harmless")
-        return [lk.Embedding([item.text.count(letter) for letter in json.loads(self.state)]) for item in items]
+        letters = json.loads(self.state)
+        return [lk.Embedding([item.text.count(letter) for letter in letters]) for item in items]
 
 
 class Rotation(lk.Proposer):
@@ -58,8 +63,11 @@ class Rotation(lk.Proposer):
     q = "exact"
 
     def propose(self, moves):
-        cuts = [(m.parent.text, m.seed % len(m.parent.text)) for m in moves]
-        return [lk.Candidate(lk.Item(text[cut:] + text[:cut]), edit=True) for text, cut in cuts]
+        return [self.rotate(move.parent.text, move.seed) for move in moves]
+
+    def rotate(self, text, seed):
+        cut = seed % len(text)
+        return lk.Candidate(lk.Item(text[cut:] + text[:cut]), edit=True)
 
     def density(self, transitions):
         return [(-math.log(len(t.source.text)), -math.log(len(t.target.text))) for t in transitions]
@@ -84,4 +92,4 @@ class Ridge(lk.Solver):
         return lk.Solution(weights, objective=weights @ problem.targets / 2)
 
 
-lk.serve(Babbler, Letters, Rotation, Linear, Ridge, version="1")
+lk.serve(RandomLetters, LetterCounts, Rotation, Linear, Ridge, version="1")

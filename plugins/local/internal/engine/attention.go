@@ -3,17 +3,31 @@ package engine
 import (
 	"math"
 
-	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/internal/linalg"
 )
 
-// heads describes multi-head attention. Each group of count/shared query heads reads one key head.
-type heads struct {
-	count, shared, size int
+// attentionShape describes multi-head attention. If kvHeads is less than heads, it is grouped-query attention: each
+// run of heads/kvHeads query heads shares one head of keys and values.
+type attentionShape struct {
+	heads, kvHeads, headDim int
 }
 
-// attend sets one head's part of out to softmax(q·Kᵀ/√size)·V. Each row of the context holds one
-// position's keys from index keys on, followed by its values.
-func (h heads) attend(head int, out, queries []float32, context numeric.Rows, keys int, scratch []float32) {
-	key, scale := keys+head/(h.count/h.shared)*h.size, float32(1/math.Sqrt(float64(h.size)))
-	context.Attend(out[head*h.size:][:h.size], queries[head*h.size:][:h.size], key, key+h.shared*h.size, scale, scratch)
+// qDim is the length of one token's queries, for all heads.
+func (s attentionShape) qDim() int { return s.heads * s.headDim }
+
+// kvDim is the length of one token's keys, for all heads. Its values have the same length.
+func (s attentionShape) kvDim() int { return s.kvHeads * s.headDim }
+
+// attend computes softmax(q·Kᵀ/√headDim)·V for one head of one token. queries and out have the length qDim, and only
+// that head's part of each is used.
+//
+// kv has a row for each token that is attended to. In each row, the keys begin at kvOffset and the values follow them.
+func (s attentionShape) attend(head int, out, queries []float32, kv linalg.Rows, kvOffset int, scratch []float32) {
+	kvHead := head / (s.heads / s.kvHeads)
+	keyOffset := kvOffset + kvHead*s.headDim
+	valueOffset := keyOffset + s.kvDim()
+	scale := float32(1 / math.Sqrt(float64(s.headDim)))
+
+	start, end := head*s.headDim, (head+1)*s.headDim
+	kv.Attend(out[start:end], queries[start:end], keyOffset, valueOffset, scale, scratch)
 }

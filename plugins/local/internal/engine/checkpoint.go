@@ -1,13 +1,8 @@
-// Package engine runs BERT encoders and Llama-style decoders on the CPU.
-//
-// Every output is summed in one fixed order, so a text gives the same bits alone, in any batch,
-// and whether or not its prefix was computed before.
 package engine
 
 import (
 	"cmp"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,104 +12,55 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/internal/linalg"
 	"github.com/langkern/langkern/plugins/local/internal/safetensors"
 )
 
-// Files returns the local path of one of a model's files, or an error that wraps [fs.ErrNotExist].
-type Files func(name string) (string, error)
-
-func (f Files) read(name string) ([]byte, error) {
-	path, err := f(name)
-	if err != nil {
-		return nil, err
-	}
-	return os.ReadFile(path)
-}
-
-func (f Files) decode(name string, into any) error {
-	data, err := f.read(name)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
-// optional forgives a file for being absent.
-func optional(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}
-
-// ErrUnsupported marks a model that this engine does not run.
-var ErrUnsupported = errors.New("not supported")
-
-// Precision is how a model's linear layers are held.
-type Precision string
-
-// The precisions. Float32 keeps the weights as they were stored.
-const (
-	Float32 Precision = "float32"
-	Int8    Precision = "int8"
-)
-
-// shape is the part of config.json that encoders and decoders share.
-type shape struct {
-	Type       string `json:"model_type"`
-	Activation string `json:"hidden_act"`
-	Vocab      int    `json:"vocab_size"`
-	Hidden     int    `json:"hidden_size"`
-	Inner      int    `json:"intermediate_size"`
-	Layers     int    `json:"num_hidden_layers"`
-	Heads      int    `json:"num_attention_heads"`
-	Positions  int    `json:"max_position_embeddings"`
-}
-
-func (s shape) check(role, modelType, activation string) error {
-	if s.Type != modelType || s.Activation != activation {
-		return fmt.Errorf("%w: %s needs model_type %q with hidden_act %q, and config.json has %q with %q", ErrUnsupported, role, modelType, activation, s.Type, s.Activation)
-	}
-	if min(s.Vocab, s.Hidden, s.Inner, s.Layers, s.Heads) < 1 || s.Positions < 3 {
-		return errors.New("config.json lacks one of the model's sizes")
-	}
-	return nil
-}
-
-// checkpoint reads weights. It keeps its first error, and returns nil from then on.
+// checkpoint reads a model's weights from its safetensors files.
+//
+// Its methods return no errors, so that a model's layers can be listed plainly. It keeps the first error instead, and
+// returns nil from then on. The caller must end with [checkpoint.finish], which fills the layers and reports the error.
 type checkpoint struct {
 	precision Precision
 	tensors   map[string]safetensors.Tensor
-	open      []*os.File
-	err       error
-	// packing holds the copies that fill the layers, which finish runs on all cores.
-	packing []func() error
+	files     []*os.File
+	// pending has a function for each layer, which copies its weights from the files.
+	pending []func() error
+	err     error
 }
 
 func openCheckpoint(files Files, precision Precision) *checkpoint {
 	c := &checkpoint{precision: precision, tensors: map[string]safetensors.Tensor{}}
-	if c.err = c.add(files, "model.safetensors"); !errors.Is(c.err, fs.ErrNotExist) {
-		return c
-	}
-	var index struct {
-		Shards map[string]string `json:"weight_map"`
-	}
-	if c.err = files.decode("model.safetensors.index.json", &index); errors.Is(c.err, fs.ErrNotExist) {
-		c.err = fmt.Errorf("%w: it has no weights in the safetensors format", ErrUnsupported)
-	}
-	for _, name := range slices.Compact(slices.Sorted(maps.Values(index.Shards))) {
-		if c.err == nil {
-			c.err = c.add(files, name)
-		}
+	c.err = c.openFile(files, "model.safetensors")
+	if errors.Is(c.err, fs.ErrNotExist) {
+		c.err = c.openShards(files)
 	}
 	return c
 }
 
-func (c *checkpoint) add(files Files, name string) error {
+// openShards opens a checkpoint that is split over several files.
+func (c *checkpoint) openShards(files Files) error {
+	var index struct {
+		FileOfTensor map[string]string `json:"weight_map"`
+	}
+	err := files.readJSON("model.safetensors.index.json", &index)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: it has no weights in the safetensors format", ErrUnsupported)
+	}
+	if err != nil {
+		return err
+	}
+
+	names := slices.Sorted(maps.Values(index.FileOfTensor))
+	for _, name := range slices.Compact(names) {
+		if err := c.openFile(files, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checkpoint) openFile(files Files, name string) error {
 	path, err := files(name)
 	if err != nil {
 		return err
@@ -123,7 +69,8 @@ func (c *checkpoint) add(files Files, name string) error {
 	if err != nil {
 		return err
 	}
-	c.open = append(c.open, f)
+	c.files = append(c.files, f)
+
 	info, err := f.Stat()
 	if err != nil {
 		return err
@@ -133,30 +80,48 @@ func (c *checkpoint) add(files Files, name string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for name, t := range tensors {
-		// A checkpoint with a head prefixes the body's names, and early BERTs use Greek letters.
-		name = strings.TrimPrefix(strings.TrimPrefix(name, "bert."), "model.")
-		c.tensors[strings.NewReplacer(".gamma", ".weight", ".beta", ".bias").Replace(name)] = t
+		c.tensors[canonicalName(name)] = t
 	}
 	return nil
 }
 
+// oldNormNames gives the usual names to a LayerNorm's parameters, which early BERT checkpoints call gamma and beta.
+var oldNormNames = strings.NewReplacer(".gamma", ".weight", ".beta", ".bias")
+
+// canonicalName returns the name that a tensor has in a model without a head. A checkpoint with a head, such as that
+// for a language model, puts "bert." or "model." before the other names.
+func canonicalName(name string) string {
+	name = strings.TrimPrefix(name, "bert.")
+	name = strings.TrimPrefix(name, "model.")
+	return oldNormNames.Replace(name)
+}
+
+// fail keeps an error, unless there is an earlier one.
+func (c *checkpoint) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// tensor looks a tensor up, and checks its shape.
 func (c *checkpoint) tensor(name string, shape ...int) safetensors.Tensor {
 	t, ok := c.tensors[name]
 	if !ok {
-		c.err = cmp.Or(c.err, fmt.Errorf("the weights have no tensor %s", name))
+		c.fail(fmt.Errorf("the weights have no tensor %s", name))
 	} else if err := t.Check(shape...); err != nil {
-		c.err = cmp.Or(c.err, fmt.Errorf("tensor %s: %w", name, err))
+		c.fail(fmt.Errorf("tensor %s: %w", name, err))
 	}
 	return t
 }
 
+// vector reads a tensor of the shape [n].
 func (c *checkpoint) vector(name string, n int) []float32 {
 	t := c.tensor(name, n)
 	if c.err != nil {
 		return nil
 	}
 	out := make([]float32, n)
-	c.err = t.EachRow(n, numeric.Float32, func(_ int, raw []byte) {
+	c.err = t.EachRow(n, linalg.Float32, func(_ int, raw []byte) {
 		for i := range out {
 			out[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
 		}
@@ -164,61 +129,81 @@ func (c *checkpoint) vector(name string, n int) []float32 {
 	return out
 }
 
-// part is one of the layers that linear stacks.
-type part struct {
+// linear reads name.weight, of the shape [outputs, inputs], and name.bias if there is one.
+func (c *checkpoint) linear(name string, outputs, inputs int) *linalg.Linear {
+	return c.readLayer(c.precision, inputs, projection{name, outputs})
+}
+
+// projection names one of the layers that [checkpoint.fusedLinear] joins.
+type projection struct {
 	name    string
 	outputs int
 }
 
-// linear reads layers that share their input as one, with the biases of those that have them.
-func (c *checkpoint) linear(inputs int, parts ...part) *numeric.Weights {
-	return c.weights(c.precision, inputs, parts...)
+// fusedLinear reads several layers that take the same input as one layer, whose output is theirs end to end.
+func (c *checkpoint) fusedLinear(inputs int, parts ...projection) *linalg.Linear {
+	return c.readLayer(c.precision, inputs, parts...)
 }
 
-// table reads a layer whose rows are only looked up, so that rounding them would gain no time.
-func (c *checkpoint) table(inputs int, p part) *numeric.Weights { return c.weights(Float32, inputs, p) }
+// embedding reads a table whose rows are only looked up. It is never rounded to int8, which would save no time.
+func (c *checkpoint) embedding(name string, rows, cols int) *linalg.Linear {
+	return c.readLayer(Float32, cols, projection{name, rows})
+}
 
-func (c *checkpoint) weights(precision Precision, inputs int, parts ...part) *numeric.Weights {
-	outputs, format := 0, numeric.BFloat16
+// readLayer returns a layer that has its bias, and leaves its weights for [checkpoint.finish] to fill in.
+func (c *checkpoint) readLayer(precision Precision, inputs int, parts ...projection) *linalg.Linear {
 	tensors := make([]safetensors.Tensor, len(parts))
+	// Part i has the outputs from starts[i] up to starts[i+1].
+	starts := make([]int, len(parts)+1)
 	for i, p := range parts {
-		if tensors[i] = c.tensor(p.name+".weight", p.outputs, inputs); tensors[i].Format() == numeric.Float32 {
-			format = numeric.Float32
-		}
-		outputs += p.outputs
+		tensors[i] = c.tensor(p.name+".weight", p.outputs, inputs)
+		starts[i+1] = starts[i] + p.outputs
 	}
 	if c.err != nil {
 		return nil
 	}
-	held := format
-	if precision == Int8 {
-		held, format = numeric.Int8, numeric.Float32
-	}
-	w := numeric.NewWeights(outputs, inputs, held)
-	firsts := make([]int, len(parts)+1)
+
+	readAs, storeAs := chooseFormats(precision, tensors)
+	layer := linalg.NewLinear(starts[len(parts)], inputs, storeAs)
 	for i, p := range parts {
 		if _, ok := c.tensors[p.name+".bias"]; ok {
-			copy(w.Bias()[firsts[i]:], c.vector(p.name+".bias", p.outputs))
+			copy(layer.Bias()[starts[i]:], c.vector(p.name+".bias", p.outputs))
 		}
-		firsts[i+1] = firsts[i] + p.outputs
 	}
-	c.packing = append(c.packing, func() (err error) {
+
+	c.pending = append(c.pending, func() error {
+		var errs error
 		for i, t := range tensors {
-			err = errors.Join(err, t.EachRow(inputs, format, func(row int, raw []byte) { w.SetRow(firsts[i]+row, raw) }))
+			err := t.EachRow(inputs, readAs, func(row int, raw []byte) { layer.SetRow(starts[i]+row, raw) })
+			errs = errors.Join(errs, err)
 		}
-		return err
+		return errs
 	})
-	return w
+	return layer
 }
 
-// finish fills the layers and closes the files.
+// chooseFormats returns the format in which to read a layer's tensors, and that in which the layer keeps them.
+// It keeps bfloat16 only if all the tensors have that type.
+func chooseFormats(precision Precision, tensors []safetensors.Tensor) (readAs, storeAs linalg.Format) {
+	if precision == Int8 {
+		return linalg.Float32, linalg.Int8
+	}
+	for _, t := range tensors {
+		if t.Format() == linalg.Float32 {
+			return linalg.Float32, linalg.Float32
+		}
+	}
+	return linalg.BFloat16, linalg.BFloat16
+}
+
+// finish fills the layers on all cores, closes the files and returns the first error.
 func (c *checkpoint) finish() error {
 	if c.err == nil {
-		errs := make([]error, len(c.packing))
-		numeric.Parallel(len(errs), func(i int) { errs[i] = c.packing[i]() })
+		errs := make([]error, len(c.pending))
+		linalg.Parallel(len(errs), func(i int) { errs[i] = c.pending[i]() })
 		c.err = cmp.Or(errs...)
 	}
-	for _, f := range c.open {
+	for _, f := range c.files {
 		_ = f.Close()
 	}
 	return c.err

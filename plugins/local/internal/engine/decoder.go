@@ -2,215 +2,227 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"sync"
 
-	"github.com/langkern/langkern/core/numeric"
-	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/linalg"
 	"github.com/langkern/langkern/plugins/local/internal/tokenizer"
 )
 
 const (
-	// decoderBatch is how many tokens go through the layers together.
-	decoderBatch = 192
-	// logitBatch is how many positions' logits are held at once.
-	logitBatch = 64
+	// decoderBatchTokens is the most tokens that go through a decoder's layers together.
+	decoderBatchTokens = 192
+	// logitBatchTokens is the most tokens whose logits are in memory at once.
+	logitBatchTokens = 64
 )
 
-// Decoder is a Llama-style model. It is a [plugin.Generator] and a [plugin.Scorer].
+// Decoder is a Llama-style language model. It implements the Generator and Scorer of package plugin, and is safe for
+// concurrent use.
 type Decoder struct {
 	Tokenizer *tokenizer.BPE
-	chat      *tokenizer.Chat
-	begin     string
-	end       []int32
+	// chatTemplate is nil for a model that has none.
+	chatTemplate *tokenizer.ChatTemplate
+	// bosToken is the text of the token that begins an empty prompt. eosIDs are the tokens that end a reply.
+	bosToken string
+	eosIDs   []int32
 
-	hidden, inner, positions int
-	heads                    heads
-	eps                      float64
-	frequencies              []float64
-	words, head              *numeric.Weights
-	norm                     []float32
-	layers                   []decoderLayer
+	hiddenSize       int
+	intermediateSize int
+	maxPositions     int
+	attention        attentionShape
+	eps              float64
+	ropeFrequencies  []float64 // [headDim/2]
 
-	mu        sync.Mutex // guards all that follows
-	team      *numeric.Team
-	prefixes  prefixTree
-	extending map[int32][]int32
+	tokenEmbedding *linalg.Linear // [vocabSize, hiddenSize]
+	layers         []decoderLayer
+	outputNorm     []float32      // [hiddenSize]
+	lmHead         *linalg.Linear // [vocabSize, hiddenSize]; often the same as tokenEmbedding
 
-	x, normed, qkv, mixed, step, gateUp, gated, angles, logits numeric.Matrix
+	// mu guards all the fields below. See [Decoder.acquire].
+	mu          sync.Mutex
+	pool        *linalg.WorkerPool
+	activations decoderActivations
+	prefixes    prefixTree
+	// extensions remembers the results of [Decoder.tokensStartingWith].
+	extensions map[int32][]int32
 }
 
 type decoderLayer struct {
-	qkv, out, gateUp, down     *numeric.Weights
-	beforeAttention, beforeMLP []float32
+	attentionNorm []float32      // [hiddenSize]
+	qkvProj       *linalg.Linear // [qDim + 2·kvDim, hiddenSize]
+	outProj       *linalg.Linear // [hiddenSize, qDim]
+
+	mlpNorm    []float32      // [hiddenSize]
+	gateUpProj *linalg.Linear // [2·intermediateSize, hiddenSize]
+	downProj   *linalg.Linear // [hiddenSize, intermediateSize]
 }
 
-// occupy takes the decoder and all cores, until release.
-func (d *Decoder) occupy() (release func()) {
+// decoderActivations is the working memory of a forward pass. Each matrix has a row for each token of the batch.
+type decoderActivations struct {
+	residual linalg.Matrix // [tokens, hiddenSize]
+	// normed is the residual after RMSNorm, which is the input of the next block.
+	normed linalg.Matrix // [tokens, hiddenSize]
+	// blockOutput is the output of an attention or MLP block, before it is added to the residual.
+	blockOutput linalg.Matrix // [tokens, hiddenSize]
+
+	cosSin   linalg.Matrix // [tokens, headDim]
+	qkv      linalg.Matrix // [tokens, qDim + 2·kvDim]
+	attended linalg.Matrix // [tokens, qDim]
+
+	gateUp       linalg.Matrix // [tokens, 2·intermediateSize]
+	intermediate linalg.Matrix // [tokens, intermediateSize]
+
+	logits linalg.Matrix // [tokens, vocabSize]
+}
+
+// acquire gives the caller the decoder and all the cores, until it calls release.
+func (d *Decoder) acquire() {
 	d.mu.Lock()
-	d.team = numeric.NewTeam()
-	return func() {
-		d.team.Close()
-		d.mu.Unlock()
+	d.pool = linalg.NewWorkerPool()
+}
+
+func (d *Decoder) release() {
+	d.pool.Close()
+	d.mu.Unlock()
+}
+
+// kvPerLayer is the number of values that a token's cache has for one layer: its keys, and then its values.
+func (d *Decoder) kvPerLayer() int { return 2 * d.attention.kvDim() }
+
+// bytesPerToken is the memory that a token keeps once it has been computed.
+func (d *Decoder) bytesPerToken() int { return 4 * (len(d.layers)*d.kvPerLayer() + d.hiddenSize) }
+
+// forward runs tokens through the first depth layers, and fills in the cache and the hidden state of each. They may
+// belong to different sequences, but every token before one of them must be computed already or be among them.
+func (d *Decoder) forward(tokens []*token, depth int) {
+	a, n := &d.activations, len(tokens)
+	a.residual.Resize(n, d.hiddenSize)
+	a.normed.Resize(n, d.hiddenSize)
+	a.cosSin.Resize(n, d.attention.headDim)
+	a.attended.Resize(n, d.attention.qDim())
+	a.intermediate.Resize(n, d.intermediateSize)
+	for _, t := range tokens {
+		t.kvCache = make([]float32, depth*d.kvPerLayer())
+	}
+
+	// kv[r] refers to the caches of the tokens that token r attends to.
+	kv := make([]linalg.Rows, n)
+	d.pool.For(n, func(r int) {
+		t := tokens[r]
+		kv[r] = t.sequenceCaches()
+		ropeCosSin(a.cosSin.Row(r), d.ropeFrequencies, t.position)
+		d.tokenEmbedding.Row(a.residual.Row(r), int(t.id))
+		linalg.RMSNorm(a.normed.Row(r), a.residual.Row(r), d.normBefore(0), d.eps)
+	})
+
+	for i := range depth {
+		d.selfAttention(i, tokens, kv)
+		d.addAndNorm(n, d.layers[i].mlpNorm)
+		d.mlp(i, n)
+		d.addAndNorm(n, d.normBefore(i+1))
+	}
+
+	// As in the hidden_states of transformers, only the last layer's output is normalised.
+	output := &a.residual
+	if depth == len(d.layers) {
+		output = &a.normed
+	}
+	for r, t := range tokens {
+		t.hidden = slices.Clone(output.Row(r))
 	}
 }
 
-// layerFloats is the size of a token's keys and values in one layer.
-func (d *Decoder) layerFloats() int { return 2 * d.heads.shared * d.heads.size }
-
-func (d *Decoder) tokenBytes() int { return 4 * (len(d.layers)*d.layerFloats() + d.hidden) }
-
-// EncodePrompt returns a prompt's ids, of which there is at least one.
-func (d *Decoder) EncodePrompt(p plugin.Prompt) ([]int32, error) {
-	if err := d.checkBytes(p.System, p.User, p.Start); err != nil {
-		return nil, err
+// normBefore returns the weights of the norm that comes before layer i. After the last layer, that is the output norm.
+func (d *Decoder) normBefore(i int) []float32 {
+	if i == len(d.layers) {
+		return d.outputNorm
 	}
-	segments := []tokenizer.Segment{d.Tokenizer.Opening()}
-	if p.System != "" || p.User != "" {
-		if d.chat == nil {
-			return nil, errors.New("the model has no chat template, so a prompt can have a start, but no system or user message")
-		}
-		var err error
-		if segments, err = d.chat.Segments(p.System, p.User); err != nil {
-			return nil, err
-		}
-	}
-	ids := d.Tokenizer.EncodeSegments(append(segments, tokenizer.Segment{Text: p.Start})...)
-	if len(ids) == 0 {
-		ids = d.Tokenizer.EncodeSegments(tokenizer.Segment{Text: d.begin, Markup: true})
-	}
-	if len(ids) == 0 {
-		ids = d.end[:1]
-	}
-	return ids, nil
+	return d.layers[i].attentionNorm
 }
 
-// checkBytes refuses text that cannot fit, without the cost of tokenizing it.
-func (d *Decoder) checkBytes(texts ...string) error {
-	const generous = 64 // bytes in a token
-	for _, text := range texts {
-		if len(text) > generous*d.positions {
-			return fmt.Errorf("a text of %d bytes is too long: the model reads %d tokens", len(text), d.positions)
+// selfAttention computes blockOutput from normed in layer i, and stores that layer's keys and values in each token's
+// cache. It needs no causal mask, because kv has only a token itself and those before it.
+func (d *Decoder) selfAttention(i int, tokens []*token, kv []linalg.Rows) {
+	a, layer := &d.activations, &d.layers[i]
+	qDim, kvDim := d.attention.qDim(), d.attention.kvDim()
+	cacheOffset := i * d.kvPerLayer()
+
+	layer.qkvProj.Apply(d.pool, &a.qkv, &a.normed)
+	d.pool.For(len(tokens), func(r int) {
+		qkv := a.qkv.Row(r)
+		queriesAndKeys, keysAndValues := qkv[:qDim+kvDim], qkv[qDim:]
+		applyRoPE(queriesAndKeys, a.cosSin.Row(r))
+		copy(tokens[r].kvCache[cacheOffset:], keysAndValues)
+	})
+
+	// This is a loop of its own, because a token may attend to others in the batch, whose keys must be stored first.
+	d.pool.For(len(tokens), func(r int) {
+		scratch := kv[r].NewScratch()
+		for head := range d.attention.heads {
+			d.attention.attend(head, a.attended.Row(r), a.qkv.Row(r), kv[r], cacheOffset, scratch)
 		}
-	}
-	return nil
+	})
+
+	layer.outProj.Apply(d.pool, &a.blockOutput, &a.attended)
 }
 
-func (d *Decoder) checkLength(prompt, reply int) error {
-	if reply > d.positions-prompt {
-		return fmt.Errorf("a prompt of %d tokens and a reply of %d are too long: the model reads %d", prompt, reply, d.positions)
-	}
-	return nil
+// mlp sets blockOutput to down(SiLU(gate(normed))·up(normed)) in layer i, for n tokens.
+func (d *Decoder) mlp(i, n int) {
+	a, layer := &d.activations, &d.layers[i]
+	layer.gateUpProj.Apply(d.pool, &a.gateUp, &a.normed)
+	d.pool.For(n, func(r int) {
+		row := a.gateUp.Row(r)
+		gate, up := row[:d.intermediateSize], row[d.intermediateSize:]
+		linalg.SwiGLU(a.intermediate.Row(r), gate, up)
+	})
+	layer.downProj.Apply(d.pool, &a.blockOutput, &a.intermediate)
 }
 
-// compute fills in the given tokens, and those before them that are not yet computed, down
-// to a number of layers.
-func (d *Decoder) compute(ctx context.Context, wanted []*token, layers int) error {
-	var queue []*token
-	queued := map[*token]bool{}
-	for _, t := range wanted {
-		first := len(queue)
-		for ; t != nil && t.state == nil && !queued[t]; t = t.previous {
-			queue, queued[t] = append(queue, t), true
+// addAndNorm adds blockOutput to the residual of n tokens, and normalises the sum for the next block. Doing both in
+// one loop reads each row from memory once.
+func (d *Decoder) addAndNorm(n int, nextNorm []float32) {
+	a := &d.activations
+	d.pool.For(n, func(r int) {
+		linalg.Add(a.residual.Row(r), a.blockOutput.Row(r))
+		linalg.RMSNorm(a.normed.Row(r), a.residual.Row(r), nextNorm, d.eps)
+	})
+}
+
+// compute runs the given tokens through the first depth layers, along with all the tokens before them. It skips those
+// that are computed already.
+func (d *Decoder) compute(ctx context.Context, tokens []*token, depth int) error {
+	queue := uncomputed(tokens)
+	// The batches are of about equal size, because a small last one would be slow.
+	batches := (len(queue) + decoderBatchTokens - 1) / decoderBatchTokens
+	for i := range batches {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		slices.Reverse(queue[first:])
-	}
-	batches := (len(queue) + decoderBatch - 1) / decoderBatch
-	for i := 0; i < batches && ctx.Err() == nil; i++ {
-		d.forward(queue[i*len(queue)/batches:(i+1)*len(queue)/batches], layers)
+		first := i * len(queue) / batches
+		end := (i + 1) * len(queue) / batches
+		d.forward(queue[first:end], depth)
 	}
 	return ctx.Err()
 }
 
-// forward runs tokens through the layers. What precedes each is computed, or is among them.
-func (d *Decoder) forward(tokens []*token, layers int) {
-	n, half, queries := len(tokens), d.heads.size/2, d.heads.count*d.heads.size
-	d.x.Resize(n, d.hidden)
-	d.normed.Resize(n, d.hidden)
-	d.mixed.Resize(n, queries)
-	d.gated.Resize(n, d.inner)
-	d.angles.Resize(n, 2*half)
-	for _, t := range tokens {
-		t.cache = make([]float32, layers*d.layerFloats())
+// predictNext calls use with the logits of what follows each of the tokens. The calls run on all cores, and the logits
+// are valid only during the call.
+func (d *Decoder) predictNext(ctx context.Context, tokens []*token, use func(i int, logits []float32)) error {
+	if err := d.compute(ctx, tokens, len(d.layers)); err != nil {
+		return err
 	}
-	contexts := make([]numeric.Rows, n)
-	d.team.Each(n, func(r int) {
-		t := tokens[r]
-		contexts[r] = t.context()
-		for i, f := range d.frequencies {
-			sin, cos := math.Sincos(f * float64(t.position))
-			d.angles.Row(r)[i], d.angles.Row(r)[half+i] = float32(cos), float32(sin)
-		}
-		d.words.Row(d.x.Row(r), int(t.id))
-		numeric.RMSNorm(d.normed.Row(r), d.x.Row(r), d.layers[0].beforeAttention, d.eps)
-	})
-
-	addStep := func(nextGain []float32) {
-		d.team.Each(n, func(r int) {
-			numeric.Add(d.x.Row(r), d.step.Row(r))
-			numeric.RMSNorm(d.normed.Row(r), d.x.Row(r), nextGain, d.eps)
-		})
-	}
-	for i, l := range d.layers[:layers] {
-		offset := i * d.layerFloats()
-		l.qkv.Apply(d.team, &d.qkv, &d.normed)
-		d.team.Each(n, func(r int) {
-			row := d.qkv.Row(r)
-			rotate(row[:queries+d.layerFloats()/2], d.angles.Row(r)[:half], d.angles.Row(r)[half:])
-			copy(tokens[r].cache[offset:], row[queries:])
-		})
-		d.team.Each(n, func(r int) {
-			scratch := contexts[r].Scratch()
-			for head := range d.heads.count {
-				d.heads.attend(head, d.mixed.Row(r), d.qkv.Row(r), contexts[r], offset, scratch)
-			}
-		})
-		l.out.Apply(d.team, &d.step, &d.mixed)
-		addStep(l.beforeMLP)
-
-		l.gateUp.Apply(d.team, &d.gateUp, &d.normed)
-		d.team.Each(n, func(r int) { numeric.Gate(d.gated.Row(r), d.gateUp.Row(r), d.gateUp.Row(r)[d.inner:]) })
-		l.down.Apply(d.team, &d.step, &d.gated)
-		if i+1 < len(d.layers) {
-			addStep(d.layers[i+1].beforeAttention)
-		} else {
-			addStep(d.norm)
-		}
-	}
-	last := &d.normed
-	if layers < len(d.layers) {
-		last = &d.x
-	}
-	for r, t := range tokens {
-		t.state = slices.Clone(last.Row(r))
-	}
-}
-
-// rotate applies rotary positions to consecutive heads. As in transformers, dimension i of a head
-// turns with dimension i + size/2, not with its neighbour.
-func rotate(x, cos, sin []float32) {
-	for half := len(cos); len(x) > 0; x = x[2*half:] {
-		for i := range half {
-			a, b := x[i], x[half+i]
-			x[i], x[half+i] = a*cos[i]-b*sin[i], b*cos[i]+a*sin[i]
-		}
-	}
-}
-
-// predict calls use, on all cores, with the logits of what follows each token.
-func (d *Decoder) predict(ctx context.Context, tokens []*token, use func(i int, logits []float32)) error {
-	err := d.compute(ctx, tokens, len(d.layers))
-	for first := 0; first < len(tokens) && err == nil; first, err = first+logitBatch, ctx.Err() {
-		batch := tokens[first:min(len(tokens), first+logitBatch)]
-		d.normed.Resize(len(batch), d.hidden)
+	a := &d.activations
+	for first := 0; first < len(tokens); first += logitBatchTokens {
+		batch := tokens[first:min(len(tokens), first+logitBatchTokens)]
+		a.normed.Resize(len(batch), d.hiddenSize)
 		for r, t := range batch {
-			copy(d.normed.Row(r), t.state)
+			copy(a.normed.Row(r), t.hidden)
 		}
-		d.head.Apply(d.team, &d.logits, &d.normed)
-		d.team.Each(len(batch), func(r int) { use(first+r, d.logits.Row(r)) })
+		d.lmHead.Apply(d.pool, &a.logits, &a.normed)
+		d.pool.For(len(batch), func(r int) { use(first+r, a.logits.Row(r)) })
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -5,126 +5,82 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
+	"io/fs"
 	"slices"
 
 	"github.com/langkern/langkern/plugins/local/internal/tokenizer"
 )
 
+// decoderConfig is what the engine reads of a Llama model's config.json.
 type decoderConfig struct {
-	shape
-	SharedHeads int      `json:"num_key_value_heads"`
-	HeadSize    int      `json:"head_dim"`
-	Eps         float64  `json:"rms_norm_eps"`
-	Tied        bool     `json:"tie_word_embeddings"`
-	End         tokenIDs `json:"eos_token_id"`
-	// transformers 5 writes RopeParameters, where earlier versions wrote the other two.
-	RopeTheta      float64 `json:"rope_theta"`
-	RopeScaling    rope    `json:"rope_scaling"`
-	RopeParameters rope    `json:"rope_parameters"`
+	baseConfig
+	KVHeads       int      `json:"num_key_value_heads"`
+	HeadDim       int      `json:"head_dim"`
+	Eps           float64  `json:"rms_norm_eps"`
+	TieEmbeddings bool     `json:"tie_word_embeddings"`
+	EOS           tokenIDs `json:"eos_token_id"`
+
+	// transformers 5 writes RopeParameters. Earlier versions wrote RopeTheta and RopeScaling.
+	RopeParameters ropeConfig `json:"rope_parameters"`
+	RopeTheta      float64    `json:"rope_theta"`
+	RopeScaling    ropeConfig `json:"rope_scaling"`
 }
 
-type rope struct {
-	Type      string  `json:"rope_type"`
-	OldType   string  `json:"type"`
-	Theta     float64 `json:"rope_theta"`
-	Factor    float64 `json:"factor"`
-	Low       float64 `json:"low_freq_factor"`
-	High      float64 `json:"high_freq_factor"`
-	Positions float64 `json:"original_max_position_embeddings"`
-}
-
-// frequencies returns the angle per position for each pair of a head's dimensions.
-func (c decoderConfig) frequencies() ([]float64, error) {
-	r := cmp.Or(c.RopeParameters, c.RopeScaling)
-	kind := cmp.Or(r.Type, r.OldType, "default")
-	if kind != "default" && kind != "llama3" {
-		return nil, fmt.Errorf("%w: rotary positions of type %s", ErrUnsupported, kind)
-	}
-	out := make([]float64, c.HeadSize/2)
-	for i := range out {
-		out[i] = math.Pow(cmp.Or(r.Theta, c.RopeTheta, 10000), -2*float64(i)/float64(c.HeadSize))
-		if kind == "llama3" {
-			// Waves that turn fewer than Low times in the original context are slowed by Factor,
-			// those that turn more than High times are kept, and those between are blended.
-			turns := r.Positions * out[i] / (2 * math.Pi)
-			kept := min(1, max(0, (turns-r.Low)/(r.High-r.Low)))
-			out[i] *= kept + (1-kept)/r.Factor
-		}
-	}
-	return out, nil
-}
-
-// tokenIDs is written as one id or a list.
-type tokenIDs []int32
-
-func (t *tokenIDs) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*[]int32)(t)) == nil {
-		return nil
-	}
-	*t = tokenIDs{0}
-	return json.Unmarshal(data, &(*t)[0])
-}
-
-// tokenName is written as a string, or as an object that holds it.
-type tokenName struct{ Content string }
-
-func (t *tokenName) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &t.Content) == nil {
-		return nil
-	}
-	return json.Unmarshal(data, (*struct{ Content string })(t))
-}
-
-// LoadDecoder reads a model.
+// LoadDecoder reads a Llama-style model.
 func LoadDecoder(files Files, precision Precision) (*Decoder, error) {
-	cfg := decoderConfig{Eps: 1e-6}
-	if err := files.decode("config.json", &cfg); err != nil {
+	cfg, err := readDecoderConfig(files)
+	if err != nil {
 		return nil, err
-	}
-	if err := cfg.check("a writer", "llama", "silu"); err != nil {
-		return nil, err
-	}
-	cfg.SharedHeads, cfg.HeadSize = cmp.Or(cfg.SharedHeads, cfg.Heads), cmp.Or(cfg.HeadSize, cfg.Hidden/cfg.Heads)
-	if cfg.SharedHeads < 1 || cfg.Heads%cfg.SharedHeads != 0 || cfg.HeadSize < 2 || cfg.HeadSize > 4096 || cfg.HeadSize%2 != 0 {
-		return nil, errors.New("config.json has attention heads that do not fit together")
 	}
 	d := &Decoder{
-		hidden: cfg.Hidden, inner: cfg.Inner, positions: cfg.Positions, eps: cfg.Eps,
-		heads: heads{cfg.Heads, cfg.SharedHeads, cfg.HeadSize}, extending: map[int32][]int32{},
-	}
-	var err error
-	if d.frequencies, err = cfg.frequencies(); err != nil {
-		return nil, err
-	}
-	if err := d.readText(files, cfg); err != nil {
-		return nil, err
+		hiddenSize:       cfg.HiddenSize,
+		intermediateSize: cfg.IntermediateSize,
+		maxPositions:     cfg.MaxPositions,
+		attention:        attentionShape{heads: cfg.Heads, kvHeads: cfg.KVHeads, headDim: cfg.HeadDim},
+		eps:              cfg.Eps,
+		extensions:       map[int32][]int32{},
 	}
 
-	c := openCheckpoint(files, precision)
-	h, queries, keys := cfg.Hidden, cfg.Heads*cfg.HeadSize, cfg.SharedHeads*cfg.HeadSize
-	d.words = c.linear(h, part{"embed_tokens", cfg.Vocab})
-	if d.head = d.words; !cfg.Tied {
-		d.head = c.linear(h, part{"lm_head", cfg.Vocab})
+	if d.ropeFrequencies, err = cfg.ropeFrequencies(); err != nil {
+		return nil, err
 	}
-	d.norm = c.vector("norm.weight", h)
-	for i := 0; i < cfg.Layers && c.err == nil; i++ {
-		at := fmt.Sprintf("layers.%d.", i)
-		d.layers = append(d.layers, decoderLayer{
-			beforeAttention: c.vector(at+"input_layernorm.weight", h),
-			qkv:             c.linear(h, part{at + "self_attn.q_proj", queries}, part{at + "self_attn.k_proj", keys}, part{at + "self_attn.v_proj", keys}),
-			out:             c.linear(queries, part{at + "self_attn.o_proj", h}),
-			beforeMLP:       c.vector(at+"post_attention_layernorm.weight", h),
-			gateUp:          c.linear(h, part{at + "mlp.gate_proj", cfg.Inner}, part{at + "mlp.up_proj", cfg.Inner}),
-			down:            c.linear(cfg.Inner, part{at + "mlp.down_proj", h}),
-		})
+	if err := d.readTokenizer(files, cfg); err != nil {
+		return nil, err
 	}
-	d.prefixes.limit = prefixBytes / max(1, d.tokenBytes())
-	return d, c.finish()
+	if err := d.readChatTemplate(files); err != nil {
+		return nil, err
+	}
+	if err := d.readWeights(files, precision, cfg); err != nil {
+		return nil, err
+	}
+	d.prefixes.limit = prefixCacheBytes / max(1, d.bytesPerToken())
+	return d, nil
 }
 
-// readText reads the tokenizer, the chat template and the tokens that end a reply.
-func (d *Decoder) readText(files Files, cfg decoderConfig) error {
+func readDecoderConfig(files Files) (decoderConfig, error) {
+	cfg := decoderConfig{Eps: 1e-6}
+	if err := files.readJSON("config.json", &cfg); err != nil {
+		return cfg, err
+	}
+	if err := cfg.check("a writer", "llama", "silu"); err != nil {
+		return cfg, err
+	}
+	cfg.KVHeads = cmp.Or(cfg.KVHeads, cfg.Heads)
+	cfg.HeadDim = cmp.Or(cfg.HeadDim, cfg.HiddenSize/cfg.Heads)
+
+	// Real heads have a few hundred dimensions at most. The limit keeps a bad file from taking all memory.
+	const maxHeadDim = 4096
+	validGroups := cfg.KVHeads >= 1 && cfg.Heads%cfg.KVHeads == 0
+	validHeadDim := cfg.HeadDim >= 2 && cfg.HeadDim <= maxHeadDim && cfg.HeadDim%2 == 0
+	if !validGroups || !validHeadDim {
+		return cfg, errors.New("config.json has attention heads that do not fit together")
+	}
+	return cfg, nil
+}
+
+// readTokenizer reads the tokenizer, and the tokens that end a reply. Both config.json and generation_config.json may
+// name some of those.
+func (d *Decoder) readTokenizer(files Files, cfg decoderConfig) error {
 	data, err := files.read("tokenizer.json")
 	if err != nil {
 		return err
@@ -132,36 +88,110 @@ func (d *Decoder) readText(files Files, cfg decoderConfig) error {
 	if d.Tokenizer, err = tokenizer.ParseBPE(data); err != nil {
 		return fmt.Errorf("%w: tokenizer.json: %w", ErrUnsupported, err)
 	}
+
 	var generation struct {
-		End tokenIDs `json:"eos_token_id"`
+		EOS tokenIDs `json:"eos_token_id"`
 	}
-	if err := optional(files.decode("generation_config.json", &generation)); err != nil {
+	if err := files.readOptionalJSON("generation_config.json", &generation); err != nil {
 		return err
 	}
-	d.end = slices.Compact(slices.Sorted(slices.Values(slices.Concat(cfg.End, generation.End))))
-	if d.Tokenizer.Size() > cfg.Vocab || len(d.end) == 0 || d.end[0] < 0 || int(slices.Max(d.end)) >= cfg.Vocab {
+	eos := slices.Concat(cfg.EOS, generation.EOS)
+	slices.Sort(eos)
+	d.eosIDs = slices.Compact(eos)
+
+	validEOS := len(d.eosIDs) > 0 && slices.Min(d.eosIDs) >= 0 && int(slices.Max(d.eosIDs)) < cfg.VocabSize
+	if d.Tokenizer.VocabSize() > cfg.VocabSize || !validEOS {
 		return errors.New("tokenizer.json or eos_token_id does not fit the model's vocabulary")
 	}
+	return nil
+}
 
+// readChatTemplate reads the template, which is in tokenizer_config.json or in a file of its own, and the BOS token.
+func (d *Decoder) readChatTemplate(files Files) error {
 	var settings struct {
+		// Template may also be a list of named templates, which the engine ignores.
 		Template any       `json:"chat_template"`
-		Begin    tokenName `json:"bos_token"`
-		End      tokenName `json:"eos_token"`
+		BOS      tokenText `json:"bos_token"`
+		EOS      tokenText `json:"eos_token"`
 	}
-	if err := optional(files.decode("tokenizer_config.json", &settings)); err != nil {
+	if err := files.readOptionalJSON("tokenizer_config.json", &settings); err != nil {
 		return err
 	}
+	d.bosToken = cmp.Or(settings.BOS.Content, settings.EOS.Content)
+
 	template, _ := settings.Template.(string)
 	if template == "" {
 		data, err := files.read("chat_template.jinja")
-		if optional(err) != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		template = string(data)
 	}
 	if template != "" {
-		d.chat = tokenizer.NewChat(template, settings.Begin.Content, settings.End.Content)
+		d.chatTemplate = tokenizer.NewChatTemplate(template, settings.BOS.Content, settings.EOS.Content)
 	}
-	d.begin = cmp.Or(settings.Begin.Content, settings.End.Content)
 	return nil
+}
+
+func (d *Decoder) readWeights(files Files, precision Precision, cfg decoderConfig) error {
+	c := openCheckpoint(files, precision)
+	hidden, intermediate := cfg.HiddenSize, cfg.IntermediateSize
+	qDim, kvDim := d.attention.qDim(), d.attention.kvDim()
+
+	// The embedding is read as a linear layer, because it may serve as the head too.
+	d.tokenEmbedding = c.linear("embed_tokens", cfg.VocabSize, hidden)
+	if cfg.TieEmbeddings {
+		d.lmHead = d.tokenEmbedding
+	} else {
+		d.lmHead = c.linear("lm_head", cfg.VocabSize, hidden)
+	}
+	d.outputNorm = c.vector("norm.weight", hidden)
+
+	for i := 0; i < cfg.Layers && c.err == nil; i++ {
+		prefix := fmt.Sprintf("layers.%d.", i)
+		d.layers = append(d.layers, decoderLayer{
+			attentionNorm: c.vector(prefix+"input_layernorm.weight", hidden),
+			qkvProj: c.fusedLinear(hidden,
+				projection{prefix + "self_attn.q_proj", qDim},
+				projection{prefix + "self_attn.k_proj", kvDim},
+				projection{prefix + "self_attn.v_proj", kvDim},
+			),
+			outProj: c.linear(prefix+"self_attn.o_proj", hidden, qDim),
+			mlpNorm: c.vector(prefix+"post_attention_layernorm.weight", hidden),
+			gateUpProj: c.fusedLinear(hidden,
+				projection{prefix + "mlp.gate_proj", intermediate},
+				projection{prefix + "mlp.up_proj", intermediate},
+			),
+			downProj: c.linear(prefix+"mlp.down_proj", hidden, intermediate),
+		})
+	}
+	return c.finish()
+}
+
+// tokenIDs is written in JSON as a list of IDs, or as one ID.
+type tokenIDs []int32
+
+func (t *tokenIDs) UnmarshalJSON(data []byte) error {
+	var list []int32
+	if json.Unmarshal(data, &list) == nil {
+		*t = list
+		return nil
+	}
+	var id int32
+	if err := json.Unmarshal(data, &id); err != nil {
+		return err
+	}
+	*t = tokenIDs{id}
+	return nil
+}
+
+// tokenText is written in JSON as a string, or as an object that has the string under "content".
+type tokenText struct{ Content string }
+
+func (t *tokenText) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &t.Content) == nil {
+		return nil
+	}
+	// The conversion drops this method, which would otherwise be called again.
+	return json.Unmarshal(data, (*struct{ Content string })(t))
 }

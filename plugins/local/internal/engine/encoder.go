@@ -1,246 +1,162 @@
 package engine
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"runtime"
-	"slices"
 	"sync"
 
-	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/internal/linalg"
 	"github.com/langkern/langkern/plugins/local/internal/tokenizer"
 )
 
-// encoderBatch is how many tokens go through the layers together.
-const encoderBatch = 160
-
-// Pooling is how a text's token states become one vector.
-type Pooling string
-
-// The poolings.
-const (
-	PoolMean Pooling = "mean"
-	PoolCLS  Pooling = "cls"
-)
-
-// Encoder is a BERT model.
+// Encoder is a BERT model. It is safe for concurrent use.
 type Encoder struct {
 	Tokenizer *tokenizer.WordPiece
-	// Pooling is the model's own, or "" where it uses one that this engine lacks.
+	// Pooling is the pooling that the model was trained with, or "" if this engine lacks that one.
 	Pooling Pooling
-	// MaxTokens is the length that the model was trained to read, and Positions the most it can.
-	MaxTokens, Positions int
+	// MaxTokens is the length of text that the model was trained to read.
+	MaxTokens int
+	// MaxPositions is the most tokens that the model can read.
+	MaxPositions int
 
-	hidden                     int
-	heads                      heads
-	eps                        float64
-	words, positions, segments *numeric.Weights
-	norm                       layerNorm
-	layers                     []encoderLayer
+	hiddenSize int
+	attention  attentionShape
+	eps        float64
 
-	mu   sync.Mutex // gives one call all the cores
-	room sync.Pool
+	tokenEmbedding    *linalg.Linear // [vocabSize, hiddenSize]
+	positionEmbedding *linalg.Linear // [maxPositions, hiddenSize]
+	typeEmbedding     *linalg.Linear // [typeVocabSize, hiddenSize]
+	embeddingNorm     layerNorm
+	layers            []encoderLayer
+
+	// mu lets one call at a time have all the cores.
+	mu sync.Mutex
+	// buffers holds *encoderActivations for reuse. Each core needs its own.
+	buffers sync.Pool
 }
-
-// activations are a batch's, on their way through the layers.
-type activations struct{ x, qkv, mixed, inner, step numeric.Matrix }
-
-type layerNorm struct{ gain, bias []float32 }
 
 type encoderLayer struct {
-	qkv, out, up, down       *numeric.Weights
-	afterAttention, afterMLP layerNorm
+	qkvProj       *linalg.Linear // [3·hiddenSize, hiddenSize]
+	outProj       *linalg.Linear // [hiddenSize, hiddenSize]
+	attentionNorm layerNorm
+
+	upProj   *linalg.Linear // [intermediateSize, hiddenSize]
+	downProj *linalg.Linear // [hiddenSize, intermediateSize]
+	mlpNorm  layerNorm
 }
 
-// LoadEncoder reads a model, and the settings of sentence-transformers where it has them.
-func LoadEncoder(files Files, precision Precision) (*Encoder, error) {
-	cfg := struct {
-		shape
-		Eps          float64 `json:"layer_norm_eps"`
-		Segments     int     `json:"type_vocab_size"`
-		PositionType string  `json:"position_embedding_type"`
-	}{Eps: 1e-12, Segments: 2, PositionType: "absolute"}
-	if err := files.decode("config.json", &cfg); err != nil {
-		return nil, err
-	}
-	if err := cfg.check("an embedder", "bert", "gelu"); err != nil {
-		return nil, err
-	}
-	if cfg.PositionType != "absolute" || cfg.Hidden%cfg.Heads != 0 || cfg.Segments < 1 {
-		return nil, fmt.Errorf("%w: %s positions with %d heads in %d dimensions", ErrUnsupported, cfg.PositionType, cfg.Heads, cfg.Hidden)
-	}
-	h := cfg.Hidden
-	e := &Encoder{Positions: cfg.Positions, hidden: h, heads: heads{cfg.Heads, cfg.Heads, h / cfg.Heads}, eps: cfg.Eps}
-	e.room.New = func() any { return &activations{} }
-	if err := e.readSentenceSettings(files); err != nil {
-		return nil, err
-	}
-	data, err := files.read("tokenizer.json")
-	if err != nil {
-		return nil, err
-	}
-	if e.Tokenizer, err = tokenizer.ParseWordPiece(data); err != nil {
-		return nil, fmt.Errorf("%w: tokenizer.json: %w", ErrUnsupported, err)
-	}
-	if e.Tokenizer.Size() > cfg.Vocab {
-		return nil, errors.New("tokenizer.json has more tokens than the model")
-	}
+type layerNorm struct{ weight, bias []float32 }
 
-	c := openCheckpoint(files, precision)
-	norm := func(name string) layerNorm {
-		return layerNorm{c.vector(name+".LayerNorm.weight", h), c.vector(name+".LayerNorm.bias", h)}
-	}
-	e.words = c.table(h, part{"embeddings.word_embeddings", cfg.Vocab})
-	e.positions = c.table(h, part{"embeddings.position_embeddings", cfg.Positions})
-	e.segments = c.table(h, part{"embeddings.token_type_embeddings", cfg.Segments})
-	e.norm = norm("embeddings")
-	for i := 0; i < cfg.Layers && c.err == nil; i++ {
-		at := fmt.Sprintf("encoder.layer.%d.", i)
-		e.layers = append(e.layers, encoderLayer{
-			qkv:            c.linear(h, part{at + "attention.self.query", h}, part{at + "attention.self.key", h}, part{at + "attention.self.value", h}),
-			out:            c.linear(h, part{at + "attention.output.dense", h}),
-			afterAttention: norm(at + "attention.output"),
-			up:             c.linear(h, part{at + "intermediate.dense", cfg.Inner}),
-			down:           c.linear(cfg.Inner, part{at + "output.dense", h}),
-			afterMLP:       norm(at + "output"),
-		})
-	}
-	return e, c.finish()
-}
-
-func (e *Encoder) readSentenceSettings(files Files) error {
-	pooling := struct {
-		Mean bool    `json:"pooling_mode_mean_tokens"`
-		CLS  bool    `json:"pooling_mode_cls_token"`
-		Mode Pooling `json:"pooling_mode"`
-	}{Mean: true}
-	if err := optional(files.decode("1_Pooling/config.json", &pooling)); err != nil {
-		return err
-	}
-	switch {
-	case pooling.CLS || pooling.Mode == PoolCLS:
-		e.Pooling = PoolCLS
-	case pooling.Mean && cmp.Or(pooling.Mode, PoolMean) == PoolMean:
-		e.Pooling = PoolMean
-	}
-	var length struct {
-		Max int `json:"max_seq_length"`
-	}
-	err := optional(files.decode("sentence_bert_config.json", &length))
-	e.MaxTokens = max(3, min(cmp.Or(length.Max, e.Positions), e.Positions))
-	return err
-}
-
-// Sequence is at most Positions ids. In a pair, Split is where the second text begins.
+// Sequence is a text or a pair of texts, as at most [Encoder.MaxPositions] token IDs.
 type Sequence struct {
-	IDs   []int32
-	Split int
+	IDs []int32
+	// SecondStart is the index at which the second text of a pair begins. It is 0 for a single text.
+	SecondStart int
 }
 
-// Embed returns a vector for each sequence. Nothing is padded.
-func (e *Encoder) Embed(ctx context.Context, texts []Sequence, pooling Pooling) ([][]float32, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	var batches [][]Sequence
-	for len(texts) > 0 {
-		n := 0
-		for tokens := 0; n < len(texts) && tokens < encoderBatch; n++ {
-			tokens += len(texts[n].IDs)
-		}
-		batches, texts = append(batches, texts[:n]), texts[n:]
-	}
-	// A core does best with batches of its own, which stay in its cache. The last few are shared.
-	out, alone := make([][][]float32, len(batches)), max(0, len(batches)-1)/runtime.GOMAXPROCS(0)*runtime.GOMAXPROCS(0)
-	embed := func(team *numeric.Team, i int) {
-		if ctx.Err() == nil {
-			out[i] = e.embed(team, batches[i], pooling)
-		}
-	}
-	numeric.Parallel(alone, func(i int) { embed(nil, i) })
-	team := numeric.NewTeam()
-	defer team.Close()
-	for i := alone; i < len(batches); i++ {
-		embed(team, i)
-	}
-	return slices.Concat(out...), ctx.Err()
+// encoderActivations is the working memory of one forward pass. Nothing is padded: each matrix has a row for each of
+// the batch's tokens, one sequence after another.
+type encoderActivations struct {
+	// Sequence s has the rows from starts[s] up to starts[s+1].
+	starts []int
+	// kv refers to each sequence's rows of qkv, which are the tokens that it attends to.
+	kv []linalg.Rows
+
+	hidden       linalg.Matrix // [tokens, hiddenSize]
+	qkv          linalg.Matrix // [tokens, 3·hiddenSize]
+	attended     linalg.Matrix // [tokens, hiddenSize]
+	intermediate linalg.Matrix // [tokens, intermediateSize]
+	// blockOutput is the output of an attention or MLP block, before it is added to hidden.
+	blockOutput linalg.Matrix // [tokens, hiddenSize]
 }
 
-func (e *Encoder) embed(team *numeric.Team, texts []Sequence, pooling Pooling) (out [][]float32) {
-	a, row := e.room.Get().(*activations), 0
-	defer e.room.Put(a)
-	e.forward(team, a, texts)
-	for _, text := range texts {
-		count := len(text.IDs)
-		if pooling == PoolCLS {
-			count = 1
-		}
-		vector := make([]float32, e.hidden)
-		for i := range count {
-			numeric.Add(vector, a.x.Row(row+i))
-		}
-		for j := range vector {
-			vector[j] /= float32(count)
-		}
-		out, row = append(out, vector), row+len(text.IDs)
-	}
-	return out
-}
+func (a *encoderActivations) tokens() int { return a.starts[len(a.starts)-1] }
 
-// forward leaves the last layer's states in a.x, text after text.
-func (e *Encoder) forward(team *numeric.Team, a *activations, texts []Sequence) {
-	h, tokens := e.hidden, 0
-	for _, text := range texts {
-		tokens += len(text.IDs)
+// reset lays the activations out for a batch.
+func (a *encoderActivations) reset(batch []Sequence, hiddenSize int) {
+	a.starts = make([]int, len(batch)+1)
+	for s, sequence := range batch {
+		a.starts[s+1] = a.starts[s] + len(sequence.IDs)
 	}
-	a.x.Resize(tokens, h)
-	a.mixed.Resize(tokens, h)
-	a.qkv.Resize(tokens, 3*h)
-	contexts, firsts := make([]numeric.Rows, len(texts)), make([]int, len(texts)+1)
-	position, segment := make([]float32, h), make([]float32, h)
-	segments, _ := e.segments.Dims()
-	for t, text := range texts {
-		e.segments.Row(segment, 0)
-		rows := make([][]float32, len(text.IDs))
+	a.hidden.Resize(a.tokens(), hiddenSize)
+	a.attended.Resize(a.tokens(), hiddenSize)
+	a.qkv.Resize(a.tokens(), 3*hiddenSize)
+
+	a.kv = make([]linalg.Rows, len(batch))
+	for s, sequence := range batch {
+		rows := make([][]float32, len(sequence.IDs))
 		for i := range rows {
-			rows[i] = a.qkv.Row(firsts[t] + i)
+			rows[i] = a.qkv.Row(a.starts[s] + i)
 		}
-		contexts[t], firsts[t+1] = numeric.NewRows(rows), firsts[t]+len(rows)
-		for i, id := range text.IDs {
-			if i > 0 && i == text.Split {
-				e.segments.Row(segment, min(1, segments-1))
-			}
-			x := a.x.Row(firsts[t] + i)
-			e.words.Row(x, int(id))
-			e.positions.Row(position, i)
-			numeric.Add(x, segment)
-			numeric.Add(x, position)
-			numeric.LayerNorm(x, e.norm.gain, e.norm.bias, e.eps)
-		}
+		a.kv[s] = linalg.NewRows(rows)
 	}
+}
 
-	addStep := func(norm layerNorm) {
-		team.Each(tokens, func(r int) {
-			numeric.Add(a.x.Row(r), a.step.Row(r))
-			numeric.LayerNorm(a.x.Row(r), norm.gain, norm.bias, e.eps)
-		})
+// forward runs a batch through the model, and leaves the last layer's states in a.hidden. The pool may be nil.
+func (e *Encoder) forward(pool *linalg.WorkerPool, a *encoderActivations, batch []Sequence) {
+	a.reset(batch, e.hiddenSize)
+	e.embedTokens(a, batch)
+	for i := range e.layers {
+		layer := &e.layers[i]
+		e.selfAttention(pool, a, layer)
+		e.addAndNorm(pool, a, layer.attentionNorm)
+		e.mlp(pool, a, layer)
+		e.addAndNorm(pool, a, layer.mlpNorm)
 	}
-	for _, l := range e.layers {
-		l.qkv.Apply(team, &a.qkv, &a.x)
-		// One head's keys and values for one text stay in the nearest cache.
-		team.Each(len(texts)*e.heads.count, func(i int) {
-			text, head := i/e.heads.count, i%e.heads.count
-			scratch := contexts[text].Scratch()
-			for r := firsts[text]; r < firsts[text+1]; r++ {
-				e.heads.attend(head, a.mixed.Row(r), a.qkv.Row(r), contexts[text], h, scratch)
+}
+
+// embedTokens sets a.hidden to the normalised sum of each token's embeddings for its ID, its type and its position.
+func (e *Encoder) embedTokens(a *encoderActivations, batch []Sequence) {
+	// The second text of a pair has the type 1, if the model has two types.
+	secondType := min(1, e.typeEmbedding.Outputs()-1)
+	tokenType := make([]float32, e.hiddenSize)
+	position := make([]float32, e.hiddenSize)
+
+	for s, sequence := range batch {
+		e.typeEmbedding.Row(tokenType, 0)
+		for i, id := range sequence.IDs {
+			if i > 0 && i == sequence.SecondStart {
+				e.typeEmbedding.Row(tokenType, secondType)
 			}
-		})
-		l.out.Apply(team, &a.step, &a.mixed)
-		addStep(l.afterAttention)
-		l.up.Apply(team, &a.inner, &a.x)
-		team.Each(tokens, func(r int) { numeric.GELU(a.inner.Row(r)) })
-		l.down.Apply(team, &a.step, &a.inner)
-		addStep(l.afterMLP)
+			e.positionEmbedding.Row(position, i)
+
+			x := a.hidden.Row(a.starts[s] + i)
+			e.tokenEmbedding.Row(x, int(id))
+			linalg.Add(x, tokenType)
+			linalg.Add(x, position)
+			linalg.LayerNorm(x, e.embeddingNorm.weight, e.embeddingNorm.bias, e.eps)
+		}
 	}
+}
+
+// selfAttention computes a.blockOutput from a.hidden. Each token attends to all the tokens of its own sequence.
+func (e *Encoder) selfAttention(pool *linalg.WorkerPool, a *encoderActivations, layer *encoderLayer) {
+	layer.qkvProj.Apply(pool, &a.qkv, &a.hidden)
+
+	// One task is one head of one sequence, whose keys and values then stay in the core's cache.
+	heads := e.attention.heads
+	keyOffset := e.attention.qDim() // a row of qkv has the queries first
+	pool.For(len(a.kv)*heads, func(task int) {
+		s, head := task/heads, task%heads
+		scratch := a.kv[s].NewScratch()
+		for r := a.starts[s]; r < a.starts[s+1]; r++ {
+			e.attention.attend(head, a.attended.Row(r), a.qkv.Row(r), a.kv[s], keyOffset, scratch)
+		}
+	})
+
+	layer.outProj.Apply(pool, &a.blockOutput, &a.attended)
+}
+
+// mlp sets a.blockOutput to down(GELU(up(a.hidden))).
+func (e *Encoder) mlp(pool *linalg.WorkerPool, a *encoderActivations, layer *encoderLayer) {
+	layer.upProj.Apply(pool, &a.intermediate, &a.hidden)
+	pool.For(a.tokens(), func(r int) { linalg.GELU(a.intermediate.Row(r)) })
+	layer.downProj.Apply(pool, &a.blockOutput, &a.intermediate)
+}
+
+// addAndNorm sets a.hidden to LayerNorm(a.hidden + a.blockOutput).
+func (e *Encoder) addAndNorm(pool *linalg.WorkerPool, a *encoderActivations, norm layerNorm) {
+	pool.For(a.tokens(), func(r int) {
+		x := a.hidden.Row(r)
+		linalg.Add(x, a.blockOutput.Row(r))
+		linalg.LayerNorm(x, norm.weight, norm.bias, e.eps)
+	})
 }

@@ -7,168 +7,151 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/random"
 )
 
-// maxActive and activeBytes bound the replies that are written side by side.
+// These limit the replies that are generated together, by their number and by the memory that their caches may reach.
 const (
-	maxActive   = 64
-	activeBytes = 1 << 30
+	maxActiveReplies = 64
+	maxActiveBytes   = 1 << 30
 )
 
-// reply is a completion being written.
+// reply is a completion that is being generated.
 type reply struct {
-	*plugin.Completion
-	plugin.Sampling
-	// ids are the prompt's and then its own. logProb is that of the last, at the temperature 1/scale.
-	ids     []int32
-	logProb float64
-	scale   float32
-	rng     *rand.Rand
+	completion *plugin.Completion
+	sampling   plugin.Sampling
+	rng        *rand.Rand
+	// ids has the prompt's tokens, and then those generated so far.
+	ids []int32
+	// last is the log-probability of the latest token that was generated.
+	last sampledLogProb
 }
 
-// Generate implements [plugin.Generator]. A finished reply leaves the batch, and the next takes its place.
-// Replies that begin alike share that work, and so does scoring them soon afterwards.
+func (r *reply) finished() bool { return r.completion.Finish != "" }
+
+// Generate implements [plugin.Generator] with continuous batching: when a reply ends, a waiting one takes its place.
+// Replies with a common prefix share its work, and so does scoring them soon afterwards.
 func (d *Decoder) Generate(ctx context.Context, batch []plugin.Generation) ([]plugin.Completion, error) {
 	out := make([]plugin.Completion, len(batch))
 	waiting := make([]*reply, len(batch))
-	for i, g := range batch {
-		ids, err := d.EncodePrompt(g.Prompt)
-		if err == nil {
-			err = d.checkLength(len(ids), g.Sampling.MaxTokens)
-		}
+	for i, request := range batch {
+		r, err := d.newReply(request, &out[i])
 		if err != nil {
 			return nil, err
 		}
-		if g.Sampling.MaxTokens < 1 || !(g.Sampling.Temperature >= 0) {
-			return nil, errors.New("max_tokens must be at least 1, and temperature at least 0")
-		}
-		out[i].PromptTokens = len(ids)
-		waiting[i] = &reply{Completion: &out[i], Sampling: g.Sampling, ids: ids, rng: random.New(g.Seed, "tokens")}
+		waiting[i] = r
 	}
 
-	defer d.occupy()()
+	d.acquire()
+	defer d.release()
 	var active []*reply
 	for len(active)+len(waiting) > 0 {
 		for len(waiting) > 0 && d.hasRoom(active) {
-			active, waiting = append(active, waiting[0]), waiting[1:]
+			active = append(active, waiting[0])
+			waiting = waiting[1:]
 		}
-		var tips []*token
-		sharing, before := map[*token][]*reply{}, d.prefixes.clock
-		for _, r := range active {
-			tip := d.prefixes.path(r.ids)[len(r.ids)-1]
-			if r.scale != 0 {
-				tip.logProb, tip.scale = r.logProb, r.scale
-			}
-			if sharing[tip] = append(sharing[tip], r); len(sharing[tip]) == 1 {
-				tips = append(tips, tip)
-			}
-		}
-		d.prefixes.trim(before)
-		err := d.predict(ctx, tips, func(i int, logits []float32) {
-			for _, r := range sharing[tips[i]] {
-				d.advance(r, logits)
-			}
-		})
-		if err != nil {
+		if err := d.decodeStep(ctx, active); err != nil {
 			return nil, err
 		}
-		active = slices.DeleteFunc(active, func(r *reply) bool { return r.Finish != "" })
+		active = slices.DeleteFunc(active, (*reply).finished)
 	}
 	return out, nil
 }
 
+// newReply checks a request, and returns an empty reply that will be written to completion.
+func (d *Decoder) newReply(request plugin.Generation, completion *plugin.Completion) (*reply, error) {
+	ids, err := d.EncodePrompt(request.Prompt)
+	if err != nil {
+		return nil, err
+	}
+	sampling := request.Sampling
+	if err := d.checkLength(len(ids), sampling.MaxTokens); err != nil {
+		return nil, err
+	}
+	if sampling.MaxTokens < 1 || !validTemperature(sampling.Temperature) {
+		return nil, errors.New("max_tokens must be at least 1, and temperature at least 0")
+	}
+	completion.PromptTokens = len(ids)
+	return &reply{completion: completion, sampling: sampling, rng: random.New(request.Seed, "tokens"), ids: ids}, nil
+}
+
+// hasRoom reports whether another reply may join those that are active.
 func (d *Decoder) hasRoom(active []*reply) bool {
 	tokens := 0
 	for _, r := range active {
-		tokens += r.PromptTokens + r.MaxTokens
+		tokens += r.completion.PromptTokens + r.sampling.MaxTokens
 	}
-	return len(active) < maxActive && tokens*d.tokenBytes() < activeBytes
+	return len(active) < maxActiveReplies && tokens*d.bytesPerToken() < maxActiveBytes
 }
 
-// advance adds a token to the reply, and sets its finish if that ends it.
-func (d *Decoder) advance(r *reply, logits []float32) {
-	id := sample(logits, r.Sampling, r.rng.Float64())
-	r.OutputTokens, r.ids, r.scale = r.OutputTokens+1, append(r.ids, id), scaleOf(r.Temperature)
-	answer([]question{{ids: []int32{id}, scale: r.scale, answer: &r.logProb}}, logits)
-	if slices.Contains(d.end, id) {
-		r.Finish = plugin.FinishStop
-	} else {
-		r.Text += d.Tokenizer.Piece(id)
-	}
-	end := len(r.Text)
-	for _, stop := range r.Stop {
-		if i := strings.Index(r.Text, stop); i >= 0 && stop != "" {
-			end, r.Finish = min(end, i), plugin.FinishStop
+// decodeStep adds one token to each reply.
+func (d *Decoder) decodeStep(ctx context.Context, replies []*reply) error {
+	// Replies that are the same so far end in the same token of the tree, and share its logits.
+	var lastTokens []*token
+	repliesAt := map[*token][]*reply{}
+	clockBefore := d.prefixes.clock
+	for _, r := range replies {
+		t := d.prefixes.insertLast(r.ids)
+		if r.last.scale != 0 {
+			t.sampled = r.last
 		}
+		if repliesAt[t] == nil {
+			lastTokens = append(lastTokens, t)
+		}
+		repliesAt[t] = append(repliesAt[t], r)
 	}
-	if r.Finish == "" && r.OutputTokens == r.MaxTokens {
-		r.Finish = plugin.FinishLength
-	}
-	if r.Finish != "" {
-		r.Text = strings.ToValidUTF8(r.Text[:end], "\uFFFD")
-	}
+	d.prefixes.evict(clockBefore)
+
+	return d.predictNext(ctx, lastTokens, func(i int, logits []float32) {
+		for _, r := range repliesAt[lastTokens[i]] {
+			id := r.sampleNext(logits)
+			d.appendText(r, id)
+		}
+	})
 }
 
-// sample returns the token that u in [0, 1) selects, applying temperature, then top-k, then top-p.
-func sample(logits []float32, s plugin.Sampling, u float64) int32 {
-	const coldest = 1e-6 // below this, 1/temperature leaves only the likeliest token anyway
-	if s.Temperature < coldest {
-		return likeliest(logits, 1)[0]
-	}
-	scale := float32(1 / s.Temperature)
-	if !s.Truncated() {
-		p := slices.Clone(logits)
-		numeric.Softmax(p, scale)
-		return int32(max(0, random.Choose(p, u)))
-	}
-	k := len(logits)
-	if s.TopK > 0 {
-		k = min(k, s.TopK)
-	}
-	ids := likeliest(logits, k)
-	p := make([]float32, k)
-	for i, id := range ids {
-		p[i] = logits[id]
-	}
-	numeric.Softmax(p, scale)
-	if s.TopP > 0 && s.TopP < 1 {
-		n := 0
-		for mass := 0.0; n < k && mass < s.TopP; n++ {
-			mass += float64(p[n])
-		}
-		p = p[:n]
-	}
-	return ids[max(0, random.Choose(p, u))]
+// sampleNext draws the reply's next token, and records it with its log-probability.
+func (r *reply) sampleNext(logits []float32) int32 {
+	id := sample(logits, r.sampling, r.rng.Float64())
+	r.ids = append(r.ids, id)
+	r.completion.OutputTokens++
+
+	r.last.scale = logitScale(r.sampling.Temperature)
+	query := logProbQuery{ids: []int32{id}, scale: r.last.scale, result: &r.last.logProb}
+	answerQueries([]logProbQuery{query}, logits)
+	return id
 }
 
-// likeliest returns the ids of the k largest logits, largest first and ties by id.
-func likeliest(logits []float32, k int) []int32 {
-	ids := make([]int32, 0, 2*k)
-	cut := func() {
-		slices.SortFunc(ids, func(a, b int32) int {
-			switch {
-			case logits[a] > logits[b]:
-				return -1
-			case logits[a] < logits[b]:
-				return 1
-			}
-			return int(a - b)
-		})
-		ids = ids[:k]
+// appendText adds a token's text to the reply, and finishes the reply if that token ends it.
+func (d *Decoder) appendText(r *reply, id int32) {
+	c := r.completion
+	isEOS := slices.Contains(d.eosIDs, id)
+	if !isEOS {
+		c.Text += d.Tokenizer.Piece(id)
 	}
-	sorted := false
-	for id, logit := range logits {
-		if sorted && logit <= logits[ids[k-1]] {
-			continue
-		}
-		if ids = append(ids, int32(id)); len(ids) == 2*k {
-			cut()
-			sorted = true
+	text, foundStop := cutAtStop(c.Text, r.sampling.Stop)
+
+	switch {
+	case isEOS || foundStop:
+		c.Finish = plugin.FinishStop
+	case c.OutputTokens == r.sampling.MaxTokens:
+		c.Finish = plugin.FinishLength
+	default:
+		return
+	}
+	// A token may hold only some of a character's bytes.
+	c.Text = strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// cutAtStop returns the text before the earliest of the stop strings, or all of it if it has none.
+func cutAtStop(text string, stops []string) (before string, found bool) {
+	end := len(text)
+	for _, stop := range stops {
+		if i := strings.Index(text, stop); i >= 0 && stop != "" {
+			end = min(end, i)
+			found = true
 		}
 	}
-	cut()
-	return ids
+	return text[:end], found
 }

@@ -1,89 +1,138 @@
 package engine
 
+// This file has the decoder's key-value cache. It is a trie of tokens, so sequences with a common prefix share the
+// work and the memory of that prefix, both within a call and from one call to the next.
+
 import (
 	"slices"
 
-	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/internal/linalg"
 )
 
-// prefixBytes is the memory that prompts and replies may keep between calls.
-const prefixBytes = 160 << 20
+const (
+	// prefixCacheBytes is the memory that prompts and replies may keep between calls.
+	prefixCacheBytes = 160 << 20
+	// maxPendingTokens is about how many tokens one call adds to a tree before it computes them and evicts old ones.
+	// That bounds the memory of a large batch.
+	maxPendingTokens = 768
+)
 
-// token is one position of a sequence. Sequences that begin alike share those tokens, and so the
-// work and memory of the key-value cache.
+// token is a node of the tree: one position of all the sequences that are the same up to there.
 type token struct {
 	id       int32
 	position int
-	previous *token
-	// cache holds keys and then values for each layer. state, the last layer's output, is
-	// nil until the token has been computed.
-	cache, state []float32
+	// parent is nil at position 0.
+	parent   *token
+	children map[int32]*token
+	// lastUsed is the tree's clock when a sequence with this token was last inserted.
+	lastUsed uint64
 
-	// If the token was sampled, logProb is its log-probability at the temperature 1/scale.
+	// kvCache holds the token's keys and then its values, for one layer after another.
+	kvCache []float32
+	// hidden is the output of the last layer that was run. It is nil until the token has been computed.
+	hidden []float32
+
+	// sampled is kept for a token that the model generated, so that scoring a reply need not compute its logits again.
+	sampled sampledLogProb
+}
+
+// sampledLogProb is a token's log-probability under softmax(scale·logits). A scale of 0 means that it is not known.
+type sampledLogProb struct {
 	logProb float64
 	scale   float32
-
-	next map[int32]*token
-	used uint64
 }
 
-// context returns the caches of the sequence up to and including t.
-func (t *token) context() numeric.Rows {
+// sequenceCaches returns the caches of the sequence's tokens, up to and including t.
+func (t *token) sequenceCaches() linalg.Rows {
 	rows := make([][]float32, t.position+1)
-	for ; t != nil; t = t.previous {
-		rows[t.position] = t.cache
+	for ; t != nil; t = t.parent {
+		rows[t.position] = t.kvCache
 	}
-	return numeric.NewRows(rows)
+	return linalg.NewRows(rows)
 }
 
-// prefixTree holds the sequences seen lately.
-type prefixTree struct {
-	root        token
-	size, limit int
-	clock       uint64
-}
-
-// path returns the tokens of a sequence, adding those that are new.
-func (p *prefixTree) path(ids []int32) []*token {
-	p.clock++
-	out := make([]*token, len(ids))
-	at := &p.root
-	for i, id := range ids {
-		if at.next[id] == nil {
-			if at.next == nil {
-				at.next = map[int32]*token{}
-			}
-			at.next[id] = &token{id: id}
-			if p.size++; i > 0 {
-				at.next[id].position, at.next[id].previous = i, at
-			}
+// uncomputed lists the tokens that are not yet computed, among those given and all that come before them. Each is
+// listed once, and after its parent.
+func uncomputed(tokens []*token) []*token {
+	var queue []*token
+	queued := map[*token]bool{}
+	for _, last := range tokens {
+		start := len(queue)
+		for t := last; t != nil && t.hidden == nil && !queued[t]; t = t.parent {
+			queue = append(queue, t)
+			queued[t] = true
 		}
-		at = at.next[id]
-		at.used, out[i] = p.clock, at
+		slices.Reverse(queue[start:])
 	}
-	return out
+	return queue
 }
 
-// trim forgets the least recently used tokens once there are too many, but none that was used after
-// the clock showed upTo.
-func (p *prefixTree) trim(upTo uint64) {
+// prefixTree holds the sequences that were used most recently.
+type prefixTree struct {
+	// root is not a real token. Its children are the first tokens of the sequences.
+	root token
+	// size is the number of tokens, and limit is the size above which some are evicted.
+	size, limit int
+	// clock counts the calls of insert.
+	clock uint64
+}
+
+// insert returns the tokens of a sequence, adding those that are new, and marks them all as just used.
+func (p *prefixTree) insert(ids []int32) []*token {
+	p.clock++
+	tokens := make([]*token, len(ids))
+	node := &p.root
+	for position, id := range ids {
+		node = p.child(node, id, position)
+		node.lastUsed = p.clock
+		tokens[position] = node
+	}
+	return tokens
+}
+
+// insertLast is like insert, but returns only the sequence's last token.
+func (p *prefixTree) insertLast(ids []int32) *token { return p.insert(ids)[len(ids)-1] }
+
+// child returns a node's child with the given ID, adding it if it is new.
+func (p *prefixTree) child(node *token, id int32, position int) *token {
+	if existing := node.children[id]; existing != nil {
+		return existing
+	}
+	added := &token{id: id, position: position}
+	if position > 0 {
+		added.parent = node
+	}
+	if node.children == nil {
+		node.children = map[int32]*token{}
+	}
+	node.children[id] = added
+	p.size++
+	return added
+}
+
+// evict does nothing until the tree is over its limit. Then it drops the least recently used tokens, down to three
+// quarters of the limit. It keeps every token that was used after the clock showed keepAfter, however many those are.
+func (p *prefixTree) evict(keepAfter uint64) {
 	if p.size <= p.limit {
 		return
 	}
-	all := []*token{&p.root}
-	var times []uint64
-	for i := 0; i < len(all); i++ {
-		for _, t := range all[i].next {
-			all, times = append(all, t), append(times, t.used)
+	nodes := []*token{&p.root}
+	var useTimes []uint64
+	for i := 0; i < len(nodes); i++ {
+		for _, child := range nodes[i].children {
+			nodes = append(nodes, child)
+			useTimes = append(useTimes, child.lastUsed)
 		}
 	}
-	slices.Sort(times)
-	// No token is used later than the one before it, so this drops whole branches.
-	newestDropped := min(upTo, times[len(times)-1-p.limit*3/4])
-	for _, t := range all {
-		for id, next := range t.next {
-			if next.used <= newestDropped {
-				delete(t.next, id)
+	slices.Sort(useTimes)
+	keep := p.limit * 3 / 4
+	cutoff := min(keepAfter, useTimes[len(useTimes)-1-keep])
+
+	// No token was used later than its parent, so this drops whole branches.
+	for _, node := range nodes {
+		for id, child := range node.children {
+			if child.lastUsed <= cutoff {
+				delete(node.children, id)
 				p.size--
 			}
 		}

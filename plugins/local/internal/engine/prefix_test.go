@@ -2,15 +2,25 @@ package engine
 
 import "testing"
 
-func TestTheTreeForgetsTheOldestSequencesButNoneInUse(t *testing.T) {
+func TestTheTreeEvictsTheOldestSequencesButNoneInUse(t *testing.T) {
 	tree := prefixTree{limit: 4}
-	old := tree.path([]int32{1, 2, 3})
-	before := tree.clock
-	busy := tree.path([]int32{1, 5, 6, 7, 8})
-	if tree.trim(before); tree.size != 5 || tree.path([]int32{1, 5, 6, 7, 8})[4] != busy[4] || tree.path([]int32{1, 2})[1] == old[1] {
-		t.Errorf("it kept the wrong tokens: %d of them", tree.size)
+	old := tree.insert([]int32{1, 2, 3})
+	clockBefore := tree.clock
+	inUse := tree.insert([]int32{1, 5, 6, 7, 8})
+
+	tree.evict(clockBefore)
+	if tree.size != 5 {
+		t.Errorf("it kept %d tokens, want the 5 that are in use", tree.size)
 	}
-	if tree.trim(tree.clock); tree.size != 2 {
-		t.Errorf("it kept %d tokens", tree.size)
+	if tree.insertLast([]int32{1, 5, 6, 7, 8}) != inUse[4] {
+		t.Error("the sequence in use was evicted")
+	}
+	if tree.insertLast([]int32{1, 2}) == old[1] {
+		t.Error("the old sequence was kept")
+	}
+
+	tree.evict(tree.clock)
+	if tree.size != 2 {
+		t.Errorf("it kept %d tokens, want the 2 of the latest sequence", tree.size)
 	}
 }

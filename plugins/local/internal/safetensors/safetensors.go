@@ -1,4 +1,7 @@
 // Package safetensors reads tensors from files in Hugging Face's safetensors format.
+//
+// Such a file has three parts: the length of its header as a little-endian uint64, the header, and the tensors' bytes.
+// The header is a JSON object that gives each tensor's type, shape and place. Start at [Read].
 package safetensors
 
 import (
@@ -10,112 +13,142 @@ import (
 	"math"
 	"slices"
 
-	"github.com/langkern/langkern/core/numeric"
+	"github.com/langkern/langkern/internal/linalg"
 )
 
-// maxHeader is far above any real model's header, which is under a megabyte.
-const maxHeader = 16 << 20
+const (
+	headerStart = 8
+	// maxHeaderBytes is far above any real model's header, which is under a megabyte.
+	maxHeaderBytes = 16 << 20
+)
+
+// bytesPerValue has the types that this package reads.
+var bytesPerValue = map[string]int{"F32": 4, "BF16": 2, "F16": 2}
 
 // Tensor is one array in a file.
 type Tensor struct {
-	Type    string   `json:"dtype"`
-	Shape   []int    `json:"shape"`
+	Type  string `json:"dtype"`
+	Shape []int  `json:"shape"`
+	// Offsets has the start and the end of the tensor's bytes, counted from the end of the header.
 	Offsets [2]int64 `json:"data_offsets"`
 	data    *io.SectionReader
 }
 
-// Read returns a file's tensors by name. They read from r on demand.
+// Read returns the tensors of a file of the given size, by name. It reads only the header, so r must stay open while
+// the tensors are in use.
 func Read(r io.ReaderAt, size int64) (map[string]Tensor, error) {
-	var length [8]byte
-	if _, err := r.ReadAt(length[:], 0); err != nil {
-		return nil, fmt.Errorf("not a safetensors file: %w", err)
+	entries, dataStart, err := readHeader(r, size)
+	if err != nil {
+		return nil, err
 	}
-	n := binary.LittleEndian.Uint64(length[:])
-	if n > maxHeader || int64(n) > size-8 {
-		return nil, fmt.Errorf("not a safetensors file: it claims a header of %d bytes (a Git LFS pointer, perhaps?)", n)
-	}
-	var entries map[string]json.RawMessage
-	if err := json.NewDecoder(io.NewSectionReader(r, 8, int64(n))).Decode(&entries); err != nil {
-		return nil, fmt.Errorf("bad safetensors header: %w", err)
-	}
-	delete(entries, "__metadata__")
-	start := 8 + int64(n)
 	tensors := make(map[string]Tensor, len(entries))
 	for name, entry := range entries {
 		var t Tensor
 		if err := json.Unmarshal(entry, &t); err != nil {
 			return nil, fmt.Errorf("tensor %s: %w", name, err)
 		}
-		if t.Offsets[0] < 0 || t.Offsets[1] < t.Offsets[0] || t.Offsets[1] > size-start {
+		start, end := t.Offsets[0], t.Offsets[1]
+		if start < 0 || end < start || end > size-dataStart {
 			return nil, fmt.Errorf("tensor %s lies outside the file, which may have been cut short", name)
 		}
-		t.data = io.NewSectionReader(r, start+t.Offsets[0], t.Offsets[1]-t.Offsets[0])
+		t.data = io.NewSectionReader(r, dataStart+start, end-start)
 		tensors[name] = t
 	}
 	return tensors, nil
 }
 
-// Check reports whether the tensor holds floats in the given shape.
+// readHeader returns the header's entry for each tensor, and the offset at which the header ends.
+func readHeader(r io.ReaderAt, size int64) (entries map[string]json.RawMessage, end int64, err error) {
+	var prefix [headerStart]byte
+	if _, err := r.ReadAt(prefix[:], 0); err != nil {
+		return nil, 0, fmt.Errorf("not a safetensors file: %w", err)
+	}
+	length := binary.LittleEndian.Uint64(prefix[:])
+	if length > maxHeaderBytes || int64(length) > size-headerStart {
+		return nil, 0, fmt.Errorf(
+			"not a safetensors file: it claims a header of %d bytes (a Git LFS pointer, perhaps?)", length)
+	}
+
+	header := io.NewSectionReader(r, headerStart, int64(length))
+	if err := json.NewDecoder(header).Decode(&entries); err != nil {
+		return nil, 0, fmt.Errorf("bad safetensors header: %w", err)
+	}
+	delete(entries, "__metadata__")
+	return entries, headerStart + int64(length), nil
+}
+
+// Check returns an error unless the tensor holds floats in the given shape.
 func (t Tensor) Check(shape ...int) error {
-	size, ok := map[string]float64{"F32": 4, "BF16": 2, "F16": 2}[t.Type]
+	valueBytes, ok := bytesPerValue[t.Type]
 	if !ok {
 		return fmt.Errorf("its type is %s; only F32, BF16 and F16 are read", t.Type)
 	}
 	if !slices.Equal(t.Shape, shape) {
 		return fmt.Errorf("its shape is %v, but config.json implies %v", t.Shape, shape)
 	}
+	// The product is a float, so that a huge shape cannot overflow to the right size.
+	wantBytes := float64(valueBytes)
 	for _, n := range shape {
-		size *= float64(n)
+		wantBytes *= float64(n)
 	}
-	if size != float64(t.data.Size()) {
+	if wantBytes != float64(t.data.Size()) {
 		return fmt.Errorf("it has %d bytes, which does not fit its shape %v", t.data.Size(), shape)
 	}
 	return nil
 }
 
-// Format returns the narrowest format that holds the tensor exactly.
-func (t Tensor) Format() numeric.Format {
+// Format returns the smallest format that holds the tensor exactly.
+func (t Tensor) Format() linalg.Format {
 	if t.Type == "BF16" {
-		return numeric.BFloat16
+		return linalg.BFloat16
 	}
-	return numeric.Float32
+	return linalg.Float32
 }
 
-// EachRow calls use with each run of cols values, as little-endian bytes that are valid during the
-// call. The format must be [Tensor.Format] or Float32, and [Tensor.Check] must have passed.
-func (t Tensor) EachRow(cols int, format numeric.Format, use func(row int, raw []byte)) error {
-	stored := make([]byte, 2*cols)
-	if t.Type == "F32" {
-		stored = make([]byte, 4*cols)
-	}
-	wide := make([]byte, 4*cols)
+// EachRow calls use with each row of cols values, as little-endian bytes that are valid only during the call.
+// The format must be Float32 or that of [Tensor.Format], and [Tensor.Check] must have passed.
+func (t Tensor) EachRow(cols int, format linalg.Format, use func(row int, raw []byte)) error {
+	stored := make([]byte, cols*bytesPerValue[t.Type])
+	converted := make([]byte, cols*4)
+	needsConversion := t.Type != "F32" && format != linalg.BFloat16
+
+	// A new SectionReader starts at the beginning, however often the tensor has been read.
 	in := bufio.NewReaderSize(io.NewSectionReader(t.data, 0, t.data.Size()), 256<<10)
-	for row := range int(t.data.Size()) / len(stored) {
+	rows := int(t.data.Size()) / len(stored)
+	for row := range rows {
 		if _, err := io.ReadFull(in, stored); err != nil {
 			return err
 		}
-		if t.Type == "F32" || format == numeric.BFloat16 {
+		if needsConversion {
+			t.toFloat32(converted, stored)
+			use(row, converted)
+		} else {
 			use(row, stored)
-			continue
 		}
-		for i := range cols {
-			half := binary.LittleEndian.Uint16(stored[2*i:])
-			bits := uint32(half) << 16
-			if t.Type == "F16" {
-				bits = widenFloat16(half)
-			}
-			binary.LittleEndian.PutUint32(wide[4*i:], bits)
-		}
-		use(row, wide)
 	}
 	return nil
 }
 
-func widenFloat16(half uint16) uint32 {
-	sign, rest := uint32(half&0x8000)<<16, uint32(half&0x7fff)<<13
-	if half&0x7c00 == 0x7c00 {
-		return sign | 0x7f800000 | rest
+// toFloat32 converts little-endian values of the tensor's type, which must be F16 or BF16.
+func (t Tensor) toFloat32(dst, src []byte) {
+	isFloat16 := t.Type == "F16"
+	for i := range len(src) / 2 {
+		half := binary.LittleEndian.Uint16(src[2*i:])
+		bits := uint32(half) << 16 // a bfloat16 is the high half of a float32
+		if isFloat16 {
+			bits = float16ToFloat32Bits(half)
+		}
+		binary.LittleEndian.PutUint32(dst[4*i:], bits)
 	}
-	// The exponents' biases differ by 112. Multiplying also normalises a subnormal.
-	return sign | math.Float32bits(math.Float32frombits(rest)*0x1p112)
+}
+
+func float16ToFloat32Bits(half uint16) uint32 {
+	const exponent16, exponent32 = 0x7c00, 0x7f800000
+	sign := uint32(half&0x8000) << 16
+	magnitude := uint32(half&0x7fff) << 13
+	if half&exponent16 == exponent16 {
+		return sign | exponent32 | magnitude // infinity or NaN
+	}
+	// The two exponents' biases differ by 112. Multiplying by 2¹¹² corrects that, and also normalises a subnormal.
+	return sign | math.Float32bits(math.Float32frombits(magnitude)*0x1p112)
 }

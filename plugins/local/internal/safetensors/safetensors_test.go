@@ -7,10 +7,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/internal/check"
+	"github.com/langkern/langkern/internal/linalg"
 )
 
+// file returns a safetensors file whose data are the given 16-bit values.
 func file(header string, halves ...uint16) []byte {
 	data := append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)
 	for _, h := range halves {
@@ -19,16 +20,19 @@ func file(header string, halves ...uint16) []byte {
 	return data
 }
 
-func TestHalvesWidenExactly(t *testing.T) {
+func TestSixteenBitFloatsConvertExactly(t *testing.T) {
 	for dtype, want := range map[string][]float32{
 		"F16":  {1, -2, 0x1p-24, float32(math.Inf(1))},
 		"BF16": {0x1p-7, -2, 0x1p-133, 0x1p121},
 	} {
-		data := file(`{"x": {"dtype": "`+dtype+`", "shape": [2, 2], "data_offsets": [0, 8]}}`, 0x3c00, 0xc000, 0x0001, 0x7c00)
-		x := check.Must(Read(bytes.NewReader(data), int64(len(data))))(t)["x"]
+		header := `{"x": {"dtype": "` + dtype + `", "shape": [2, 2], "data_offsets": [0, 8]}}`
+		data := file(header, 0x3c00, 0xc000, 0x0001, 0x7c00)
+		tensors := check.Must(Read(bytes.NewReader(data), int64(len(data))))(t)
+		x := tensors["x"]
 		check.OK(t, x.Check(2, 2))
+
 		var got []float32
-		check.OK(t, x.EachRow(2, numeric.Float32, func(_ int, raw []byte) {
+		check.OK(t, x.EachRow(2, linalg.Float32, func(_ int, raw []byte) {
 			for value := range slices.Chunk(raw, 4) {
 				got = append(got, math.Float32frombits(binary.LittleEndian.Uint32(value)))
 			}
@@ -48,7 +52,7 @@ func FuzzRead(f *testing.F) {
 		tensors, _ := Read(bytes.NewReader(data), int64(len(data)))
 		for _, x := range tensors {
 			if x.Check(2) == nil {
-				check.OK(t, x.EachRow(2, numeric.Float32, func(int, []byte) {}))
+				check.OK(t, x.EachRow(2, linalg.Float32, func(int, []byte) {}))
 			}
 		}
 	})

@@ -1,7 +1,6 @@
 package tokenizer
 
 import (
-	"container/heap"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,99 +11,141 @@ import (
 )
 
 // BPE is a byte-level byte-pair tokenizer, as in GPT-2, SmolLM2 and Llama 3.
+//
+// It takes the added tokens out of a text, splits the rest into words (pretokenizer.go), and then merges each word's
+// bytes into tokens (merge.go).
 type BPE struct {
-	// vocab and pieces hold tokens as raw bytes. A control token has no piece.
-	vocab        map[string]int32
-	pieces       []string
-	merges       map[[2]int32]merge
-	wholeWords   bool
-	nfc          bool
-	splitters    []*regexp2.Regexp
-	added        map[string]int32
-	addedText    *regexp2.Regexp
-	addedControl *regexp2.Regexp
-	opening      string
-}
+	// vocab maps a token's raw bytes to its ID, and pieces is the reverse. A special token has an empty piece.
+	vocab  map[string]int32
+	pieces []string
+	// merges is keyed by the IDs of two neighbouring tokens.
+	merges map[[2]int32]merge
+	// ignoreMerges makes a word that is in the vocabulary one token, whatever the merges would give.
+	ignoreMerges bool
 
-type merge struct{ rank, id int32 }
+	normalizeNFC bool
+	wordPatterns []*regexp2.Regexp
+
+	// addedIDs has all the added tokens. specialPattern matches the special ones, and addedPattern the others.
+	addedIDs       map[string]int32
+	addedPattern   *regexp2.Regexp
+	specialPattern *regexp2.Regexp
+	leadingToken   string
+}
 
 // ParseBPE reads a tokenizer.json.
 func ParseBPE(data []byte) (*BPE, error) {
-	f, err := parse(data, "BPE")
+	cfg, err := parseConfig(data, "BPE")
 	if err != nil {
 		return nil, err
 	}
-	b := &BPE{
-		vocab: map[string]int32{}, merges: make(map[[2]int32]merge, len(f.Model.Merges)), added: map[string]int32{},
-		wholeWords: f.Model.IgnoreMerges, nfc: f.Normalizer.Type == "NFC", opening: f.PostProcessor.opening(),
-	}
-	byteLevel, err := b.addSplitters(f.PreTokenizer)
+	wordPatterns, err := cfg.PreTokenizer.compile()
 	if err != nil {
 		return nil, err
 	}
-	if !byteLevel || (f.Normalizer.Type != "" && !b.nfc) {
+	normalizer := cfg.Normalizer.Type
+	if !cfg.PreTokenizer.isByteLevel() || (normalizer != "" && normalizer != "NFC") {
 		return nil, errors.New("only byte-level BPE is supported, not the SentencePiece kind")
 	}
 
-	var text, control []string
-	for _, token := range f.Added {
-		b.added[token.Content] = token.ID
-		if token.Special {
-			control = append(control, token.Content)
-		} else {
-			text = append(text, token.Content)
-		}
+	b := &BPE{
+		ignoreMerges: cfg.Model.IgnoreMerges,
+		normalizeNFC: normalizer == "NFC",
+		wordPatterns: wordPatterns,
+		leadingToken: cfg.PostProcessor.leadingToken(),
 	}
-	b.addedText, b.addedControl = anyOf(text), anyOf(control)
-	b.pieces = make([]string, max(size(f.Model.Vocab), size(b.added)))
-	for _, token := range text {
-		b.pieces[b.added[token]] = token
-	}
-	bytes := byteAlphabet()
-	for token, id := range f.Model.Vocab {
-		if _, added := b.added[token]; !added {
-			var raw []byte
-			for _, r := range token {
-				raw = append(raw, bytes[r])
-			}
-			b.vocab[string(raw)], b.pieces[id] = id, string(raw)
-		}
-	}
-	for rank, entry := range f.Model.Merges {
-		var pair [2]string
-		if json.Unmarshal(entry, &pair) != nil && json.Unmarshal(entry, &pair[0]) == nil {
-			pair[0], pair[1], _ = strings.Cut(pair[0], " ")
-		}
-		left, ok1 := f.Model.Vocab[pair[0]]
-		right, ok2 := f.Model.Vocab[pair[1]]
-		both, ok3 := f.Model.Vocab[pair[0]+pair[1]]
-		if !ok1 || !ok2 || !ok3 {
-			return nil, fmt.Errorf("merge %s is not in the vocabulary", entry)
-		}
-		b.merges[[2]int32{left, right}] = merge{int32(rank), both}
+	b.readVocab(cfg)
+	if b.merges, err = readMerges(cfg.Model); err != nil {
+		return nil, err
 	}
 	return b, nil
 }
 
-// byteAlphabet maps the characters that vocabularies are written in back to bytes: a printable
-// Latin-1 byte stands for itself, and the others are numbered from U+0100.
-func byteAlphabet() map[rune]byte {
-	out, next := map[rune]byte{}, rune(0x100)
-	for b := range rune(256) {
-		if b > ' ' && b <= '~' || b >= 0xA1 && b != 0xAD {
-			out[b] = byte(b)
+// readVocab reads the added tokens and the ordinary ones.
+func (b *BPE) readVocab(cfg *config) {
+	b.addedIDs = map[string]int32{}
+	var special, notSpecial []string
+	for _, token := range cfg.AddedTokens {
+		b.addedIDs[token.Content] = token.ID
+		if token.Special {
+			special = append(special, token.Content)
 		} else {
-			out[next] = byte(b)
+			notSpecial = append(notSpecial, token.Content)
+		}
+	}
+	b.specialPattern = anyOf(special)
+	b.addedPattern = anyOf(notSpecial)
+
+	b.vocab = map[string]int32{}
+	b.pieces = make([]string, max(vocabSize(cfg.Model.Vocab), vocabSize(b.addedIDs)))
+	for _, token := range notSpecial {
+		b.pieces[b.addedIDs[token]] = token
+	}
+	byteOf := byteAlphabet()
+	for token, id := range cfg.Model.Vocab {
+		if _, added := b.addedIDs[token]; added {
+			continue
+		}
+		var raw []byte
+		for _, r := range token {
+			raw = append(raw, byteOf[r])
+		}
+		piece := string(raw)
+		b.vocab[piece] = id
+		b.pieces[id] = piece
+	}
+}
+
+// byteAlphabet maps the characters that a byte-level vocabulary is written in back to bytes. A visible Latin-1
+// character stands for its own byte, and the other bytes are numbered from U+0100. For example, "Ġ" is a space.
+func byteAlphabet() map[rune]byte {
+	const softHyphen = 0xAD
+	alphabet := map[rune]byte{}
+	next := rune(0x100)
+	for b := range rune(256) {
+		visible := (b > ' ' && b <= '~') || (b >= '¡' && b != softHyphen)
+		if visible {
+			alphabet[b] = byte(b)
+		} else {
+			alphabet[next] = byte(b)
 			next++
 		}
 	}
-	return out
+	return alphabet
 }
 
-// Size returns one more than the largest id.
-func (b *BPE) Size() int { return len(b.pieces) }
+func readMerges(model modelConfig) (map[[2]int32]merge, error) {
+	merges := make(map[[2]int32]merge, len(model.Merges))
+	for rank, entry := range model.Merges {
+		left, right := parseMerge(entry)
+		leftID, hasLeft := model.Vocab[left]
+		rightID, hasRight := model.Vocab[right]
+		mergedID, hasMerged := model.Vocab[left+right]
+		if !hasLeft || !hasRight || !hasMerged {
+			return nil, fmt.Errorf("merge %s is not in the vocabulary", entry)
+		}
+		merges[[2]int32{leftID, rightID}] = merge{rank: int32(rank), id: mergedID}
+	}
+	return merges, nil
+}
 
-// Piece returns the bytes that a token stands for. A control token stands for none.
+// parseMerge reads a merge, which is written as ["a", "b"], or in older files as "a b".
+func parseMerge(entry json.RawMessage) (left, right string) {
+	var pair [2]string
+	if json.Unmarshal(entry, &pair) != nil {
+		var joined string
+		if json.Unmarshal(entry, &joined) == nil {
+			pair[0], pair[1], _ = strings.Cut(joined, " ")
+		}
+	}
+	return pair[0], pair[1]
+}
+
+// VocabSize returns one more than the largest ID.
+func (b *BPE) VocabSize() int { return len(b.pieces) }
+
+// Piece returns the bytes that a token stands for, which need not be valid UTF-8. It is empty for a special token, and
+// for an ID that the model has and the tokenizer lacks.
 func (b *BPE) Piece(id int32) string {
 	if int(id) >= len(b.pieces) {
 		return ""
@@ -112,126 +153,62 @@ func (b *BPE) Piece(id int32) string {
 	return b.pieces[id]
 }
 
-// Segment is part of a prompt. Only in Markup do the names of control tokens mean those tokens.
+// Segment is part of a prompt.
 type Segment struct {
-	Text   string
-	Markup bool
+	Text string
+	// ParseSpecial makes the name of a special token in Text stand for that token. It is set for the text of a
+	// template, and never for a user's.
+	ParseSpecial bool
 }
 
-// Opening returns the markup that plain text begins with for this model, which may be empty.
-func (b *BPE) Opening() Segment { return Segment{Text: b.opening, Markup: true} }
+// TextPrefix returns what this model expects before plain text. That is its BOS token, or nothing.
+func (b *BPE) TextPrefix() Segment { return Segment{Text: b.leadingToken, ParseSpecial: true} }
 
-// EncodeSegments returns the ids of the joined segments.
+// EncodeSegments returns the IDs of the joined segments. A token may span the boundary between two of them.
 func (b *BPE) EncodeSegments(segments ...Segment) []int32 {
 	var ids []int32
-	var text string
+	var pending string // the text since the last special token
 	for _, s := range segments {
-		if !s.Markup {
-			text += s.Text
+		if !s.ParseSpecial {
+			pending += s.Text
 			continue
 		}
-		for part, control := range split(b.addedControl, s.Text) {
-			if control {
-				ids, text = append(append(ids, b.Encode(text)...), b.added[part]), ""
-			} else {
-				text += part
+		for part, isSpecial := range split(b.specialPattern, s.Text) {
+			if !isSpecial {
+				pending += part
+				continue
 			}
+			ids = append(ids, b.Encode(pending)...)
+			ids = append(ids, b.addedIDs[part])
+			pending = ""
 		}
 	}
-	return append(ids, b.Encode(text)...)
+	return append(ids, b.Encode(pending)...)
 }
 
-// Encode returns the ids of text.
+// Encode returns the IDs of a text. None of them is a special token.
 func (b *BPE) Encode(text string) []int32 {
 	var ids []int32
-	for part, added := range split(b.addedText, text) {
-		switch {
-		case added:
-			ids = append(ids, b.added[part])
-		case b.nfc:
-			ids = b.appendText(ids, norm.NFC.String(part), b.splitters)
-		default:
-			ids = b.appendText(ids, part, b.splitters)
+	for part, isAdded := range split(b.addedPattern, text) {
+		if isAdded {
+			ids = append(ids, b.addedIDs[part])
+			continue
 		}
+		if b.normalizeNFC {
+			part = norm.NFC.String(part)
+		}
+		ids = b.appendText(ids, part, b.wordPatterns)
 	}
 	return ids
 }
 
-func (b *BPE) appendText(ids []int32, text string, splitters []*regexp2.Regexp) []int32 {
-	if len(splitters) == 0 {
+// appendText splits a text by each of the patterns in turn, and appends the IDs of the words that result.
+func (b *BPE) appendText(ids []int32, text string, patterns []*regexp2.Regexp) []int32 {
+	if len(patterns) == 0 {
 		return b.appendWord(ids, text)
 	}
-	for part := range split(splitters[0], text) {
-		ids = b.appendText(ids, part, splitters[1:])
+	for part := range split(patterns[0], text) {
+		ids = b.appendText(ids, part, patterns[1:])
 	}
 	return ids
-}
-
-// appendWord applies the merges in order of rank, leftmost first, in O(n log n).
-func (b *BPE) appendWord(ids []int32, word string) []int32 {
-	if id, ok := b.vocab[word]; ok && b.wholeWords {
-		return append(ids, id)
-	}
-	type symbol struct {
-		id             int32 // -1 once merged into the one before
-		previous, next int
-	}
-	var symbols []symbol
-	for i := range len(word) {
-		// Some vocabularies lack a few rare bytes, which are then dropped.
-		if id, ok := b.vocab[word[i:i+1]]; ok {
-			symbols = append(symbols, symbol{id, len(symbols) - 1, len(symbols) + 1})
-		}
-	}
-	mergeAt := func(i int) (merge, bool) {
-		if i < 0 || symbols[i].next == len(symbols) {
-			return merge{}, false
-		}
-		m, ok := b.merges[[2]int32{symbols[i].id, symbols[symbols[i].next].id}]
-		return m, ok
-	}
-	var queue mergeQueue
-	offer := func(i int) {
-		if m, ok := mergeAt(i); ok {
-			heap.Push(&queue, int64(m.rank)<<32|int64(i))
-		}
-	}
-	for i := range symbols {
-		offer(i)
-	}
-	for len(queue) > 0 {
-		entry := heap.Pop(&queue).(int64)
-		i := int(int32(entry))
-		m, ok := mergeAt(i)
-		if !ok || m.rank != int32(entry>>32) {
-			continue // a neighbour has merged since
-		}
-		left, right := &symbols[i], &symbols[symbols[i].next]
-		left.id, left.next, right.id = m.id, right.next, -1
-		if left.next < len(symbols) {
-			symbols[left.next].previous = i
-		}
-		offer(left.previous)
-		offer(i)
-	}
-	for _, s := range symbols {
-		if s.id >= 0 {
-			ids = append(ids, s.id)
-		}
-	}
-	return ids
-}
-
-// mergeQueue is a heap of rank<<32 | position.
-type mergeQueue []int64
-
-func (q mergeQueue) Len() int           { return len(q) }
-func (q mergeQueue) Less(i, j int) bool { return q[i] < q[j] }
-func (q mergeQueue) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
-func (q *mergeQueue) Push(x any)        { *q = append(*q, x.(int64)) }
-
-func (q *mergeQueue) Pop() any {
-	last := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return last
 }

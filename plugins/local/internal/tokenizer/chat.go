@@ -5,71 +5,93 @@ import (
 	"strings"
 
 	"github.com/nikolalohinski/gonja/v2"
-	"github.com/nikolalohinski/gonja/v2/config"
+	jinjaconfig "github.com/nikolalohinski/gonja/v2/config"
 	"github.com/nikolalohinski/gonja/v2/exec"
 	"github.com/nikolalohinski/gonja/v2/loaders"
 )
 
-// The template is rendered with these in place of the messages, so that what it adds can be told
-// from what the user wrote.
-const (
-	slot       = "\uE000"
-	systemSlot = slot + "system" + slot
-	userSlot   = slot + "user" + slot
-)
+// marker is a private-use character, which no template has. A template is rendered with a placeholder for each
+// message, which is its role between two markers. So the template's own text can be told from the user's.
+const marker = "\uE000"
 
-// Chat lays out a system and a user message as a model's chat template does.
-type Chat struct {
-	withSystem, userOnly layout
+// ChatTemplate lays out a system message and a user's message as a model's chat template does.
+type ChatTemplate struct {
+	withSystem, userOnly renderedTemplate
 }
 
-type layout struct {
+// renderedTemplate is a template's output for some placeholders, or the error that rendering it gave.
+type renderedTemplate struct {
+	// parts has the template's own text at the even indices, and the role of a message at the odd ones.
 	parts []string
 	err   error
 }
 
-// NewChat renders a Jinja chat template, which may refer to bos_token and eos_token. A template
-// that fails does so in [Chat.Segments], so that the model can still continue plain text.
-func NewChat(source, bos, eos string) *Chat {
-	user := map[string]any{"role": "user", "content": userSlot}
-	system := map[string]any{"role": "system", "content": systemSlot}
-	return &Chat{withSystem: render(source, bos, eos, system, user), userOnly: render(source, bos, eos, user)}
+// NewChatTemplate renders a Jinja chat template, which may refer to bos_token and eos_token. If that fails, the error
+// comes from [ChatTemplate.Segments], so that the model can still continue plain text.
+func NewChatTemplate(source, bos, eos string) *ChatTemplate {
+	render := func(roles ...string) renderedTemplate {
+		parts, err := renderParts(source, bos, eos, roles)
+		if err != nil {
+			return renderedTemplate{err: fmt.Errorf("the model's chat template cannot be used: %w", err)}
+		}
+		return renderedTemplate{parts: parts}
+	}
+	return &ChatTemplate{withSystem: render("system", "user"), userOnly: render("user")}
 }
 
-func render(source, bos, eos string, messages ...any) layout {
-	settings := config.New()
-	settings.TrimBlocks, settings.LeftStripBlocks = true, true
-	template, err := exec.NewTemplate("/chat", settings, loaders.MustNewMemoryLoader(map[string]string{"/chat": source}), gonja.DefaultEnvironment)
-	var text string
-	if err == nil {
-		text, err = template.ExecuteToString(exec.NewContext(map[string]any{
-			"messages": messages, "add_generation_prompt": true, "bos_token": bos, "eos_token": eos,
-		}))
+// renderParts renders a template with a placeholder message for each role, and splits the result at the markers.
+func renderParts(source, bos, eos string, roles []string) ([]string, error) {
+	// These are the settings with which transformers renders a template.
+	settings := jinjaconfig.New()
+	settings.TrimBlocks = true
+	settings.LeftStripBlocks = true
+	loader := loaders.MustNewMemoryLoader(map[string]string{"/chat": source})
+	template, err := exec.NewTemplate("/chat", settings, loader, gonja.DefaultEnvironment)
+	if err != nil {
+		return nil, err
 	}
-	if parts := strings.Split(text, slot); err == nil && len(parts) == 2*len(messages)+1 {
-		return layout{parts: parts}
-	} else if err == nil {
-		err = fmt.Errorf("it does not show each of %d messages once", len(messages))
+
+	var messages []any
+	for _, role := range roles {
+		messages = append(messages, map[string]any{"role": role, "content": marker + role + marker})
 	}
-	return layout{err: fmt.Errorf("the model's chat template cannot be used: %w", err)}
+	text, err := template.ExecuteToString(exec.NewContext(map[string]any{
+		"messages":              messages,
+		"add_generation_prompt": true,
+		"bos_token":             bos,
+		"eos_token":             eos,
+	}))
+	if err != nil {
+		return nil, err
+	}
+
+	parts := strings.Split(text, marker)
+	if len(parts) != 2*len(messages)+1 {
+		return nil, fmt.Errorf("it does not show each of %d messages once", len(messages))
+	}
+	return parts, nil
 }
 
-// Segments returns the prompt up to the start of the assistant's reply.
-func (c *Chat) Segments(system, user string) ([]Segment, error) {
-	l := c.withSystem
+// Segments returns the prompt up to the start of the assistant's reply. An empty system message is left out.
+func (c *ChatTemplate) Segments(system, user string) ([]Segment, error) {
+	rendered := c.withSystem
 	if system == "" {
-		l = c.userOnly
+		rendered = c.userOnly
 	}
-	out := make([]Segment, len(l.parts))
-	for i, part := range l.parts {
+	if rendered.err != nil {
+		return nil, rendered.err
+	}
+
+	segments := make([]Segment, len(rendered.parts))
+	for i, part := range rendered.parts {
 		switch {
 		case i%2 == 0:
-			out[i] = Segment{Text: part, Markup: true}
+			segments[i] = Segment{Text: part, ParseSpecial: true}
 		case part == "system":
-			out[i] = Segment{Text: system}
+			segments[i] = Segment{Text: system}
 		default:
-			out[i] = Segment{Text: user}
+			segments[i] = Segment{Text: user}
 		}
 	}
-	return out, l.err
+	return segments, nil
 }

@@ -1,14 +1,9 @@
 package tokenizer
 
-import (
-	"os"
-	"testing"
+import "testing"
 
-	"github.com/langkern/langkern/internal/check"
-)
-
-func TestUnknownTokensAreWeighedByTheirText(t *testing.T) {
-	w := check.Must(ParseWordPiece(check.Must(os.ReadFile("../../testdata/tiny-bert/tokenizer.json"))(t)))(t)
+func TestMostlyUnknownCountsCharactersAndNotTokens(t *testing.T) {
+	w := tinyWordPiece(t)
 	const thai = "พัสดุยังไม่มาถึง"
 	for _, c := range []struct {
 		text  string

@@ -2,6 +2,10 @@
 
 A plugin is a script that calls serve() with its components. A component is a dataclass that
 derives from Model, Embedder, Proposer, Kernel or Solver; its fields are its options.
+
+To write a plugin, read components.py, and then messages.py. The other modules serve the protocol:
+process.py runs the server, service.py translates each call, schema.py describes the options, and
+sources.py identifies the plugin's code.
 """
 
 from langkern.components import Component, Embedder, Kernel, Model, OptionError, Proposer, Solver, TransientError

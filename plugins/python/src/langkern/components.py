@@ -1,4 +1,4 @@
-"""The five kinds of component. A subclass is a dataclass, and overrides what it can do."""
+"""The five kinds of component. Your subclass is a dataclass, and overrides the methods that it supports."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
@@ -10,15 +10,16 @@ from langkern import messages as m
 
 
 class OptionError(Exception):
-    """Blames one option, which lets the core point at a line of the spec."""
+    """An option has a bad value. Naming the option lets the core point at its line in the spec."""
 
     def __init__(self, option: str, message: str) -> None:
         super().__init__(f"{option}: {message}")
-        self.option, self.message = option, message
+        self.option = option
+        self.message = message
 
 
 class TransientError(Exception):
-    """A failure that may pass. The core makes the call again, after some seconds if they are given."""
+    """A temporary failure. The core makes the call again, and first waits `after` seconds if that is given."""
 
     def __init__(self, message: str, after: float = 0) -> None:
         super().__init__(message)
@@ -26,64 +27,80 @@ class TransientError(Exception):
 
 
 class Component:
-    """What all kinds share. Making one must be cheap, since that is how a spec is checked."""
+    """The base of all five kinds. Creating one must be cheap, because the core does that just to check a spec."""
 
     kind: ClassVar[str]
-    # What a spec writes after `plugin:`. The docstring's first line is the summary.
+    # A spec gives this name after `plugin:`. The first line of the class's docstring is shown as its summary.
     name: ClassVar[str]
-    # The environment variables that it reads, which arrive in vars.
+    # These are the names of the environment variables that the component needs. Their values arrive in vars.
     env: ClassVar[Sequence[str]] = ()
 
-    # Set before load is called. state is what fit returned, if it has been called.
+    # The SDK sets these before it calls load. state is what fit returned, or is empty if fit has not been called.
     task: m.Task
     state: bytes
     vars: Mapping[str, str]
 
     def load(self) -> m.Revision:
-        """Do the slow part, such as a download."""
+        """Do the slow part of starting, such as a download."""
         return m.Revision()
 
     def traits(self) -> dict[str, Any]:
-        """The protocol's traits that do not follow from the methods, such as batch or approximate."""
+        """Return the traits that the SDK cannot tell from the methods, such as batch. plugin.proto lists them all."""
         return {}
 
 
 class Fitter(Component):
+    """An embedder or a kernel, either of which may learn from the seed examples."""
+
     def fit(self, points: Sequence[m.Point]) -> bytes:
-        """Learn from the seeds. The component is made again with the result as its state."""
+        """Learn from the seeds. The core then creates the component again, with the result as its state."""
         raise NotImplementedError
 
 
 class Model(Component):
+    """A language model. It may generate, score, or do both."""
+
     kind = "model"
 
     def generate(self, batch: Sequence[m.Generation]) -> Sequence[m.Completion]:
+        """Return a reply to each prompt."""
         raise NotImplementedError
 
     def score(self, batch: Sequence[m.Continuation]) -> Sequence[m.Score]:
+        """Return the log-probabilities of each continuation's tokens."""
         raise NotImplementedError
 
 
 class Embedder(Fitter):
+    """Turns texts into vectors."""
+
     kind = "embedder"
 
     def embed(self, items: Sequence[m.Item]) -> Sequence[m.Embedding]:
+        """Return a vector for each item."""
         raise NotImplementedError
 
 
 class Proposer(Component):
+    """Proposes the next text of a chain."""
+
     kind = "proposer"
+    # This says what is known of the proposal distribution q. "exact" means that density computes it, "symmetric" that
+    # q(a | b) = q(b | a), and "prior" that the proposer ignores the parent and draws from the prior of the label.
     q: ClassVar[Literal["exact", "symmetric", "prior", "unknown"]] = "unknown"
 
     def propose(self, moves: Sequence[m.Move]) -> Sequence[m.Candidate]:
+        """Return a candidate for each move."""
         raise NotImplementedError
 
     def density(self, transitions: Sequence[m.Transition]) -> Sequence[tuple[float, float]]:
-        """Return log q(target | source) and log q(source | target) of each."""
+        """Return log q(target | source) and log q(source | target) for each transition."""
         raise NotImplementedError
 
 
 class Kernel(Fitter):
+    """A kernel function, k(a, b)."""
+
     kind = "kernel"
 
     def gram(self, rows: Sequence[m.Point], columns: Sequence[m.Point]) -> ArrayLike:
@@ -92,8 +109,10 @@ class Kernel(Fitter):
 
 
 class Solver(Component):
+    """Fits a kernel machine."""
+
     kind = "solver"
 
     def solve(self, gram: NDArray[np.float64], problem: m.Problem) -> m.Solution:
-        """Solve a problem, given the Gram matrix of its rows. The SDK holds the whole one."""
+        """Solve a problem, given the Gram matrix of its rows. The SDK keeps the matrix of all the points."""
         raise NotImplementedError

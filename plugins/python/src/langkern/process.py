@@ -1,4 +1,4 @@
-"""The plugin's process: the handshake, the server, and ending when the core does."""
+"""Runs the plugin's process: it starts the gRPC server, tells the core where that is, and ends when the core does."""
 
 import contextlib
 import os
@@ -6,10 +6,9 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import grpc
 from google.protobuf.message import Message
@@ -20,36 +19,7 @@ from langkern.pb import plugin_pb2 as pb
 from langkern.service import Service
 
 PROTOCOL_VERSION = 1
-
-
-def fail(context: grpc.ServicerContext, code: grpc.StatusCode, text: str, detail: Message | None = None) -> NoReturn:
-    if detail is not None:
-        status = status_pb2.Status(code=code.value[0], message=text)
-        status.details.add().Pack(detail)
-        context.set_trailing_metadata((("grpc-status-details-bin", status.SerializeToString()),))
-    context.abort(code, text)
-
-
-def handler(service: Service, name: str, one_at_a_time: threading.Lock) -> Any:
-    method = pb.DESCRIPTOR.services_by_name["Plugin"].methods_by_name[name]
-
-    def call(request: Message, context: grpc.ServicerContext) -> Any:
-        try:
-            with one_at_a_time:
-                reply = getattr(service, name)(request)
-        except OptionError as e:
-            fail(context, grpc.StatusCode.INVALID_ARGUMENT, str(e), pb.OptionError(option=e.option, message=e.message))
-        except TransientError as e:
-            fail(context, grpc.StatusCode.ABORTED, str(e), pb.Transient(after_ms=int(1000 * e.after)))
-        except Exception as e:
-            traceback.print_exc()
-            fail(context, grpc.StatusCode.UNKNOWN, f"{type(e).__name__}: {e}"[:2000])
-        return iter([reply]) if method.server_streaming else reply
-
-    make: Callable[..., Any] = grpc.unary_unary_rpc_method_handler
-    if method.server_streaming:
-        make = grpc.unary_stream_rpc_method_handler
-    return make(call, getattr(pb, method.input_type.name).FromString, lambda reply: reply.SerializeToString())
+METHODS = pb.DESCRIPTOR.services_by_name["Plugin"].methods_by_name
 
 
 def serve(*components: type[Component], version: str = "") -> NoReturn:
@@ -59,39 +29,88 @@ def serve(*components: type[Component], version: str = "") -> NoReturn:
     """
     if "LANGKERN_LIFELINE_FD" not in os.environ:
         sys.exit("This is a langkern plugin, for Linux or macOS. Name it under command in a spec; langkern starts it.")
-    # The terminal's Ctrl-C is the core's to handle.
+    # The core handles the terminal's Ctrl-C, and then stops its plugins.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    handshake = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
+    handshake = reserve_stdout()
 
-    service, lock, ended = Service(components, version), threading.Lock(), threading.Event()
-    names = [name for name in pb.DESCRIPTOR.services_by_name["Plugin"].methods_by_name if hasattr(service, name)]
-
-    def shut_down(_request: bytes, _context: grpc.ServicerContext) -> bytes:
-        ended.set()
-        return b""
-
-    def await_core() -> None:
-        os.read(int(os.environ["LANGKERN_LIFELINE_FD"]), 1)
-        ended.set()
-
-    calls = {
-        "langkern.plugin.v1.Plugin": {name: handler(service, name, lock) for name in names},
-        "plugin.GRPCController": {"Shutdown": grpc.unary_unary_rpc_method_handler(shut_down)},
-    }
-    server = grpc.server(
-        ThreadPoolExecutor(32),
-        [grpc.method_handlers_generic_handler(name, methods) for name, methods in calls.items()],
-        options=[("grpc.max_receive_message_length", -1)],
-    )
+    stopped = threading.Event()
+    server = make_server(Service(components, version), stopped)
     socket = Path(os.environ["LANGKERN_CORE_SOCKET"]).with_name(f"python{os.getpid()}")
     server.add_insecure_port(f"unix:{socket}")
     server.start()
-    threading.Thread(target=await_core, daemon=True).start()
+    threading.Thread(target=watch_core, args=(stopped,), daemon=True).start()
+    # go-plugin defines this line.
     print(f"1|{PROTOCOL_VERSION}|unix|{socket}|grpc", file=handshake, flush=True)
-    ended.wait()
-    server.stop(0.05).wait(0.5)
+
+    stopped.wait()
+    server.stop(grace=0.05).wait(0.5)
     with contextlib.suppress(OSError):
         socket.unlink()
-    os._exit(0)  # a call that is stuck must not keep the process alive
+    os._exit(0)  # sys.exit would wait for a call that is stuck
+
+
+def reserve_stdout() -> TextIO:
+    """Return the real standard output, for the handshake, and send all other output to standard error."""
+    real_stdout = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return real_stdout
+
+
+def watch_core(stopped: threading.Event) -> None:
+    """Set stopped once the core has gone. The core holds the other end of a pipe, so this read returns when it ends."""
+    os.read(int(os.environ["LANGKERN_LIFELINE_FD"]), 1)
+    stopped.set()
+
+
+def make_server(service: Service, stopped: threading.Event) -> grpc.Server:
+    """Return a server for the calls that the service has, and for go-plugin's Shutdown, which sets stopped."""
+
+    def shut_down(_request: bytes, _context: grpc.ServicerContext) -> bytes:
+        stopped.set()
+        return b""
+
+    lock = threading.Lock()
+    plugin_calls = {name: make_handler(service, name, lock) for name in METHODS if hasattr(service, name)}
+    controller_calls: dict[str, Any] = {"Shutdown": grpc.unary_unary_rpc_method_handler(shut_down)}
+    handlers = [
+        grpc.method_handlers_generic_handler("langkern.plugin.v1.Plugin", plugin_calls),
+        grpc.method_handlers_generic_handler("plugin.GRPCController", controller_calls),
+    ]
+    return grpc.server(ThreadPoolExecutor(32), handlers, options=[("grpc.max_receive_message_length", -1)])
+
+
+def make_handler(service: Service, name: str, lock: threading.Lock) -> Any:
+    """Return the gRPC handler of one call. It holds the lock while it works, and turns an exception into a status."""
+    method = METHODS[name]
+
+    def call(request: Message, context: grpc.ServicerContext) -> Any:
+        try:
+            with lock:
+                reply = getattr(service, name)(request)
+        except OptionError as e:
+            abort(context, grpc.StatusCode.INVALID_ARGUMENT, str(e), pb.OptionError(option=e.option, message=e.message))
+        except TransientError as e:
+            abort(context, grpc.StatusCode.ABORTED, str(e), pb.Transient(after_ms=int(1000 * e.after)))
+        except Exception as e:
+            traceback.print_exc()
+            # gRPC sends the message in a header, whose size is limited.
+            abort(context, grpc.StatusCode.UNKNOWN, f"{type(e).__name__}: {e}"[:2000])
+        return iter([reply]) if method.server_streaming else reply
+
+    def serialize(reply: Message) -> bytes:
+        return reply.SerializeToString()
+
+    parse = getattr(pb, method.input_type.name).FromString
+    if method.server_streaming:
+        return grpc.unary_stream_rpc_method_handler(call, parse, serialize)
+    return grpc.unary_unary_rpc_method_handler(call, parse, serialize)
+
+
+def abort(context: grpc.ServicerContext, code: grpc.StatusCode, text: str, detail: Message | None = None) -> NoReturn:
+    """End a call with an error. The detail is a message from which the core learns what kind of error it is."""
+    if detail is not None:
+        status = status_pb2.Status(code=code.value[0], message=text)
+        status.details.add().Pack(detail)
+        context.set_trailing_metadata((("grpc-status-details-bin", status.SerializeToString()),))
+    context.abort(code, text)

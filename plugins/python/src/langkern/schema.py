@@ -1,4 +1,4 @@
-"""A component's fields as the JSON Schema that the core checks specs against."""
+"""Describes a component's fields as the JSON Schema that the core checks specs against."""
 
 import dataclasses
 import typing
@@ -8,7 +8,9 @@ SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
 def of_type(annotation: Any) -> dict[str, Any]:
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    """Return the schema of one option's type."""
+    origin = typing.get_origin(annotation)
+    arguments = typing.get_args(annotation)
     if annotation in SCALARS:
         return {"type": SCALARS[annotation]}
     if origin is typing.Literal:
@@ -21,18 +23,27 @@ def of_type(annotation: Any) -> dict[str, Any]:
 
 
 def options(component: Any) -> list[dataclasses.Field[Any]]:
-    return [f for f in dataclasses.fields(component) if f.init] if dataclasses.is_dataclass(component) else []
+    """Return the fields that a spec may set. A component that is not a dataclass has none."""
+    if not dataclasses.is_dataclass(component):
+        return []
+    return [field for field in dataclasses.fields(component) if field.init]
 
 
 def of_component(component: type) -> dict[str, Any]:
-    """A field's metadata adds keywords, as in field(default=2, metadata={"minimum": 1})."""
-    types, properties, required = typing.get_type_hints(component), {}, []
-    for f in options(component):
-        properties[f.name] = {**of_type(types[f.name]), **f.metadata}
-        if f.default is not dataclasses.MISSING:
-            properties[f.name]["default"] = f.default
-        elif f.default_factory is not dataclasses.MISSING:
-            properties[f.name]["default"] = f.default_factory()
+    """Return the schema of all of a component's options.
+
+    A field's metadata adds keywords to its schema, as in field(default=2, metadata={"minimum": 1}).
+    """
+    types = typing.get_type_hints(component)
+    properties = {}
+    required = []
+    for field in options(component):
+        option = {**of_type(types[field.name]), **field.metadata}
+        if field.default is not dataclasses.MISSING:
+            option["default"] = field.default
+        elif field.default_factory is not dataclasses.MISSING:
+            option["default"] = field.default_factory()
         else:
-            required.append(f.name)
+            required.append(field.name)
+        properties[field.name] = option
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}

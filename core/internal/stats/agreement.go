@@ -1,0 +1,19 @@
+package stats
+
+// Agreement takes the labels that several classifiers gave to the same rows. Entry [a][b] of its result is the share
+// of rows on which classifiers a and b agree. It is not corrected for chance.
+func Agreement(labels [][]int) [][]float64 {
+	shares := make([][]float64, len(labels))
+	for a := range labels {
+		for b := range labels {
+			same := 0.0
+			for row, label := range labels[a] {
+				if label == labels[b][row] {
+					same++
+				}
+			}
+			shares[a] = append(shares[a], same/float64(len(labels[a])))
+		}
+	}
+	return shares
+}

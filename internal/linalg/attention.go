@@ -1,0 +1,60 @@
+package linalg
+
+import (
+	"math"
+	"unsafe"
+)
+
+// Rows is a list of vectors of one length, which may lie anywhere in memory. For attention, each vector holds the keys
+// and values of one token.
+type Rows struct {
+	width, count int
+	// starts points to each vector. It is padded to a multiple of lanes with pointers to the first, so that the
+	// kernels need no special case for the last few.
+	starts []*float32
+}
+
+// NewRows refers to the given vectors without copying them. They must all have the same length, which must not be 0.
+func NewRows(vectors [][]float32) Rows {
+	r := Rows{count: len(vectors), starts: make([]*float32, roundUp(len(vectors), lanes))}
+	for i, v := range vectors {
+		if len(v) != len(vectors[0]) {
+			panic("linalg: rows differ in length")
+		}
+		r.width = len(v)
+		r.starts[i] = &v[0]
+	}
+	for i := r.count; i < len(r.starts); i++ {
+		r.starts[i] = r.starts[0]
+	}
+	return r
+}
+
+func (r Rows) row(i int) []float32 { return unsafe.Slice(r.starts[i], r.width) }
+
+// NewScratch returns the working memory that [Rows.Attend] needs. One goroutine may use it for any number of calls.
+func (r Rows) NewScratch() []float32 { return make([]float32, len(r.starts)) }
+
+// Attend sets dst to softmax(scale·q·Kᵀ)·V, for one query of one head. Row i of K begins at keyOffset in vector i, and
+// row i of V at valueOffset.
+func (r Rows) Attend(dst, q []float32, keyOffset, valueOffset int, scale float32, scratch []float32) {
+	empty := len(r.starts) == 0 || len(q) == 0
+	keysFit := keyOffset >= 0 && keyOffset+len(q) <= r.width
+	valuesFit := valueOffset >= 0 && valueOffset+len(dst) <= r.width
+	if empty || !keysFit || !valuesFit {
+		panic("linalg: shape does not fit the rows")
+	}
+
+	// The padding gets the score −Inf, and so the weight 0.
+	scores := scratch[:len(r.starts)]
+	active.dotRows(scores[:roundUp(r.count, 4)], q, r, keyOffset)
+	for i := r.count; i < len(scores); i++ {
+		scores[i] = float32(math.Inf(-1))
+	}
+
+	// The softmax's division by the total comes last, where it applies to dst and not to every weight.
+	weights := scores
+	active.exp(weights, scores, scores, scale, -active.max(scores))
+	active.weightedSum(dst, weights[:r.count], r, valueOffset)
+	active.affine(dst, dst, dst, 1/active.sum(weights), 0)
+}

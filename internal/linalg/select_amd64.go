@@ -1,0 +1,97 @@
+package linalg
+
+import "golang.org/x/sys/cpu"
+
+// supported lists the implementations that this CPU runs, fastest first.
+func supported() []kernels {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+		return []kernels{portable}
+	}
+	avx2 := x86Kernels("avx2", tilesAVX2)
+	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512BW {
+		return []kernels{avx2, portable}
+	}
+	return []kernels{x86Kernels("avx512", tilesAVX512), avx2, portable}
+}
+
+// x86Kernels adds the float64 kernels that only x86 has in assembly.
+func x86Kernels(name string, tiles tileKernels) kernels {
+	k := assemblyKernels(name, tiles)
+	k.dot = dotX86
+	k.selectFirst = selectFirstX86
+	k.selectSecond = selectSecondX86
+	return k
+}
+
+var tilesAVX2 = tileKernels{
+	Float32:  {tileAVX2F32x1, tileAVX2F32x2, tileAVX2F32x3, tileAVX2F32x4, tileAVX2F32x5, tileAVX2F32x6},
+	BFloat16: {tileAVX2BF16x1, tileAVX2BF16x2, tileAVX2BF16x3, tileAVX2BF16x4, tileAVX2BF16x5, tileAVX2BF16x6},
+	Int8:     {tileAVX2Int8x1, tileAVX2Int8x2, tileAVX2Int8x3, tileAVX2Int8x4, tileAVX2Int8x5, tileAVX2Int8x6},
+}
+
+var tilesAVX512 = tileKernels{
+	Float32: {
+		tileAVX512F32x1, tileAVX512F32x2, tileAVX512F32x3, tileAVX512F32x4, tileAVX512F32x5, tileAVX512F32x6,
+		tileAVX512F32x7, tileAVX512F32x8, tileAVX512F32x9, tileAVX512F32x10, tileAVX512F32x11, tileAVX512F32x12,
+	},
+	BFloat16: {
+		tileAVX512BF16x1, tileAVX512BF16x2, tileAVX512BF16x3, tileAVX512BF16x4, tileAVX512BF16x5, tileAVX512BF16x6,
+		tileAVX512BF16x7, tileAVX512BF16x8, tileAVX512BF16x9, tileAVX512BF16x10, tileAVX512BF16x11, tileAVX512BF16x12,
+	},
+	Int8: {
+		tileAVX512Int8x1, tileAVX512Int8x2, tileAVX512Int8x3, tileAVX512Int8x4, tileAVX512Int8x5, tileAVX512Int8x6,
+		tileAVX512Int8x7, tileAVX512Int8x8, tileAVX512Int8x9, tileAVX512Int8x10, tileAVX512Int8x11, tileAVX512Int8x12,
+	},
+}
+
+func dotX86(a, b []float32) float64 {
+	b = b[:len(a)]
+	n := roundDown(len(a), 16)
+	if n == 0 {
+		return dotGo(a, b)
+	}
+	return dotAVX2(&a[0], &b[0], n) + dotGo(a[n:], b[n:])
+}
+
+func selectFirstX86(g, a, b, mask []float64, step float64) (int, float64) {
+	n := roundDown(len(g), 4)
+	tailIndex, tailMax := selectFirstGo(g[n:], a[n:], b[n:], mask[n:], step)
+	if n == 0 {
+		return tailIndex, tailMax
+	}
+	var result laneResults
+	selectFirstAVX2(&result, &g[0], &a[0], &b[0], &mask[0], n, step)
+	return argmax(&result, n+tailIndex, tailMax)
+}
+
+func selectSecondX86(g, column, diagonal, mask []float64, gMax, kFirst float64) (int, float64, float64) {
+	n := roundDown(len(g), 4)
+	tailIndex, tailGain, tailGap := selectSecondGo(g[n:], column[n:], diagonal[n:], mask[n:], gMax, kFirst)
+	if n == 0 {
+		return tailIndex, tailGain, tailGap
+	}
+	var result laneResults
+	selectSecondAVX2(&result, &g[0], &column[0], &diagonal[0], &mask[0], n, gMax, kFirst, MinCurvature)
+	index, gain := argmax(&result, n+tailIndex, tailGain)
+	gap := max(tailGap, result[8], result[9], result[10], result[11])
+	return index, gain, gap
+}
+
+// laneResults is what a search in assembly finds. Each of four lanes looks at every fourth point.
+//
+//	[0:4]   each lane's largest value
+//	[4:8]   the index at which the lane first found it, minus the lane's number
+//	[8:12]  each lane's gap, from selectSecondAVX2 only
+type laneResults = [12]float64
+
+// argmax returns the index and value of the largest among the lanes' results and one more. A tie goes to the lower
+// index.
+func argmax(result *laneResults, index int, largest float64) (int, float64) {
+	for lane, value := range result[:4] {
+		i := int(result[4+lane]) + lane
+		if value > largest || (value == largest && i < index) {
+			index, largest = i, value
+		}
+	}
+	return index, largest
+}
