@@ -83,7 +83,7 @@ func (r *Repo) download(ctx context.Context, file metadata, blob string) error {
 
 // complete downloads what a partial file lacks, with retries, and returns the checksum of the whole.
 func (r *Repo) complete(ctx context.Context, file metadata, partial *os.File) (string, error) {
-	err := r.retry(ctx, func() (bool, error) { return r.resume(ctx, file, partial) })
+	err := r.retry(ctx, file.name, func() (bool, error) { return r.resume(ctx, file, partial) })
 	if err != nil {
 		return "", err
 	}
@@ -103,7 +103,7 @@ func (r *Repo) resume(ctx context.Context, file metadata, partial *os.File) (pro
 	stallTimer := time.AfterFunc(r.client.stallTimeout, cancel)
 	defer stallTimer.Stop()
 
-	response, err := r.request(ctx, http.MethodGet, file.name, sizeBefore)
+	response, err := r.request(ctx, http.MethodGet, r.fileURL(file.name), sizeBefore)
 	if err != nil {
 		return false, err
 	}
@@ -125,7 +125,7 @@ func (r *Repo) resume(ctx context.Context, file metadata, partial *os.File) (pro
 			return false, err
 		}
 		done += int64(n)
-		if done >= file.size || time.Since(lastReport) > progressInterval {
+		if !r.client.quiet && (done >= file.size || time.Since(lastReport) > progressInterval) {
 			r.progress(file.name, done, file.size)
 			lastReport = time.Now()
 		}

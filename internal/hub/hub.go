@@ -6,11 +6,13 @@
 //	refs/REVISION          the commit that a branch or tag stands for
 //	blobs/CHECKSUM         a file's content
 //	snapshots/COMMIT/NAME  a link to a blob
-//	.no_exist/COMMIT/NAME  an empty file, which records that the commit has no such file
+//	.no_exist/COMMIT/NAME  a marker, which records that the commit has no such file
+//	trees/COMMIT.json      a list of the commit's files, which only Hugging Face's tools write
 package hub
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -59,6 +61,8 @@ type Client struct {
 	stallTimeout time.Duration
 	// retryPause is multiplied by the number of failures in a row.
 	retryPause time.Duration
+	// sleep waits for a while, or until the context is done.
+	sleep func(context.Context, time.Duration)
 }
 
 // New configures a client from the environment variables that Hugging Face's tools read.
@@ -81,6 +85,7 @@ func New(getenv func(string) string) *Client {
 		metadataTimeout: parseSeconds(getenv("HF_HUB_ETAG_TIMEOUT"), 10*time.Second),
 		stallTimeout:    parseSeconds(getenv("HF_HUB_DOWNLOAD_TIMEOUT"), 30*time.Second),
 		retryPause:      time.Second,
+		sleep:           sleep,
 	}
 }
 

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"context"
 	"crypto/sha1"
 	"crypto/sha256"
 	"errors"
@@ -31,6 +32,10 @@ type fakeHub struct {
 	// store is the second server's handler, which a test may replace.
 	store    http.HandlerFunc
 	storeURL string
+	// override, if it is set, sees each request to the hub first, and reports whether it has answered it.
+	override func(http.ResponseWriter, *http.Request) bool
+	// waits has each wait that a client would have made.
+	waits []time.Duration
 
 	mu sync.Mutex
 	// requests has a line for each request: the server, and then its Range and Authorization headers if it had those.
@@ -58,8 +63,13 @@ func newFakeHub(t *testing.T) *fakeHub {
 
 func (h *fakeHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.record("hub", r)
+	if h.override != nil && h.override(w, r) {
+		return
+	}
 	w.Header().Set("X-Repo-Commit", commit)
 	switch {
+	case strings.HasPrefix(r.URL.Path, "/api/models/org/model/revision/"):
+		_, _ = fmt.Fprintf(w, `{"sha": %q, "siblings": [{"rfilename": "config.json"}, {"rfilename": "weights"}]}`, commit)
 	case !strings.HasPrefix(r.URL.Path, "/org/model/resolve/"):
 		w.WriteHeader(http.StatusUnauthorized)
 	case path.Base(r.URL.Path) == "config.json":
@@ -70,6 +80,7 @@ func (h *fakeHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Linked-Size", fmt.Sprint(len(weights)))
 		http.Redirect(w, r, h.storeURL, http.StatusFound)
 	default:
+		w.Header().Set("X-Error-Code", "EntryNotFound")
 		http.NotFound(w, r)
 	}
 }
@@ -86,11 +97,35 @@ func (h *fakeHub) record(server string, r *http.Request) {
 	h.requests = append(h.requests, line)
 }
 
-// get asks for a file with a new client, as a new process would.
-func (h *fakeHub) get(t *testing.T, repo, name string, progress Progress) (string, error) {
+// client returns a new client, as a new process would have. It records its waits in place of making them.
+func (h *fakeHub) client() *Client {
 	client := New(func(name string) string { return h.env[name] })
-	client.retryPause = 0
-	return client.Model(repo, "main", progress).File(t.Context(), name)
+	client.sleep = func(_ context.Context, wait time.Duration) { h.waits = append(h.waits, wait) }
+	return client
+}
+
+// answer makes the hub give a status and headers to each request whose path ends with one of the suffixes.
+func (h *fakeHub) answer(status int, headers map[string]string, suffixes ...string) {
+	h.override = func(w http.ResponseWriter, r *http.Request) bool {
+		if !slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(r.URL.Path, suffix) }) {
+			return false
+		}
+		for name, value := range headers {
+			w.Header().Set(name, value)
+		}
+		w.WriteHeader(status)
+		return true
+	}
+}
+
+// cache writes a file into the cache's folder for org/model.
+func (h *fakeHub) cache(t *testing.T, name, content string) string {
+	return check.File(t, filepath.Join(h.env["HF_HOME"], "hub", "models--org--model"), name, content)
+}
+
+// get asks for a file with a new client.
+func (h *fakeHub) get(t *testing.T, repo, name string, progress Progress) (string, error) {
+	return h.client().Model(repo, "main", progress).File(t.Context(), name)
 }
 
 func (h *fakeHub) wantRequest(t *testing.T, want string) {

@@ -5,20 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 )
 
-const (
-	// maxFailures is how many times in a row a request may fail without bringing a byte.
-	maxFailures  = 3
-	maxRedirects = 10
-)
+const maxRedirects = 10
 
 var checksumPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
@@ -33,10 +27,10 @@ type metadata struct {
 
 func (r *Repo) fetchMetadata(ctx context.Context, name string) (metadata, error) {
 	var header http.Header
-	err := r.retry(ctx, func() (progressed bool, err error) {
+	err := r.retry(ctx, name, func() (progressed bool, err error) {
 		ctx, cancel := context.WithTimeout(ctx, r.client.metadataTimeout)
 		defer cancel()
-		response, err := r.request(ctx, http.MethodHead, name, 0)
+		response, err := r.request(ctx, http.MethodHead, r.fileURL(name), 0)
 		if err != nil {
 			return false, err
 		}
@@ -65,11 +59,15 @@ func parseMetadata(name string, header http.Header) (metadata, error) {
 	return metadata{name: name, commit: commit, size: size, checksum: checksum}, nil
 }
 
-// request asks for a file, from a byte offset on. If trying again may help, the error wraps [ErrUnreachable].
-func (r *Repo) request(ctx context.Context, method, name string, offset int64) (*http.Response, error) {
-	revision := url.PathEscape(cmp.Or(r.commit, r.revision))
-	path := (&url.URL{Path: name}).EscapedPath()
-	request, err := http.NewRequestWithContext(ctx, method, r.url+"/resolve/"+revision+"/"+path, nil)
+func (r *Repo) fileURL(name string) string {
+	return r.url + "/resolve/" + r.escapedRevision() + "/" + (&url.URL{Path: name}).EscapedPath()
+}
+
+func (r *Repo) escapedRevision() string { return url.PathEscape(cmp.Or(r.commit, r.revision)) }
+
+// request asks for a URL, from a byte offset on. If trying again may help, the error wraps [ErrUnreachable].
+func (r *Repo) request(ctx context.Context, method, address string, offset int64) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -86,22 +84,54 @@ func (r *Repo) request(ctx context.Context, method, name string, offset int64) (
 	client := http.Client{CheckRedirect: checkRedirect}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, withoutNotExist(err))
 	}
 	if response.StatusCode < http.StatusBadRequest {
 		return response, nil
 	}
-
 	_ = response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusNotFound:
-		return nil, fs.ErrNotExist
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return nil, fmt.Errorf("the hub answered %s for %s: %w", response.Status, r.name, ErrRefused)
-	default:
-		return nil, fmt.Errorf("%w: %s answered %s", ErrUnreachable, request.URL.Host, response.Status)
-	}
+	return nil, r.responseError(response)
 }
+
+// responseError interprets a response whose status is 400 or more. The hub names the cause in X-Error-Code, and
+// explains it in X-Error-Message. A mirror or a proxy may send neither.
+func (r *Repo) responseError(response *http.Response) error {
+	code := response.Header.Get("X-Error-Code")
+	status := response.Status
+	if message := response.Header.Get("X-Error-Message"); message != "" {
+		status += fmt.Sprintf(" (%q)", message)
+	}
+	answer := response.Request.URL.Host + " answered " + status
+
+	switch {
+	case code == "GatedRepo":
+		return refusal(fmt.Sprintf(
+			"%s is gated: accept its terms at %s, and set HF_TOKEN to a token of the same account; %s",
+			r.name, r.url, answer))
+	case code == "RevisionNotFound":
+		return refusal(fmt.Sprintf("%s has no branch, tag or commit %q; %s", r.name, r.escapedRevision(), answer))
+	case code == "RepoNotFound",
+		response.StatusCode == http.StatusUnauthorized,
+		response.StatusCode == http.StatusForbidden:
+		return fmt.Errorf("the hub answered %s for %s: %w", status, r.name, ErrRefused)
+	case response.StatusCode == http.StatusNotFound && code == "EntryNotFound":
+		return &missingError{answer: answer, commit: response.Header.Get("X-Repo-Commit")}
+	case response.StatusCode == http.StatusNotFound:
+		return &missingError{answer: answer}
+	}
+
+	err := fmt.Errorf("%w: %s", ErrUnreachable, answer)
+	if wait, ok := requestedWait(response); ok {
+		return &rateLimitError{error: err, wait: wait}
+	}
+	return err
+}
+
+// refusal is an [ErrRefused] whose exact cause is known.
+type refusal string
+
+func (e refusal) Error() string { return string(e) }
+func (e refusal) Unwrap() error { return ErrRefused }
 
 // checkRedirect handles the redirect from the hub to the host that stores a large file. That host must not get the
 // user's token. A request for metadata stops at the redirect, whose own headers have the answer.
@@ -118,28 +148,4 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	}
 	next.Header.Del("Authorization")
 	return nil
-}
-
-// retry repeats try for as long as it fails with [ErrUnreachable], up to maxFailures times in a row. A try that made
-// progress starts the count again.
-func (r *Repo) retry(ctx context.Context, try func() (progressed bool, err error)) error {
-	failures := 0
-	for {
-		progressed, err := try()
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if progressed {
-			failures = 0
-		} else {
-			failures++
-		}
-		if !errors.Is(err, ErrUnreachable) || failures == maxFailures {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Duration(failures) * r.client.retryPause):
-		}
-	}
 }
