@@ -35,7 +35,7 @@ func TestEveryModelThatAShippedSpecNamesIsPinned(t *testing.T) {
 }
 
 func TestThePythonPluginPinsTheSameCommits(t *testing.T) {
-	source := string(check.Must(os.ReadFile("../../plugins/python/src/langkern/transformers_plugin.py"))(t))
+	source := string(check.Must(os.ReadFile("../../plugins/python/src/langkern/transformers_plugin/pinned.py"))(t))
 	for model, commit := range pinnedCommits {
 		if !strings.Contains(source, `"`+model+`": "`+commit+`"`) {
 			t.Errorf("the Python plugin does not pin %s to %s", model, commit)

@@ -20,6 +20,8 @@ from types import ModuleType
 # This stands for the SDK itself, so that upgrading it keeps the cache. Raise it when the SDK changes a result.
 SDK_ENGINE = 1
 SDK_FOLDER = Path(__file__).resolve().parent
+# This plugin ships in the SDK's folder, but its code is identified as any other plugin's is.
+BUNDLED_PLUGIN_FOLDER = SDK_FOLDER / "transformers_plugin"
 # Python imports these by itself, for every program.
 SITE_MODULES = ("sitecustomize", "usercustomize")
 
@@ -57,8 +59,10 @@ class Sources:
 
     def is_own(self, name: str, path: Path | None) -> bool:
         """Report whether a module belongs to the plugin, and not to Python, the SDK or an installed package."""
-        if path is None or path.is_relative_to(SDK_FOLDER) or is_standard(path):
+        if path is None or is_standard(path):
             return False
+        if path.is_relative_to(SDK_FOLDER):
+            return path.is_relative_to(BUNDLED_PLUGIN_FOLDER)
         top = top_level(name)
         if top in self.own_packages:
             return True
