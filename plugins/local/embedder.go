@@ -90,11 +90,11 @@ func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Emb
 	embeddings := make([]plugin.Embedding, len(items))
 	sequences := make([]engine.Sequence, len(items))
 	for i, item := range items {
-		sequence, truncated := e.tokenize(item)
+		sequence := e.encoder.Tokenizer.EncodeInput(e.Prefix+item.Text, item.Text2, e.MaxTokens)
 		sequences[i] = sequence
 		embeddings[i] = plugin.Embedding{
 			Tokens:     len(sequence.IDs),
-			Truncated:  truncated,
+			Truncated:  sequence.Truncated,
 			Unreadable: e.isUnreadable(item),
 		}
 	}
@@ -110,16 +110,6 @@ func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Emb
 		embeddings[i].Vector = vector
 	}
 	return embeddings, nil
-}
-
-func (e *embedder) tokenize(item plugin.Item) (sequence engine.Sequence, truncated bool) {
-	first := e.Prefix + item.Text
-	if item.Text2 == "" {
-		ids, truncated := e.encoder.Tokenizer.Encode(first, e.MaxTokens)
-		return engine.Sequence{IDs: ids}, truncated
-	}
-	ids, secondStart, truncated := e.encoder.Tokenizer.EncodePair(first, item.Text2, e.MaxTokens)
-	return engine.Sequence{IDs: ids, SecondStart: secondStart}, truncated
 }
 
 // isUnreadable reports whether most of either text becomes unknown tokens. It leaves out the prefix, which would make

@@ -122,7 +122,7 @@ func TestEncodersAgreeWithTransformers(t *testing.T) {
 	eachModel(t, []string{tinyBERT}, published, func(t *testing.T, name string, want reference) {
 		e := loadEmbedder(t, name, engine.Float32)
 		for _, c := range want.Tokens {
-			if got, _ := e.encoder.Tokenizer.Encode(c.Text, 1000); !slices.Equal(got, c.IDs) {
+			if got := e.encoder.Tokenizer.EncodeInput(c.Text, "", 1000).IDs; !slices.Equal(got, c.IDs) {
 				t.Errorf("%q:\n got %v\nwant %v", c.Text, got, c.IDs)
 			}
 		}

@@ -19,7 +19,7 @@ const (
 // Decoder is a Llama-style language model. It implements the Generator and Scorer of package plugin, and is safe for
 // concurrent use.
 type Decoder struct {
-	Tokenizer *tokenizer.BPE
+	Tokenizer tokenizer.Tokenizer
 	// chatTemplate is nil for a model that has none.
 	chatTemplate *tokenizer.ChatTemplate
 	// bosToken is the text of the token that begins an empty prompt. eosIDs are the tokens that end a reply.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"github.com/langkern/langkern/plugins/local/internal/tokenizer"
@@ -81,12 +80,9 @@ func readDecoderConfig(files Files) (decoderConfig, error) {
 // readTokenizer reads the tokenizer, and the tokens that end a reply. Both config.json and generation_config.json may
 // name some of those.
 func (d *Decoder) readTokenizer(files Files, cfg decoderConfig) error {
-	data, err := files.read("tokenizer.json")
-	if err != nil {
+	var err error
+	if d.Tokenizer, err = readTokenizer(files, cfg.baseConfig); err != nil {
 		return err
-	}
-	if d.Tokenizer, err = tokenizer.ParseBPE(data); err != nil {
-		return fmt.Errorf("%w: tokenizer.json: %w", ErrUnsupported, err)
 	}
 
 	var generation struct {
@@ -100,8 +96,8 @@ func (d *Decoder) readTokenizer(files Files, cfg decoderConfig) error {
 	d.eosIDs = slices.Compact(eos)
 
 	validEOS := len(d.eosIDs) > 0 && slices.Min(d.eosIDs) >= 0 && int(slices.Max(d.eosIDs)) < cfg.VocabSize
-	if d.Tokenizer.VocabSize() > cfg.VocabSize || !validEOS {
-		return errors.New("tokenizer.json or eos_token_id does not fit the model's vocabulary")
+	if !validEOS {
+		return errors.New("eos_token_id does not fit the model's vocabulary")
 	}
 	return nil
 }
@@ -109,28 +105,17 @@ func (d *Decoder) readTokenizer(files Files, cfg decoderConfig) error {
 // readChatTemplate reads the template, which is in tokenizer_config.json or in a file of its own, and the BOS token.
 func (d *Decoder) readChatTemplate(files Files) error {
 	var settings struct {
-		// Template may also be a list of named templates, which the engine ignores.
-		Template any       `json:"chat_template"`
-		BOS      tokenText `json:"bos_token"`
-		EOS      tokenText `json:"eos_token"`
+		BOS tokenText `json:"bos_token"`
+		EOS tokenText `json:"eos_token"`
 	}
 	if err := files.readOptionalJSON("tokenizer_config.json", &settings); err != nil {
 		return err
 	}
 	d.bosToken = cmp.Or(settings.BOS.Content, settings.EOS.Content)
 
-	template, _ := settings.Template.(string)
-	if template == "" {
-		data, err := files.read("chat_template.jinja")
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		template = string(data)
-	}
-	if template != "" {
-		d.chatTemplate = tokenizer.NewChatTemplate(template, settings.BOS.Content, settings.EOS.Content)
-	}
-	return nil
+	var err error
+	d.chatTemplate, err = tokenizer.LoadChatTemplate(files)
+	return err
 }
 
 func (d *Decoder) readWeights(files Files, precision Precision, cfg decoderConfig) error {

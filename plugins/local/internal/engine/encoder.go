@@ -9,7 +9,7 @@ import (
 
 // Encoder is a BERT model. It is safe for concurrent use.
 type Encoder struct {
-	Tokenizer *tokenizer.WordPiece
+	Tokenizer tokenizer.Tokenizer
 	// Pooling is the pooling that the model was trained with, or "" if this engine lacks that one.
 	Pooling Pooling
 	// MaxTokens is the length of text that the model was trained to read.
@@ -46,11 +46,7 @@ type encoderLayer struct {
 type layerNorm struct{ weight, bias []float32 }
 
 // Sequence is a text or a pair of texts, as at most [Encoder.MaxPositions] token IDs.
-type Sequence struct {
-	IDs []int32
-	// SecondStart is the index at which the second text of a pair begins. It is 0 for a single text.
-	SecondStart int
-}
+type Sequence = tokenizer.Encoding
 
 // encoderActivations is the working memory of one forward pass. Nothing is padded: each matrix has a row for each of
 // the batch's tokens, one sequence after another.
@@ -105,17 +101,13 @@ func (e *Encoder) forward(pool *linalg.WorkerPool, a *encoderActivations, batch 
 
 // embedTokens sets a.hidden to the normalised sum of each token's embeddings for its ID, its type and its position.
 func (e *Encoder) embedTokens(a *encoderActivations, batch []Sequence) {
-	// The second text of a pair has the type 1, if the model has two types.
-	secondType := min(1, e.typeEmbedding.Outputs()-1)
 	tokenType := make([]float32, e.hiddenSize)
 	position := make([]float32, e.hiddenSize)
 
 	for s, sequence := range batch {
-		e.typeEmbedding.Row(tokenType, 0)
 		for i, id := range sequence.IDs {
-			if i > 0 && i == sequence.SecondStart {
-				e.typeEmbedding.Row(tokenType, secondType)
-			}
+			// A model may have only one type.
+			e.typeEmbedding.Row(tokenType, min(int(sequence.TypeIDs[i]), e.typeEmbedding.Outputs()-1))
 			e.positionEmbedding.Row(position, i)
 
 			x := a.hidden.Row(a.starts[s] + i)

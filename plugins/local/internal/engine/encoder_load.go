@@ -36,7 +36,7 @@ func LoadEncoder(files Files, precision Precision) (*Encoder, error) {
 	if e.MaxTokens, err = readMaxTokens(files, cfg.MaxPositions); err != nil {
 		return nil, err
 	}
-	if e.Tokenizer, err = readWordPiece(files, cfg.VocabSize); err != nil {
+	if e.Tokenizer, err = readTokenizer(files, cfg.baseConfig); err != nil {
 		return nil, err
 	}
 	if err := e.readWeights(files, precision, cfg); err != nil {
@@ -95,19 +95,15 @@ func readMaxTokens(files Files, maxPositions int) (int, error) {
 	return max(minPositions, min(length, maxPositions)), nil
 }
 
-func readWordPiece(files Files, vocabSize int) (*tokenizer.WordPiece, error) {
-	data, err := files.read("tokenizer.json")
+func readTokenizer(files Files, cfg baseConfig) (tokenizer.Tokenizer, error) {
+	t, err := tokenizer.Load(files, cfg.ModelType, tokenizer.Options{})
 	if err != nil {
 		return nil, err
 	}
-	wordPiece, err := tokenizer.ParseWordPiece(data)
-	if err != nil {
-		return nil, fmt.Errorf("%w: tokenizer.json: %w", ErrUnsupported, err)
-	}
-	if wordPiece.VocabSize() > vocabSize {
+	if t.VocabSize() > cfg.VocabSize {
 		return nil, errors.New("tokenizer.json has more tokens than the model")
 	}
-	return wordPiece, nil
+	return t, nil
 }
 
 func (e *Encoder) readWeights(files Files, precision Precision, cfg encoderConfig) error {

@@ -15,10 +15,10 @@
 //	sample.go, tokenization.go        draw a token for generate.go, and list a reply's endings for score.go
 package engine
 
-import "errors"
+import "github.com/langkern/langkern/plugins/local/internal/tokenizer"
 
 // ErrUnsupported marks a model that this engine does not run.
-var ErrUnsupported = errors.New("not supported")
+var ErrUnsupported = tokenizer.ErrUnsupported
 
 // Precision is how a model's linear layers are kept in memory.
 type Precision string
