@@ -108,7 +108,8 @@ type Continuation struct {
 }
 
 // Score holds a natural logarithm for each token of a continuation. With [Continuation.Ends], the
-// last one covers the ending, with any tokens that depend on which ending it is.
+// last one covers the ending, with any tokens that depend on which ending it is. A model that refuses a text, or
+// finds it too long, gives the single value -Inf.
 type Score struct {
 	LogProbs     []float64
 	PromptTokens int

@@ -28,6 +28,7 @@ const (
 	ReasonZeroAlpha     Reason = "zero_alpha"
 	ReasonMisclassified Reason = "misclassified"
 	ReasonNaN           Reason = "nan"
+	ReasonUnscored      Reason = "unscored"
 	ReasonUnconditional Reason = "unconditional"
 	ReasonParentDropped Reason = "parent_dropped"
 )

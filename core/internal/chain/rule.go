@@ -101,6 +101,11 @@ func (r metropolisRule) decide(ctx context.Context, proposals []*proposal) error
 		}
 	}
 	for _, p := range proposals {
+		// A model gives no probability to a text that it refuses to score. A would divide by that.
+		if p.LogQForward != nil && math.IsInf(*p.LogQForward, -1) {
+			p.reject(ReasonUnscored)
+			continue
+		}
 		if r.withProbability {
 			parentPrediction := p.reference.Predict(p.Parent.Point)
 			p.LogPLabel = &p.referencePrediction.LogProbs[p.Label]

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"context"
 	"math"
 	"slices"
 	"testing"
@@ -144,6 +145,25 @@ func TestSomeOutcomesDoNotDependOnChance(t *testing.T) {
 			check.Equal(t, "transitions scored", y.proposer.scored, 0)
 		})
 	}
+}
+
+// unscoredProposer cannot score the move to any candidate.
+type unscoredProposer struct{ *toyProposer }
+
+func (p unscoredProposer) Density(ctx context.Context, moves []contract.Transition) ([]contract.Density, error) {
+	densities, err := p.toyProposer.Density(ctx, moves)
+	for i := range densities {
+		densities[i].Forward.Sum = math.Inf(-1)
+	}
+	return densities, err
+}
+
+func TestAProposalThatCannotBeScoredIsRejected(t *testing.T) {
+	y := newToy(contract.QExact, 1)
+	y.Proposer = unscoredProposer{y.proposer}
+	trace, _ := y.run(t)
+	check.Equal(t, "reason", trace[0].Reason, ReasonUnscored)
+	check.Equal(t, "accepted", trace[0].Accepted, false)
 }
 
 func TestPerTokenDensityTakesMeans(t *testing.T) {

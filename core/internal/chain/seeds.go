@@ -34,11 +34,18 @@ type Seeds struct {
 
 	randomSeed uint64
 	seen       textSet
+	// unusable counts, for each label, the generated texts that did not become seeds.
+	unusable map[int]map[Reason]int
 }
 
 // NewSeeds returns an empty collection for a run.
 func NewSeeds(randomSeed uint64, classes int) *Seeds {
-	return &Seeds{Drawn: make([]int, classes), randomSeed: randomSeed, seen: textSet{}}
+	return &Seeds{
+		Drawn:      make([]int, classes),
+		randomSeed: randomSeed,
+		seen:       textSet{},
+		unusable:   map[int]map[Reason]int{},
+	}
 }
 
 // Add takes a seed unless it is a repeat or is excluded. It reports whether it took the seed.

@@ -129,3 +129,51 @@ func TestFewShotSeeds(t *testing.T) {
 		t.Errorf("two random seeds both gave %v", draw(1, 4))
 	}
 }
+
+func TestUnusableTextsAreCountedByReason(t *testing.T) {
+	always := func(text string, finish contract.Finish) modelFunc {
+		return func(contract.Generation) contract.Completion { return contract.Completion{Text: text, Finish: finish} }
+	}
+	cases := []struct {
+		model          modelFunc
+		list           bool
+		counts, remedy string
+	}{
+		{always("", contract.FinishLength), false, "13 cut off before any text;", "extra_tokens"},
+		{always("", contract.FinishLength), true, "13 cut off before any text;", "extra_tokens"},
+		{always("It was", contract.FinishLength), false, "13 cut off;", "seeds.max_tokens"},
+		{always("1. It was", contract.FinishLength), true, "13 cut off;", "seeds.max_tokens"},
+		{always("", contract.FinishRefused), false, "13 declined;", "another model"},
+		{always("No list here.", contract.FinishStop), true, "13 empty;", "seeds.format"},
+		{always("the same", contract.FinishStop), false, "13 repeated;", "seeds.temperature"},
+	}
+	for _, c := range cases {
+		writer := newWriter(c.model, 1, 8)
+		writer.List = c.list
+		seeds, _ := generate(t, writer)
+		got := seeds.WhyUnusable(1)
+		if !strings.Contains(got, ": "+c.counts) || !strings.Contains(got, c.remedy) {
+			t.Errorf("got %q, want it to have %q and %q", got, c.counts, c.remedy)
+		}
+	}
+}
+
+func TestTheCommonestReasonComesFirstAndGivesTheRemedy(t *testing.T) {
+	calls := 0
+	cutOffOnce := func(g contract.Generation) contract.Completion {
+		if g.Prompt.User == "no" {
+			return repeatsItself(g)
+		}
+		calls++
+		if calls == 1 {
+			return contract.Completion{Text: "It was", Finish: contract.FinishLength}
+		}
+		return contract.Completion{Finish: contract.FinishRefused}
+	}
+	seeds, _ := generate(t, newWriter(cutOffOnce, 1, 1))
+	check.Equal(t, "the reasons of a label with no unusable text", seeds.WhyUnusable(0), "")
+	const want = "unusable texts: 12 declined, 1 cut off; the model refused"
+	if got := seeds.WhyUnusable(1); !strings.HasPrefix(got, want) {
+		t.Errorf("got %q, want it to begin with %q", got, want)
+	}
+}

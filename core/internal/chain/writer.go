@@ -96,13 +96,16 @@ func (g *generation) take(label int, reply []contract.Candidate) {
 		if g.found[label] == g.writer.PerClass {
 			return
 		}
-		if g.seeds.seen.screen(c, g.writer.Pair) != "" {
+		if reason := g.seeds.seen.screen(c, g.writer.Pair); reason != "" {
+			g.seeds.countUnusable(label, c, reason)
 			continue
 		}
-		if g.seeds.Add(Seed{Item: c.Item, Label: label, Source: SourceGenerated}) {
-			g.found[label]++
-			g.total++
+		if !g.seeds.Add(Seed{Item: c.Item, Label: label, Source: SourceGenerated}) {
+			g.seeds.countUnusable(label, c, ReasonHeldOut)
+			continue
 		}
+		g.found[label]++
+		g.total++
 	}
 }
 
@@ -191,8 +194,19 @@ func (w Writer) writeLists(ctx context.Context, moves []contract.Move) ([][]cont
 			move := contract.Move{Label: moves[i].Label, Seed: random.Seed(moves[i].Seed, "item", j)}
 			replies[i] = append(replies[i], w.Prior.Edited(candidate, move))
 		}
+		if len(replies[i]) == 0 {
+			replies[i] = []contract.Candidate{withoutItems(completion)}
+		}
 	}
 	return replies, nil
+}
+
+// withoutItems returns an unusable candidate that stands for a list with no items, so that its reason is counted.
+func withoutItems(list contract.Completion) contract.Candidate {
+	if candidate := list.Candidate(); candidate.Fault != "" {
+		return candidate
+	}
+	return contract.Candidate{}
 }
 
 // listItemPattern matches a line that begins with a number or a bullet.

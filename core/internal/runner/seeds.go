@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -87,7 +88,8 @@ func (c seedCollector) addGenerated(ctx context.Context, writer chain.Writer) er
 
 	for label, found := range foundByLabel {
 		if found < writer.PerClass {
-			c.journal.note("the writer gave only %d usable seeds of %d for %s", found, writer.PerClass, labels[label])
+			c.journal.note("the writer gave only %d usable seeds of %d for %s; %s",
+				found, writer.PerClass, labels[label], c.seeds.WhyUnusable(label))
 		}
 	}
 	c.journal.noteShared("the writer", c.seeds.ExcludedGenerated)
@@ -98,8 +100,8 @@ func (c seedCollector) checkEveryLabelHasOne() error {
 	for label, name := range c.plan.task.Labels {
 		hasSeed := slices.ContainsFunc(c.seeds.List, func(s chain.Seed) bool { return s.Label == label })
 		if !hasSeed {
-			return fmt.Errorf("no usable seed was found for %s: every text was empty, refused, a repeat, in "+
-				"task.eval, or cut off at seeds.max_tokens; try the prompt with langkern generate", name)
+			why := cmp.Or(c.seeds.WhyUnusable(label), "each of its texts is in task.eval, or is another label's too")
+			return fmt.Errorf("no usable seed was found for %s; %s", name, why)
 		}
 	}
 	return nil
