@@ -8,9 +8,9 @@ import (
 	"github.com/langkern/langkern/internal/wire"
 )
 
-// Component is one thing that a plugin offers. Make one with [NewModel], [NewEmbedder], [NewProposer], [NewKernel]
-// or [NewSolver]. Each takes the name that a spec writes after "plugin:", a summary of one line, the default options
-// and a function that opens the component.
+// Component is one thing that a plugin offers. Make one with [NewModel], [NewEmbedder], [NewProposer], [NewJudge],
+// [NewKernel] or [NewSolver]. Each takes the name that a spec writes after "plugin:", a summary of one line, the
+// default options and a function that opens the component.
 //
 // The options are a struct. Its json tags name them, and its jsonschema tags limit and describe them:
 //
@@ -65,6 +65,7 @@ const (
 	KindModel    Kind = contract.KindModel
 	KindEmbedder Kind = contract.KindEmbedder
 	KindProposer Kind = contract.KindProposer
+	KindJudge    Kind = contract.KindJudge
 	KindKernel   Kind = contract.KindKernel
 	KindSolver   Kind = contract.KindSolver
 )
@@ -85,6 +86,10 @@ type Env struct {
 // Task says what the classifier is for. It has a Description and the names of its Labels. Pair says that every item
 // has two texts. Seed is the run's seed, for a component that draws something at random while it is fitted. Prior is
 // the [Prior] that the seed texts are drawn from.
+//
+// A proposer or a judge also gets LabelDescriptions, which say what the labels mean, and LabelValues, which say how
+// data spells them. Each is empty, or has a text for every label, which may itself be empty. The method
+// LabelDescription returns one label's description. A judge gets no Seed, so the repeats of a run share its answers.
 type Task = contract.Task
 
 // Item is one text, in the field Text, or a pair of texts, in Text and Text2.
@@ -104,7 +109,8 @@ type Progress = contract.Progress
 
 // Revision identifies what a component loaded. These are its main fields:
 //
-//   - ID must change whenever the weights do. The core caches the replies of a model or an embedder that has one.
+//   - ID must change whenever the weights do. The core caches the replies of a model, an embedder or a judge that
+//     has one.
 //   - Fingerprint, if it is set, identifies the weights more exactly, and takes the place of ID in cache keys.
 //   - Arithmetic names whatever else decides the last bits of a reply, such as the precision.
 //   - Pin is a JSON object of the options that ask for the same revision again. A saved model keeps it.

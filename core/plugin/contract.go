@@ -11,6 +11,7 @@ var (
 	_ Generator      = contract.Generator(Generator(nil))
 	_ Scorer         = contract.Scorer(Scorer(nil))
 	_ Embedder       = contract.Embedder(Embedder(nil))
+	_ Judge          = contract.Judge(Judge(nil))
 	_ Kernel         = contract.Kernel(Kernel(nil))
 	_ Mapper         = contract.Mapper(Mapper(nil))
 	_ Stationary     = contract.Stationary(Stationary(nil))

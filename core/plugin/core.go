@@ -20,6 +20,7 @@ type Core interface {
 	OpenModel(ctx context.Context, name string, options json.RawMessage) (RemoteModel, error)
 	OpenEmbedder(ctx context.Context, name string, options json.RawMessage, state []byte) (RemoteEmbedder, error)
 	OpenProposer(ctx context.Context, name string, options json.RawMessage) (RemoteProposer, error)
+	OpenJudge(ctx context.Context, name string, options json.RawMessage) (RemoteJudge, error)
 	OpenKernel(ctx context.Context, name string, options json.RawMessage, state []byte) (RemoteKernel, error)
 	OpenSolver(ctx context.Context, name string, options json.RawMessage) (RemoteSolver, error)
 }
@@ -48,6 +49,15 @@ type RemoteEmbedder interface {
 type RemoteProposer interface {
 	Proposer
 	Loader
+	// Options returns the options that it was opened with, with the defaults filled in.
+	Options() json.RawMessage
+}
+
+// RemoteJudge is a judge that [Core] opened.
+type RemoteJudge interface {
+	Judge
+	Loader
+	Traits() JudgeTraits
 	// Options returns the options that it was opened with, with the defaults filled in.
 	Options() json.RawMessage
 }
@@ -111,6 +121,14 @@ func (c coreClient) OpenProposer(ctx context.Context, name string, options json.
 		return nil, err
 	}
 	return wire.RemoteProposer{Remote: remote}, nil
+}
+
+func (c coreClient) OpenJudge(ctx context.Context, name string, options json.RawMessage) (RemoteJudge, error) {
+	remote, err := c.open(ctx, KindJudge, name, options, nil)
+	if err != nil {
+		return nil, err
+	}
+	return wire.RemoteJudge{Remote: remote}, nil
 }
 
 func (c coreClient) OpenKernel(

@@ -20,11 +20,12 @@
 //
 // # Kinds of component
 //
-// There are five kinds. Each has a constructor, an interface to implement and an example.
+// There are six kinds. Each has a constructor, an interface to implement and an example.
 //
 //   - A model writes texts or scores them. See [NewModel], [Generator] and [Scorer].
 //   - An embedder turns texts into vectors. See [NewEmbedder] and [Embedder].
 //   - A proposer suggests the next text of a chain. See [NewProposer] and [Proposer].
+//   - A judge says which label a text has. See [NewJudge] and [Judge].
 //   - A kernel says how alike two points are. See [NewKernel] and [Kernel].
 //   - A solver fits a machine to a Gram matrix. See [NewSolver] and [Solver].
 //
@@ -42,8 +43,8 @@
 // the struct of its own kind, such as [KernelTraits]. A Traits method that returns anything else is an error when
 // the component is opened.
 //
-// A proposer and a solver must declare their traits. A model, an embedder or a kernel may leave the method out, and
-// its traits then follow from the interfaces that it implements. If it has the method, only what that returns counts.
+// A proposer and a solver must declare their traits. Any other kind may leave the method out, and its traits then
+// follow from the interfaces that it implements. If it has the method, only what that returns counts.
 //
 // # Rules for every component
 //

@@ -15,6 +15,7 @@ const (
 	KindModel    Kind = "model"
 	KindEmbedder Kind = "embedder"
 	KindProposer Kind = "proposer"
+	KindJudge    Kind = "judge"
 	KindKernel   Kind = "kernel"
 	KindSolver   Kind = "solver"
 )
@@ -63,7 +64,8 @@ type Progress struct {
 
 // Revision identifies what a component loaded.
 type Revision struct {
-	// ID changes whenever the weights do. The core caches the replies of a model or an embedder that has one.
+	// ID changes whenever the weights do. The core caches the replies of a model, an embedder or a judge that
+	// has one.
 	ID string
 	// Fingerprint, if it is not empty, identifies the weights more exactly than ID, and takes its place in
 	// cache keys. It is a checksum of the files in a model's folder, or what a server says of its model.

@@ -44,6 +44,25 @@ type ProposerTraits struct {
 	Shows int
 }
 
+// JudgeTraits say what an open judge's answers are worth, and what it may be asked.
+type JudgeTraits struct {
+	// Trusted says that its answers count as true labels, as a person's do.
+	Trusted bool
+	// Biased says that its log-probabilities lean toward some labels, whatever the text. The core estimates the lean
+	// and removes it.
+	Biased bool
+	// MaxLabels, if it is not 0, is the most labels that one question may list.
+	MaxLabels int
+	// Delegates says that its answers come from components that it opened through the core. The core caches and counts
+	// the calls to those, and so does not do that again for the judge.
+	Delegates bool
+	// Batch, if it is not 0, is the most questions that the judge takes in one call.
+	Batch int
+	// Service says that the judge itself sends its calls to a server. Several may then be under way, and a late one
+	// may be made again.
+	Service bool
+}
+
 // KernelTraits say what an open kernel can do.
 type KernelTraits struct {
 	// Fits says that the kernel is a [Fitter].

@@ -215,7 +215,7 @@ func (x *DescribeResponse) GetComponents() []*Description {
 
 type Description struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// model, embedder, proposer, kernel or solver.
+	// model, embedder, proposer, judge, kernel or solver.
 	Kind    string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name    string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Summary string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
@@ -502,7 +502,15 @@ type Traits struct {
 	// The component takes an Aside wherever a request may have one.
 	Asides bool `protobuf:"varint,19,opt,name=asides,proto3" json:"asides,omitempty"`
 	// How many support vectors of each label a proposer wants with a move.
-	Shows         int64 `protobuf:"varint,20,opt,name=shows,proto3" json:"shows,omitempty"`
+	Shows int64 `protobuf:"varint,20,opt,name=shows,proto3" json:"shows,omitempty"`
+	// A judge's answers count as true labels.
+	Trusted bool `protobuf:"varint,21,opt,name=trusted,proto3" json:"trusted,omitempty"`
+	// A judge's log-probabilities lean toward some labels, whatever the text.
+	Biased bool `protobuf:"varint,22,opt,name=biased,proto3" json:"biased,omitempty"`
+	// The most labels that one question to a judge may list, or 0 for any number.
+	MaxLabels int64 `protobuf:"varint,23,opt,name=max_labels,json=maxLabels,proto3" json:"max_labels,omitempty"`
+	// A judge's answers come from components that it opened through the core.
+	Delegates     bool `protobuf:"varint,24,opt,name=delegates,proto3" json:"delegates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -677,15 +685,46 @@ func (x *Traits) GetShows() int64 {
 	return 0
 }
 
+func (x *Traits) GetTrusted() bool {
+	if x != nil {
+		return x.Trusted
+	}
+	return false
+}
+
+func (x *Traits) GetBiased() bool {
+	if x != nil {
+		return x.Biased
+	}
+	return false
+}
+
+func (x *Traits) GetMaxLabels() int64 {
+	if x != nil {
+		return x.MaxLabels
+	}
+	return 0
+}
+
+func (x *Traits) GetDelegates() bool {
+	if x != nil {
+		return x.Delegates
+	}
+	return false
+}
+
 type Task struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Description   string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
-	Labels        []string               `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty"`
-	Prior         *Prior                 `protobuf:"bytes,3,opt,name=prior,proto3" json:"prior,omitempty"`
-	Pair          bool                   `protobuf:"varint,4,opt,name=pair,proto3" json:"pair,omitempty"`
-	Seed          uint64                 `protobuf:"varint,5,opt,name=seed,proto3" json:"seed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Description string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	Labels      []string               `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty"`
+	Prior       *Prior                 `protobuf:"bytes,3,opt,name=prior,proto3" json:"prior,omitempty"`
+	Pair        bool                   `protobuf:"varint,4,opt,name=pair,proto3" json:"pair,omitempty"`
+	Seed        uint64                 `protobuf:"varint,5,opt,name=seed,proto3" json:"seed,omitempty"`
+	// Each of these is empty, or has a text for each label, which may itself be empty.
+	LabelDescriptions []string `protobuf:"bytes,6,rep,name=label_descriptions,json=labelDescriptions,proto3" json:"label_descriptions,omitempty"`
+	LabelValues       []string `protobuf:"bytes,7,rep,name=label_values,json=labelValues,proto3" json:"label_values,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Task) Reset() {
@@ -751,6 +790,20 @@ func (x *Task) GetSeed() uint64 {
 		return x.Seed
 	}
 	return 0
+}
+
+func (x *Task) GetLabelDescriptions() []string {
+	if x != nil {
+		return x.LabelDescriptions
+	}
+	return nil
+}
+
+func (x *Task) GetLabelValues() []string {
+	if x != nil {
+		return x.LabelValues
+	}
+	return nil
 }
 
 type Prior struct {
@@ -2100,6 +2153,102 @@ func (x *DensityResponse) GetDensities() []*DensityResponse_Density {
 	return nil
 }
 
+type JudgeRequest struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	Handle        uint64                   `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	Questions     []*JudgeRequest_Question `protobuf:"bytes,2,rep,name=questions,proto3" json:"questions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JudgeRequest) Reset() {
+	*x = JudgeRequest{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JudgeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JudgeRequest) ProtoMessage() {}
+
+func (x *JudgeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JudgeRequest.ProtoReflect.Descriptor instead.
+func (*JudgeRequest) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *JudgeRequest) GetHandle() uint64 {
+	if x != nil {
+		return x.Handle
+	}
+	return 0
+}
+
+func (x *JudgeRequest) GetQuestions() []*JudgeRequest_Question {
+	if x != nil {
+		return x.Questions
+	}
+	return nil
+}
+
+type JudgeResponse struct {
+	state         protoimpl.MessageState  `protogen:"open.v1"`
+	Answers       []*JudgeResponse_Answer `protobuf:"bytes,1,rep,name=answers,proto3" json:"answers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JudgeResponse) Reset() {
+	*x = JudgeResponse{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JudgeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JudgeResponse) ProtoMessage() {}
+
+func (x *JudgeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JudgeResponse.ProtoReflect.Descriptor instead.
+func (*JudgeResponse) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *JudgeResponse) GetAnswers() []*JudgeResponse_Answer {
+	if x != nil {
+		return x.Answers
+	}
+	return nil
+}
+
 type GramRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Handle  uint64                 `protobuf:"varint,1,opt,name=handle,proto3" json:"handle,omitempty"`
@@ -2115,7 +2264,7 @@ type GramRequest struct {
 
 func (x *GramRequest) Reset() {
 	*x = GramRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2127,7 +2276,7 @@ func (x *GramRequest) String() string {
 func (*GramRequest) ProtoMessage() {}
 
 func (x *GramRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2140,7 +2289,7 @@ func (x *GramRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GramRequest.ProtoReflect.Descriptor instead.
 func (*GramRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *GramRequest) GetHandle() uint64 {
@@ -2190,7 +2339,7 @@ type GramResponse struct {
 
 func (x *GramResponse) Reset() {
 	*x = GramResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2202,7 +2351,7 @@ func (x *GramResponse) String() string {
 func (*GramResponse) ProtoMessage() {}
 
 func (x *GramResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2215,7 +2364,7 @@ func (x *GramResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GramResponse.ProtoReflect.Descriptor instead.
 func (*GramResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GramResponse) GetValues() []byte {
@@ -2242,7 +2391,7 @@ type MapRequest struct {
 
 func (x *MapRequest) Reset() {
 	*x = MapRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2254,7 +2403,7 @@ func (x *MapRequest) String() string {
 func (*MapRequest) ProtoMessage() {}
 
 func (x *MapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2267,7 +2416,7 @@ func (x *MapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapRequest.ProtoReflect.Descriptor instead.
 func (*MapRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *MapRequest) GetHandle() uint64 {
@@ -2294,7 +2443,7 @@ type MapResponse struct {
 
 func (x *MapResponse) Reset() {
 	*x = MapResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2306,7 +2455,7 @@ func (x *MapResponse) String() string {
 func (*MapResponse) ProtoMessage() {}
 
 func (x *MapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2319,7 +2468,7 @@ func (x *MapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapResponse.ProtoReflect.Descriptor instead.
 func (*MapResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *MapResponse) GetRows() [][]byte {
@@ -2341,7 +2490,7 @@ type FrequenciesRequest struct {
 
 func (x *FrequenciesRequest) Reset() {
 	*x = FrequenciesRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2353,7 +2502,7 @@ func (x *FrequenciesRequest) String() string {
 func (*FrequenciesRequest) ProtoMessage() {}
 
 func (x *FrequenciesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2366,7 +2515,7 @@ func (x *FrequenciesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FrequenciesRequest.ProtoReflect.Descriptor instead.
 func (*FrequenciesRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *FrequenciesRequest) GetHandle() uint64 {
@@ -2407,7 +2556,7 @@ type FrequenciesResponse struct {
 
 func (x *FrequenciesResponse) Reset() {
 	*x = FrequenciesResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2419,7 +2568,7 @@ func (x *FrequenciesResponse) String() string {
 func (*FrequenciesResponse) ProtoMessage() {}
 
 func (x *FrequenciesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2432,7 +2581,7 @@ func (x *FrequenciesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FrequenciesResponse.ProtoReflect.Descriptor instead.
 func (*FrequenciesResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *FrequenciesResponse) GetRows() [][]byte {
@@ -2455,7 +2604,7 @@ type ExtendRequest struct {
 
 func (x *ExtendRequest) Reset() {
 	*x = ExtendRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2467,7 +2616,7 @@ func (x *ExtendRequest) String() string {
 func (*ExtendRequest) ProtoMessage() {}
 
 func (x *ExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2480,7 +2629,7 @@ func (x *ExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendRequest.ProtoReflect.Descriptor instead.
 func (*ExtendRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ExtendRequest) GetHandle() uint64 {
@@ -2519,7 +2668,7 @@ type ExtendResponse struct {
 
 func (x *ExtendResponse) Reset() {
 	*x = ExtendResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2531,7 +2680,7 @@ func (x *ExtendResponse) String() string {
 func (*ExtendResponse) ProtoMessage() {}
 
 func (x *ExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2544,7 +2693,7 @@ func (x *ExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendResponse.ProtoReflect.Descriptor instead.
 func (*ExtendResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 type ExtendFeaturesRequest struct {
@@ -2559,7 +2708,7 @@ type ExtendFeaturesRequest struct {
 
 func (x *ExtendFeaturesRequest) Reset() {
 	*x = ExtendFeaturesRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2571,7 +2720,7 @@ func (x *ExtendFeaturesRequest) String() string {
 func (*ExtendFeaturesRequest) ProtoMessage() {}
 
 func (x *ExtendFeaturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2584,7 +2733,7 @@ func (x *ExtendFeaturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendFeaturesRequest.ProtoReflect.Descriptor instead.
 func (*ExtendFeaturesRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ExtendFeaturesRequest) GetHandle() uint64 {
@@ -2616,7 +2765,7 @@ type ExtendFeaturesResponse struct {
 
 func (x *ExtendFeaturesResponse) Reset() {
 	*x = ExtendFeaturesResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2628,7 +2777,7 @@ func (x *ExtendFeaturesResponse) String() string {
 func (*ExtendFeaturesResponse) ProtoMessage() {}
 
 func (x *ExtendFeaturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2641,7 +2790,7 @@ func (x *ExtendFeaturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtendFeaturesResponse.ProtoReflect.Descriptor instead.
 func (*ExtendFeaturesResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 type SolveRequest struct {
@@ -2654,7 +2803,7 @@ type SolveRequest struct {
 
 func (x *SolveRequest) Reset() {
 	*x = SolveRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2666,7 +2815,7 @@ func (x *SolveRequest) String() string {
 func (*SolveRequest) ProtoMessage() {}
 
 func (x *SolveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2679,7 +2828,7 @@ func (x *SolveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveRequest.ProtoReflect.Descriptor instead.
 func (*SolveRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *SolveRequest) GetHandle() uint64 {
@@ -2705,7 +2854,7 @@ type SolveResponse struct {
 
 func (x *SolveResponse) Reset() {
 	*x = SolveResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2717,7 +2866,7 @@ func (x *SolveResponse) String() string {
 func (*SolveResponse) ProtoMessage() {}
 
 func (x *SolveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2730,7 +2879,7 @@ func (x *SolveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveResponse.ProtoReflect.Descriptor instead.
 func (*SolveResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *SolveResponse) GetSolutions() []*SolveResponse_Solution {
@@ -2751,7 +2900,7 @@ type VarianceRequest struct {
 
 func (x *VarianceRequest) Reset() {
 	*x = VarianceRequest{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2763,7 +2912,7 @@ func (x *VarianceRequest) String() string {
 func (*VarianceRequest) ProtoMessage() {}
 
 func (x *VarianceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2776,7 +2925,7 @@ func (x *VarianceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceRequest.ProtoReflect.Descriptor instead.
 func (*VarianceRequest) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *VarianceRequest) GetHandle() uint64 {
@@ -2809,7 +2958,7 @@ type VarianceResponse struct {
 
 func (x *VarianceResponse) Reset() {
 	*x = VarianceResponse{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2821,7 +2970,7 @@ func (x *VarianceResponse) String() string {
 func (*VarianceResponse) ProtoMessage() {}
 
 func (x *VarianceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2834,7 +2983,7 @@ func (x *VarianceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceResponse.ProtoReflect.Descriptor instead.
 func (*VarianceResponse) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{46}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *VarianceResponse) GetVariances() []float64 {
@@ -2853,7 +3002,7 @@ type Prior_Prompts struct {
 
 func (x *Prior_Prompts) Reset() {
 	*x = Prior_Prompts{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2865,7 +3014,7 @@ func (x *Prior_Prompts) String() string {
 func (*Prior_Prompts) ProtoMessage() {}
 
 func (x *Prior_Prompts) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2900,7 +3049,7 @@ type Prior_Edit struct {
 
 func (x *Prior_Edit) Reset() {
 	*x = Prior_Edit{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2912,7 +3061,7 @@ func (x *Prior_Edit) String() string {
 func (*Prior_Edit) ProtoMessage() {}
 
 func (x *Prior_Edit) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2958,7 +3107,7 @@ type Prior_Edit_Words struct {
 
 func (x *Prior_Edit_Words) Reset() {
 	*x = Prior_Edit_Words{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2970,7 +3119,7 @@ func (x *Prior_Edit_Words) String() string {
 func (*Prior_Edit_Words) ProtoMessage() {}
 
 func (x *Prior_Edit_Words) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[50]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3004,7 +3153,7 @@ type GenerateRequest_Generation struct {
 
 func (x *GenerateRequest_Generation) Reset() {
 	*x = GenerateRequest_Generation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3016,7 +3165,7 @@ func (x *GenerateRequest_Generation) String() string {
 func (*GenerateRequest_Generation) ProtoMessage() {}
 
 func (x *GenerateRequest_Generation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[51]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3066,7 +3215,7 @@ type GenerateResponse_Completion struct {
 
 func (x *GenerateResponse_Completion) Reset() {
 	*x = GenerateResponse_Completion{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3078,7 +3227,7 @@ func (x *GenerateResponse_Completion) String() string {
 func (*GenerateResponse_Completion) ProtoMessage() {}
 
 func (x *GenerateResponse_Completion) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[52]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3135,7 +3284,7 @@ type ScoreRequest_Continuation struct {
 
 func (x *ScoreRequest_Continuation) Reset() {
 	*x = ScoreRequest_Continuation{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3147,7 +3296,7 @@ func (x *ScoreRequest_Continuation) String() string {
 func (*ScoreRequest_Continuation) ProtoMessage() {}
 
 func (x *ScoreRequest_Continuation) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[53]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3208,7 +3357,7 @@ type ScoreResponse_Score struct {
 
 func (x *ScoreResponse_Score) Reset() {
 	*x = ScoreResponse_Score{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3220,7 +3369,7 @@ func (x *ScoreResponse_Score) String() string {
 func (*ScoreResponse_Score) ProtoMessage() {}
 
 func (x *ScoreResponse_Score) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[54]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3264,7 +3413,7 @@ type EmbedResponse_Embedding struct {
 
 func (x *EmbedResponse_Embedding) Reset() {
 	*x = EmbedResponse_Embedding{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3276,7 +3425,7 @@ func (x *EmbedResponse_Embedding) String() string {
 func (*EmbedResponse_Embedding) ProtoMessage() {}
 
 func (x *EmbedResponse_Embedding) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[55]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3330,7 +3479,7 @@ type ProposeRequest_Example struct {
 
 func (x *ProposeRequest_Example) Reset() {
 	*x = ProposeRequest_Example{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3342,7 +3491,7 @@ func (x *ProposeRequest_Example) String() string {
 func (*ProposeRequest_Example) ProtoMessage() {}
 
 func (x *ProposeRequest_Example) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[56]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3385,7 +3534,7 @@ type ProposeRequest_Move struct {
 
 func (x *ProposeRequest_Move) Reset() {
 	*x = ProposeRequest_Move{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3397,7 +3546,7 @@ func (x *ProposeRequest_Move) String() string {
 func (*ProposeRequest_Move) ProtoMessage() {}
 
 func (x *ProposeRequest_Move) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[57]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3462,7 +3611,7 @@ type ProposeResponse_Candidate struct {
 
 func (x *ProposeResponse_Candidate) Reset() {
 	*x = ProposeResponse_Candidate{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3474,7 +3623,7 @@ func (x *ProposeResponse_Candidate) String() string {
 func (*ProposeResponse_Candidate) ProtoMessage() {}
 
 func (x *ProposeResponse_Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[58]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3539,7 +3688,7 @@ type DensityRequest_Transition struct {
 
 func (x *DensityRequest_Transition) Reset() {
 	*x = DensityRequest_Transition{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3551,7 +3700,7 @@ func (x *DensityRequest_Transition) String() string {
 func (*DensityRequest_Transition) ProtoMessage() {}
 
 func (x *DensityRequest_Transition) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[59]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3612,7 +3761,7 @@ type DensityResponse_Density struct {
 
 func (x *DensityResponse_Density) Reset() {
 	*x = DensityResponse_Density{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3624,7 +3773,7 @@ func (x *DensityResponse_Density) String() string {
 func (*DensityResponse_Density) ProtoMessage() {}
 
 func (x *DensityResponse_Density) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[60]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3654,6 +3803,112 @@ func (x *DensityResponse_Density) GetBackward() *LogProb {
 	return nil
 }
 
+type JudgeRequest_Question struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Item  *Item                  `protobuf:"bytes,1,opt,name=item,proto3" json:"item,omitempty"`
+	// The labels to choose among, as indices into the task's.
+	Labels        []int64 `protobuf:"varint,2,rep,packed,name=labels,proto3" json:"labels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JudgeRequest_Question) Reset() {
+	*x = JudgeRequest_Question{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[63]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JudgeRequest_Question) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JudgeRequest_Question) ProtoMessage() {}
+
+func (x *JudgeRequest_Question) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[63]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JudgeRequest_Question.ProtoReflect.Descriptor instead.
+func (*JudgeRequest_Question) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{33, 0}
+}
+
+func (x *JudgeRequest_Question) GetItem() *Item {
+	if x != nil {
+		return x.Item
+	}
+	return nil
+}
+
+func (x *JudgeRequest_Question) GetLabels() []int64 {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+type JudgeResponse_Answer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each of the question's labels, whose probabilities sum to 1. None declines the question.
+	LogProbs      []float64 `protobuf:"fixed64,1,rep,packed,name=log_probs,json=logProbs,proto3" json:"log_probs,omitempty"`
+	Tokens        int64     `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JudgeResponse_Answer) Reset() {
+	*x = JudgeResponse_Answer{}
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[64]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JudgeResponse_Answer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JudgeResponse_Answer) ProtoMessage() {}
+
+func (x *JudgeResponse_Answer) ProtoReflect() protoreflect.Message {
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[64]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JudgeResponse_Answer.ProtoReflect.Descriptor instead.
+func (*JudgeResponse_Answer) Descriptor() ([]byte, []int) {
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{34, 0}
+}
+
+func (x *JudgeResponse_Answer) GetLogProbs() []float64 {
+	if x != nil {
+		return x.LogProbs
+	}
+	return nil
+}
+
+func (x *JudgeResponse_Answer) GetTokens() int64 {
+	if x != nil {
+		return x.Tokens
+	}
+	return 0
+}
+
 type SolveRequest_Problem struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Rows          []int64                `protobuf:"varint,1,rep,packed,name=rows,proto3" json:"rows,omitempty"`
@@ -3667,7 +3922,7 @@ type SolveRequest_Problem struct {
 
 func (x *SolveRequest_Problem) Reset() {
 	*x = SolveRequest_Problem{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[61]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3679,7 +3934,7 @@ func (x *SolveRequest_Problem) String() string {
 func (*SolveRequest_Problem) ProtoMessage() {}
 
 func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[61]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3692,7 +3947,7 @@ func (x *SolveRequest_Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveRequest_Problem.ProtoReflect.Descriptor instead.
 func (*SolveRequest_Problem) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{43, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{45, 0}
 }
 
 func (x *SolveRequest_Problem) GetRows() []int64 {
@@ -3747,7 +4002,7 @@ type SolveResponse_Solution struct {
 
 func (x *SolveResponse_Solution) Reset() {
 	*x = SolveResponse_Solution{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[62]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3759,7 +4014,7 @@ func (x *SolveResponse_Solution) String() string {
 func (*SolveResponse_Solution) ProtoMessage() {}
 
 func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[62]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3772,7 +4027,7 @@ func (x *SolveResponse_Solution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolveResponse_Solution.ProtoReflect.Descriptor instead.
 func (*SolveResponse_Solution) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{44, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{46, 0}
 }
 
 func (x *SolveResponse_Solution) GetWeights() []float64 {
@@ -3840,7 +4095,7 @@ type VarianceRequest_Query struct {
 
 func (x *VarianceRequest_Query) Reset() {
 	*x = VarianceRequest_Query{}
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[63]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3852,7 +4107,7 @@ func (x *VarianceRequest_Query) String() string {
 func (*VarianceRequest_Query) ProtoMessage() {}
 
 func (x *VarianceRequest_Query) ProtoReflect() protoreflect.Message {
-	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[63]
+	mi := &file_langkern_plugin_v1_plugin_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3865,7 +4120,7 @@ func (x *VarianceRequest_Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VarianceRequest_Query.ProtoReflect.Descriptor instead.
 func (*VarianceRequest_Query) Descriptor() ([]byte, []int) {
-	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{45, 0}
+	return file_langkern_plugin_v1_plugin_proto_rawDescGZIP(), []int{47, 0}
 }
 
 func (x *VarianceRequest_Query) GetValues() []float64 {
@@ -3914,7 +4169,7 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fOpenResponse\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12\x18\n" +
 	"\aoptions\x18\x02 \x01(\fR\aoptions\x122\n" +
-	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\x89\x04\n" +
+	"\x06traits\x18\x03 \x01(\v2\x1a.langkern.plugin.v1.TraitsR\x06traits\"\xf8\x04\n" +
 	"\x06Traits\x12\x1c\n" +
 	"\tgenerates\x18\x01 \x01(\bR\tgenerates\x12\x16\n" +
 	"\x06scores\x18\x02 \x01(\bR\x06scores\x12\x12\n" +
@@ -3940,13 +4195,20 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"unlabelled\x12\x1c\n" +
 	"\tremembers\x18\x12 \x01(\bR\tremembers\x12\x16\n" +
 	"\x06asides\x18\x13 \x01(\bR\x06asides\x12\x14\n" +
-	"\x05shows\x18\x14 \x01(\x03R\x05shows\"\x99\x01\n" +
+	"\x05shows\x18\x14 \x01(\x03R\x05shows\x12\x18\n" +
+	"\atrusted\x18\x15 \x01(\bR\atrusted\x12\x16\n" +
+	"\x06biased\x18\x16 \x01(\bR\x06biased\x12\x1d\n" +
+	"\n" +
+	"max_labels\x18\x17 \x01(\x03R\tmaxLabels\x12\x1c\n" +
+	"\tdelegates\x18\x18 \x01(\bR\tdelegates\"\xeb\x01\n" +
 	"\x04Task\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x16\n" +
 	"\x06labels\x18\x02 \x03(\tR\x06labels\x12/\n" +
 	"\x05prior\x18\x03 \x01(\v2\x19.langkern.plugin.v1.PriorR\x05prior\x12\x12\n" +
 	"\x04pair\x18\x04 \x01(\bR\x04pair\x12\x12\n" +
-	"\x04seed\x18\x05 \x01(\x04R\x04seed\"\x9d\x04\n" +
+	"\x04seed\x18\x05 \x01(\x04R\x04seed\x12-\n" +
+	"\x12label_descriptions\x18\x06 \x03(\tR\x11labelDescriptions\x12!\n" +
+	"\flabel_values\x18\a \x03(\tR\vlabelValues\"\x9d\x04\n" +
 	"\x05Prior\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12;\n" +
 	"\aprompts\x18\x02 \x03(\v2!.langkern.plugin.v1.Prior.PromptsR\aprompts\x128\n" +
@@ -4099,7 +4361,18 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\tdensities\x18\x01 \x03(\v2+.langkern.plugin.v1.DensityResponse.DensityR\tdensities\x1ay\n" +
 	"\aDensity\x125\n" +
 	"\aforward\x18\x01 \x01(\v2\x1b.langkern.plugin.v1.LogProbR\aforward\x127\n" +
-	"\bbackward\x18\x02 \x01(\v2\x1b.langkern.plugin.v1.LogProbR\bbackward\"\xd6\x01\n" +
+	"\bbackward\x18\x02 \x01(\v2\x1b.langkern.plugin.v1.LogProbR\bbackward\"\xc1\x01\n" +
+	"\fJudgeRequest\x12\x16\n" +
+	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12G\n" +
+	"\tquestions\x18\x02 \x03(\v2).langkern.plugin.v1.JudgeRequest.QuestionR\tquestions\x1aP\n" +
+	"\bQuestion\x12,\n" +
+	"\x04item\x18\x01 \x01(\v2\x18.langkern.plugin.v1.ItemR\x04item\x12\x16\n" +
+	"\x06labels\x18\x02 \x03(\x03R\x06labels\"\x92\x01\n" +
+	"\rJudgeResponse\x12B\n" +
+	"\aanswers\x18\x01 \x03(\v2(.langkern.plugin.v1.JudgeResponse.AnswerR\aanswers\x1a=\n" +
+	"\x06Answer\x12\x1b\n" +
+	"\tlog_probs\x18\x01 \x03(\x01R\blogProbs\x12\x16\n" +
+	"\x06tokens\x18\x02 \x01(\x03R\x06tokens\"\xd6\x01\n" +
 	"\vGramRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\x04R\x06handle\x12-\n" +
 	"\x04rows\x18\x02 \x03(\v2\x19.langkern.plugin.v1.PointR\x04rows\x123\n" +
@@ -4163,8 +4436,7 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05Query\x12\x16\n" +
 	"\x06values\x18\x01 \x03(\x01R\x06values\"0\n" +
 	"\x10VarianceResponse\x12\x1c\n" +
-	"\tvariances\x18\x01 \x03(\x01R\tvariances2\xfa\n" +
-	"\n" +
+	"\tvariances\x18\x01 \x03(\x01R\tvariances2\xc8\v\n" +
 	"\x06Plugin\x12U\n" +
 	"\bDescribe\x12#.langkern.plugin.v1.DescribeRequest\x1a$.langkern.plugin.v1.DescribeResponse\x12I\n" +
 	"\x04Open\x12\x1f.langkern.plugin.v1.OpenRequest\x1a .langkern.plugin.v1.OpenResponse\x12K\n" +
@@ -4175,7 +4447,8 @@ const file_langkern_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05Score\x12 .langkern.plugin.v1.ScoreRequest\x1a!.langkern.plugin.v1.ScoreResponse\x12L\n" +
 	"\x05Embed\x12 .langkern.plugin.v1.EmbedRequest\x1a!.langkern.plugin.v1.EmbedResponse\x12R\n" +
 	"\aPropose\x12\".langkern.plugin.v1.ProposeRequest\x1a#.langkern.plugin.v1.ProposeResponse\x12R\n" +
-	"\aDensity\x12\".langkern.plugin.v1.DensityRequest\x1a#.langkern.plugin.v1.DensityResponse\x12I\n" +
+	"\aDensity\x12\".langkern.plugin.v1.DensityRequest\x1a#.langkern.plugin.v1.DensityResponse\x12L\n" +
+	"\x05Judge\x12 .langkern.plugin.v1.JudgeRequest\x1a!.langkern.plugin.v1.JudgeResponse\x12I\n" +
 	"\x04Gram\x12\x1f.langkern.plugin.v1.GramRequest\x1a .langkern.plugin.v1.GramResponse\x12F\n" +
 	"\x03Map\x12\x1e.langkern.plugin.v1.MapRequest\x1a\x1f.langkern.plugin.v1.MapResponse\x12^\n" +
 	"\vFrequencies\x12&.langkern.plugin.v1.FrequenciesRequest\x1a'.langkern.plugin.v1.FrequenciesResponse\x12O\n" +
@@ -4196,7 +4469,7 @@ func file_langkern_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 	return file_langkern_plugin_v1_plugin_proto_rawDescData
 }
 
-var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 64)
+var file_langkern_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 68)
 var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*OptionError)(nil),                 // 0: langkern.plugin.v1.OptionError
 	(*Transient)(nil),                   // 1: langkern.plugin.v1.Transient
@@ -4231,123 +4504,132 @@ var file_langkern_plugin_v1_plugin_proto_goTypes = []any{
 	(*DensityRequest)(nil),              // 30: langkern.plugin.v1.DensityRequest
 	(*LogProb)(nil),                     // 31: langkern.plugin.v1.LogProb
 	(*DensityResponse)(nil),             // 32: langkern.plugin.v1.DensityResponse
-	(*GramRequest)(nil),                 // 33: langkern.plugin.v1.GramRequest
-	(*GramResponse)(nil),                // 34: langkern.plugin.v1.GramResponse
-	(*MapRequest)(nil),                  // 35: langkern.plugin.v1.MapRequest
-	(*MapResponse)(nil),                 // 36: langkern.plugin.v1.MapResponse
-	(*FrequenciesRequest)(nil),          // 37: langkern.plugin.v1.FrequenciesRequest
-	(*FrequenciesResponse)(nil),         // 38: langkern.plugin.v1.FrequenciesResponse
-	(*ExtendRequest)(nil),               // 39: langkern.plugin.v1.ExtendRequest
-	(*ExtendResponse)(nil),              // 40: langkern.plugin.v1.ExtendResponse
-	(*ExtendFeaturesRequest)(nil),       // 41: langkern.plugin.v1.ExtendFeaturesRequest
-	(*ExtendFeaturesResponse)(nil),      // 42: langkern.plugin.v1.ExtendFeaturesResponse
-	(*SolveRequest)(nil),                // 43: langkern.plugin.v1.SolveRequest
-	(*SolveResponse)(nil),               // 44: langkern.plugin.v1.SolveResponse
-	(*VarianceRequest)(nil),             // 45: langkern.plugin.v1.VarianceRequest
-	(*VarianceResponse)(nil),            // 46: langkern.plugin.v1.VarianceResponse
-	nil,                                 // 47: langkern.plugin.v1.OpenRequest.EnvEntry
-	(*Prior_Prompts)(nil),               // 48: langkern.plugin.v1.Prior.Prompts
-	(*Prior_Edit)(nil),                  // 49: langkern.plugin.v1.Prior.Edit
-	(*Prior_Edit_Words)(nil),            // 50: langkern.plugin.v1.Prior.Edit.Words
-	(*GenerateRequest_Generation)(nil),  // 51: langkern.plugin.v1.GenerateRequest.Generation
-	(*GenerateResponse_Completion)(nil), // 52: langkern.plugin.v1.GenerateResponse.Completion
-	(*ScoreRequest_Continuation)(nil),   // 53: langkern.plugin.v1.ScoreRequest.Continuation
-	(*ScoreResponse_Score)(nil),         // 54: langkern.plugin.v1.ScoreResponse.Score
-	(*EmbedResponse_Embedding)(nil),     // 55: langkern.plugin.v1.EmbedResponse.Embedding
-	(*ProposeRequest_Example)(nil),      // 56: langkern.plugin.v1.ProposeRequest.Example
-	(*ProposeRequest_Move)(nil),         // 57: langkern.plugin.v1.ProposeRequest.Move
-	(*ProposeResponse_Candidate)(nil),   // 58: langkern.plugin.v1.ProposeResponse.Candidate
-	(*DensityRequest_Transition)(nil),   // 59: langkern.plugin.v1.DensityRequest.Transition
-	(*DensityResponse_Density)(nil),     // 60: langkern.plugin.v1.DensityResponse.Density
-	(*SolveRequest_Problem)(nil),        // 61: langkern.plugin.v1.SolveRequest.Problem
-	(*SolveResponse_Solution)(nil),      // 62: langkern.plugin.v1.SolveResponse.Solution
-	(*VarianceRequest_Query)(nil),       // 63: langkern.plugin.v1.VarianceRequest.Query
+	(*JudgeRequest)(nil),                // 33: langkern.plugin.v1.JudgeRequest
+	(*JudgeResponse)(nil),               // 34: langkern.plugin.v1.JudgeResponse
+	(*GramRequest)(nil),                 // 35: langkern.plugin.v1.GramRequest
+	(*GramResponse)(nil),                // 36: langkern.plugin.v1.GramResponse
+	(*MapRequest)(nil),                  // 37: langkern.plugin.v1.MapRequest
+	(*MapResponse)(nil),                 // 38: langkern.plugin.v1.MapResponse
+	(*FrequenciesRequest)(nil),          // 39: langkern.plugin.v1.FrequenciesRequest
+	(*FrequenciesResponse)(nil),         // 40: langkern.plugin.v1.FrequenciesResponse
+	(*ExtendRequest)(nil),               // 41: langkern.plugin.v1.ExtendRequest
+	(*ExtendResponse)(nil),              // 42: langkern.plugin.v1.ExtendResponse
+	(*ExtendFeaturesRequest)(nil),       // 43: langkern.plugin.v1.ExtendFeaturesRequest
+	(*ExtendFeaturesResponse)(nil),      // 44: langkern.plugin.v1.ExtendFeaturesResponse
+	(*SolveRequest)(nil),                // 45: langkern.plugin.v1.SolveRequest
+	(*SolveResponse)(nil),               // 46: langkern.plugin.v1.SolveResponse
+	(*VarianceRequest)(nil),             // 47: langkern.plugin.v1.VarianceRequest
+	(*VarianceResponse)(nil),            // 48: langkern.plugin.v1.VarianceResponse
+	nil,                                 // 49: langkern.plugin.v1.OpenRequest.EnvEntry
+	(*Prior_Prompts)(nil),               // 50: langkern.plugin.v1.Prior.Prompts
+	(*Prior_Edit)(nil),                  // 51: langkern.plugin.v1.Prior.Edit
+	(*Prior_Edit_Words)(nil),            // 52: langkern.plugin.v1.Prior.Edit.Words
+	(*GenerateRequest_Generation)(nil),  // 53: langkern.plugin.v1.GenerateRequest.Generation
+	(*GenerateResponse_Completion)(nil), // 54: langkern.plugin.v1.GenerateResponse.Completion
+	(*ScoreRequest_Continuation)(nil),   // 55: langkern.plugin.v1.ScoreRequest.Continuation
+	(*ScoreResponse_Score)(nil),         // 56: langkern.plugin.v1.ScoreResponse.Score
+	(*EmbedResponse_Embedding)(nil),     // 57: langkern.plugin.v1.EmbedResponse.Embedding
+	(*ProposeRequest_Example)(nil),      // 58: langkern.plugin.v1.ProposeRequest.Example
+	(*ProposeRequest_Move)(nil),         // 59: langkern.plugin.v1.ProposeRequest.Move
+	(*ProposeResponse_Candidate)(nil),   // 60: langkern.plugin.v1.ProposeResponse.Candidate
+	(*DensityRequest_Transition)(nil),   // 61: langkern.plugin.v1.DensityRequest.Transition
+	(*DensityResponse_Density)(nil),     // 62: langkern.plugin.v1.DensityResponse.Density
+	(*JudgeRequest_Question)(nil),       // 63: langkern.plugin.v1.JudgeRequest.Question
+	(*JudgeResponse_Answer)(nil),        // 64: langkern.plugin.v1.JudgeResponse.Answer
+	(*SolveRequest_Problem)(nil),        // 65: langkern.plugin.v1.SolveRequest.Problem
+	(*SolveResponse_Solution)(nil),      // 66: langkern.plugin.v1.SolveResponse.Solution
+	(*VarianceRequest_Query)(nil),       // 67: langkern.plugin.v1.VarianceRequest.Query
 }
 var file_langkern_plugin_v1_plugin_proto_depIdxs = []int32{
 	4,  // 0: langkern.plugin.v1.DescribeResponse.components:type_name -> langkern.plugin.v1.Description
 	8,  // 1: langkern.plugin.v1.OpenRequest.task:type_name -> langkern.plugin.v1.Task
-	47, // 2: langkern.plugin.v1.OpenRequest.env:type_name -> langkern.plugin.v1.OpenRequest.EnvEntry
+	49, // 2: langkern.plugin.v1.OpenRequest.env:type_name -> langkern.plugin.v1.OpenRequest.EnvEntry
 	7,  // 3: langkern.plugin.v1.OpenResponse.traits:type_name -> langkern.plugin.v1.Traits
 	9,  // 4: langkern.plugin.v1.Task.prior:type_name -> langkern.plugin.v1.Prior
-	48, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
+	50, // 5: langkern.plugin.v1.Prior.prompts:type_name -> langkern.plugin.v1.Prior.Prompts
 	21, // 6: langkern.plugin.v1.Prior.sampling:type_name -> langkern.plugin.v1.Sampling
 	20, // 7: langkern.plugin.v1.Prior.first_prompts:type_name -> langkern.plugin.v1.Prompt
-	49, // 8: langkern.plugin.v1.Prior.edit:type_name -> langkern.plugin.v1.Prior.Edit
+	51, // 8: langkern.plugin.v1.Prior.edit:type_name -> langkern.plugin.v1.Prior.Edit
 	12, // 9: langkern.plugin.v1.LoadResponse.revision:type_name -> langkern.plugin.v1.Revision
 	15, // 10: langkern.plugin.v1.Point.item:type_name -> langkern.plugin.v1.Item
 	16, // 11: langkern.plugin.v1.FitRequest.points:type_name -> langkern.plugin.v1.Point
 	17, // 12: langkern.plugin.v1.FitRequest.aside:type_name -> langkern.plugin.v1.Aside
-	51, // 13: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
-	52, // 14: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
-	53, // 15: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
-	54, // 16: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
+	53, // 13: langkern.plugin.v1.GenerateRequest.generations:type_name -> langkern.plugin.v1.GenerateRequest.Generation
+	54, // 14: langkern.plugin.v1.GenerateResponse.completions:type_name -> langkern.plugin.v1.GenerateResponse.Completion
+	55, // 15: langkern.plugin.v1.ScoreRequest.continuations:type_name -> langkern.plugin.v1.ScoreRequest.Continuation
+	56, // 16: langkern.plugin.v1.ScoreResponse.scores:type_name -> langkern.plugin.v1.ScoreResponse.Score
 	15, // 17: langkern.plugin.v1.EmbedRequest.items:type_name -> langkern.plugin.v1.Item
-	55, // 18: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
-	57, // 19: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
-	58, // 20: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
-	59, // 21: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
-	60, // 22: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
-	16, // 23: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
-	16, // 24: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
-	17, // 25: langkern.plugin.v1.GramRequest.aside:type_name -> langkern.plugin.v1.Aside
-	16, // 26: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
-	17, // 27: langkern.plugin.v1.ExtendRequest.aside:type_name -> langkern.plugin.v1.Aside
-	61, // 28: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	62, // 29: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
-	61, // 30: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
-	63, // 31: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
-	20, // 32: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
-	50, // 33: langkern.plugin.v1.Prior.Edit.synonyms:type_name -> langkern.plugin.v1.Prior.Edit.Words
-	20, // 34: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
-	21, // 35: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
-	20, // 36: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
-	15, // 37: langkern.plugin.v1.ProposeRequest.Example.item:type_name -> langkern.plugin.v1.Item
-	15, // 38: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
-	56, // 39: langkern.plugin.v1.ProposeRequest.Move.support:type_name -> langkern.plugin.v1.ProposeRequest.Example
-	15, // 40: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
-	15, // 41: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
-	15, // 42: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
-	31, // 43: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
-	31, // 44: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
-	2,  // 45: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
-	5,  // 46: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
-	10, // 47: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
-	13, // 48: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
-	18, // 49: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
-	22, // 50: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
-	24, // 51: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
-	26, // 52: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
-	28, // 53: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
-	30, // 54: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
-	33, // 55: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
-	35, // 56: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
-	37, // 57: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
-	39, // 58: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
-	41, // 59: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
-	43, // 60: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
-	45, // 61: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
-	3,  // 62: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
-	6,  // 63: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
-	11, // 64: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
-	14, // 65: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
-	19, // 66: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
-	23, // 67: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
-	25, // 68: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
-	27, // 69: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
-	29, // 70: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
-	32, // 71: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
-	34, // 72: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
-	36, // 73: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
-	38, // 74: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
-	40, // 75: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
-	42, // 76: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
-	44, // 77: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
-	46, // 78: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
-	62, // [62:79] is the sub-list for method output_type
-	45, // [45:62] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	57, // 18: langkern.plugin.v1.EmbedResponse.embeddings:type_name -> langkern.plugin.v1.EmbedResponse.Embedding
+	59, // 19: langkern.plugin.v1.ProposeRequest.moves:type_name -> langkern.plugin.v1.ProposeRequest.Move
+	60, // 20: langkern.plugin.v1.ProposeResponse.candidates:type_name -> langkern.plugin.v1.ProposeResponse.Candidate
+	61, // 21: langkern.plugin.v1.DensityRequest.transitions:type_name -> langkern.plugin.v1.DensityRequest.Transition
+	62, // 22: langkern.plugin.v1.DensityResponse.densities:type_name -> langkern.plugin.v1.DensityResponse.Density
+	63, // 23: langkern.plugin.v1.JudgeRequest.questions:type_name -> langkern.plugin.v1.JudgeRequest.Question
+	64, // 24: langkern.plugin.v1.JudgeResponse.answers:type_name -> langkern.plugin.v1.JudgeResponse.Answer
+	16, // 25: langkern.plugin.v1.GramRequest.rows:type_name -> langkern.plugin.v1.Point
+	16, // 26: langkern.plugin.v1.GramRequest.columns:type_name -> langkern.plugin.v1.Point
+	17, // 27: langkern.plugin.v1.GramRequest.aside:type_name -> langkern.plugin.v1.Aside
+	16, // 28: langkern.plugin.v1.MapRequest.points:type_name -> langkern.plugin.v1.Point
+	17, // 29: langkern.plugin.v1.ExtendRequest.aside:type_name -> langkern.plugin.v1.Aside
+	65, // 30: langkern.plugin.v1.SolveRequest.problems:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	66, // 31: langkern.plugin.v1.SolveResponse.solutions:type_name -> langkern.plugin.v1.SolveResponse.Solution
+	65, // 32: langkern.plugin.v1.VarianceRequest.problem:type_name -> langkern.plugin.v1.SolveRequest.Problem
+	67, // 33: langkern.plugin.v1.VarianceRequest.queries:type_name -> langkern.plugin.v1.VarianceRequest.Query
+	20, // 34: langkern.plugin.v1.Prior.Prompts.prompts:type_name -> langkern.plugin.v1.Prompt
+	52, // 35: langkern.plugin.v1.Prior.Edit.synonyms:type_name -> langkern.plugin.v1.Prior.Edit.Words
+	20, // 36: langkern.plugin.v1.GenerateRequest.Generation.prompt:type_name -> langkern.plugin.v1.Prompt
+	21, // 37: langkern.plugin.v1.GenerateRequest.Generation.sampling:type_name -> langkern.plugin.v1.Sampling
+	20, // 38: langkern.plugin.v1.ScoreRequest.Continuation.prompt:type_name -> langkern.plugin.v1.Prompt
+	15, // 39: langkern.plugin.v1.ProposeRequest.Example.item:type_name -> langkern.plugin.v1.Item
+	15, // 40: langkern.plugin.v1.ProposeRequest.Move.parent:type_name -> langkern.plugin.v1.Item
+	58, // 41: langkern.plugin.v1.ProposeRequest.Move.support:type_name -> langkern.plugin.v1.ProposeRequest.Example
+	15, // 42: langkern.plugin.v1.ProposeResponse.Candidate.item:type_name -> langkern.plugin.v1.Item
+	15, // 43: langkern.plugin.v1.DensityRequest.Transition.from:type_name -> langkern.plugin.v1.Item
+	15, // 44: langkern.plugin.v1.DensityRequest.Transition.to:type_name -> langkern.plugin.v1.Item
+	31, // 45: langkern.plugin.v1.DensityResponse.Density.forward:type_name -> langkern.plugin.v1.LogProb
+	31, // 46: langkern.plugin.v1.DensityResponse.Density.backward:type_name -> langkern.plugin.v1.LogProb
+	15, // 47: langkern.plugin.v1.JudgeRequest.Question.item:type_name -> langkern.plugin.v1.Item
+	2,  // 48: langkern.plugin.v1.Plugin.Describe:input_type -> langkern.plugin.v1.DescribeRequest
+	5,  // 49: langkern.plugin.v1.Plugin.Open:input_type -> langkern.plugin.v1.OpenRequest
+	10, // 50: langkern.plugin.v1.Plugin.Load:input_type -> langkern.plugin.v1.LoadRequest
+	13, // 51: langkern.plugin.v1.Plugin.Close:input_type -> langkern.plugin.v1.CloseRequest
+	18, // 52: langkern.plugin.v1.Plugin.Fit:input_type -> langkern.plugin.v1.FitRequest
+	22, // 53: langkern.plugin.v1.Plugin.Generate:input_type -> langkern.plugin.v1.GenerateRequest
+	24, // 54: langkern.plugin.v1.Plugin.Score:input_type -> langkern.plugin.v1.ScoreRequest
+	26, // 55: langkern.plugin.v1.Plugin.Embed:input_type -> langkern.plugin.v1.EmbedRequest
+	28, // 56: langkern.plugin.v1.Plugin.Propose:input_type -> langkern.plugin.v1.ProposeRequest
+	30, // 57: langkern.plugin.v1.Plugin.Density:input_type -> langkern.plugin.v1.DensityRequest
+	33, // 58: langkern.plugin.v1.Plugin.Judge:input_type -> langkern.plugin.v1.JudgeRequest
+	35, // 59: langkern.plugin.v1.Plugin.Gram:input_type -> langkern.plugin.v1.GramRequest
+	37, // 60: langkern.plugin.v1.Plugin.Map:input_type -> langkern.plugin.v1.MapRequest
+	39, // 61: langkern.plugin.v1.Plugin.Frequencies:input_type -> langkern.plugin.v1.FrequenciesRequest
+	41, // 62: langkern.plugin.v1.Plugin.Extend:input_type -> langkern.plugin.v1.ExtendRequest
+	43, // 63: langkern.plugin.v1.Plugin.ExtendFeatures:input_type -> langkern.plugin.v1.ExtendFeaturesRequest
+	45, // 64: langkern.plugin.v1.Plugin.Solve:input_type -> langkern.plugin.v1.SolveRequest
+	47, // 65: langkern.plugin.v1.Plugin.Variance:input_type -> langkern.plugin.v1.VarianceRequest
+	3,  // 66: langkern.plugin.v1.Plugin.Describe:output_type -> langkern.plugin.v1.DescribeResponse
+	6,  // 67: langkern.plugin.v1.Plugin.Open:output_type -> langkern.plugin.v1.OpenResponse
+	11, // 68: langkern.plugin.v1.Plugin.Load:output_type -> langkern.plugin.v1.LoadResponse
+	14, // 69: langkern.plugin.v1.Plugin.Close:output_type -> langkern.plugin.v1.CloseResponse
+	19, // 70: langkern.plugin.v1.Plugin.Fit:output_type -> langkern.plugin.v1.FitResponse
+	23, // 71: langkern.plugin.v1.Plugin.Generate:output_type -> langkern.plugin.v1.GenerateResponse
+	25, // 72: langkern.plugin.v1.Plugin.Score:output_type -> langkern.plugin.v1.ScoreResponse
+	27, // 73: langkern.plugin.v1.Plugin.Embed:output_type -> langkern.plugin.v1.EmbedResponse
+	29, // 74: langkern.plugin.v1.Plugin.Propose:output_type -> langkern.plugin.v1.ProposeResponse
+	32, // 75: langkern.plugin.v1.Plugin.Density:output_type -> langkern.plugin.v1.DensityResponse
+	34, // 76: langkern.plugin.v1.Plugin.Judge:output_type -> langkern.plugin.v1.JudgeResponse
+	36, // 77: langkern.plugin.v1.Plugin.Gram:output_type -> langkern.plugin.v1.GramResponse
+	38, // 78: langkern.plugin.v1.Plugin.Map:output_type -> langkern.plugin.v1.MapResponse
+	40, // 79: langkern.plugin.v1.Plugin.Frequencies:output_type -> langkern.plugin.v1.FrequenciesResponse
+	42, // 80: langkern.plugin.v1.Plugin.Extend:output_type -> langkern.plugin.v1.ExtendResponse
+	44, // 81: langkern.plugin.v1.Plugin.ExtendFeatures:output_type -> langkern.plugin.v1.ExtendFeaturesResponse
+	46, // 82: langkern.plugin.v1.Plugin.Solve:output_type -> langkern.plugin.v1.SolveResponse
+	48, // 83: langkern.plugin.v1.Plugin.Variance:output_type -> langkern.plugin.v1.VarianceResponse
+	66, // [66:84] is the sub-list for method output_type
+	48, // [48:66] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_langkern_plugin_v1_plugin_proto_init() }
@@ -4361,7 +4643,7 @@ func file_langkern_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_langkern_plugin_v1_plugin_proto_rawDesc), len(file_langkern_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   64,
+			NumMessages:   68,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

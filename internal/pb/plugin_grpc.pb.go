@@ -34,6 +34,7 @@ const (
 	Plugin_Embed_FullMethodName          = "/langkern.plugin.v1.Plugin/Embed"
 	Plugin_Propose_FullMethodName        = "/langkern.plugin.v1.Plugin/Propose"
 	Plugin_Density_FullMethodName        = "/langkern.plugin.v1.Plugin/Density"
+	Plugin_Judge_FullMethodName          = "/langkern.plugin.v1.Plugin/Judge"
 	Plugin_Gram_FullMethodName           = "/langkern.plugin.v1.Plugin/Gram"
 	Plugin_Map_FullMethodName            = "/langkern.plugin.v1.Plugin/Map"
 	Plugin_Frequencies_FullMethodName    = "/langkern.plugin.v1.Plugin/Frequencies"
@@ -62,6 +63,7 @@ type PluginClient interface {
 	Embed(ctx context.Context, in *EmbedRequest, opts ...grpc.CallOption) (*EmbedResponse, error)
 	Propose(ctx context.Context, in *ProposeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
 	Density(ctx context.Context, in *DensityRequest, opts ...grpc.CallOption) (*DensityResponse, error)
+	Judge(ctx context.Context, in *JudgeRequest, opts ...grpc.CallOption) (*JudgeResponse, error)
 	Gram(ctx context.Context, in *GramRequest, opts ...grpc.CallOption) (*GramResponse, error)
 	Map(ctx context.Context, in *MapRequest, opts ...grpc.CallOption) (*MapResponse, error)
 	Frequencies(ctx context.Context, in *FrequenciesRequest, opts ...grpc.CallOption) (*FrequenciesResponse, error)
@@ -188,6 +190,16 @@ func (c *pluginClient) Density(ctx context.Context, in *DensityRequest, opts ...
 	return out, nil
 }
 
+func (c *pluginClient) Judge(ctx context.Context, in *JudgeRequest, opts ...grpc.CallOption) (*JudgeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(JudgeResponse)
+	err := c.cc.Invoke(ctx, Plugin_Judge_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *pluginClient) Gram(ctx context.Context, in *GramRequest, opts ...grpc.CallOption) (*GramResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GramResponse)
@@ -277,6 +289,7 @@ type PluginServer interface {
 	Embed(context.Context, *EmbedRequest) (*EmbedResponse, error)
 	Propose(context.Context, *ProposeRequest) (*ProposeResponse, error)
 	Density(context.Context, *DensityRequest) (*DensityResponse, error)
+	Judge(context.Context, *JudgeRequest) (*JudgeResponse, error)
 	Gram(context.Context, *GramRequest) (*GramResponse, error)
 	Map(context.Context, *MapRequest) (*MapResponse, error)
 	Frequencies(context.Context, *FrequenciesRequest) (*FrequenciesResponse, error)
@@ -323,6 +336,9 @@ func (UnimplementedPluginServer) Propose(context.Context, *ProposeRequest) (*Pro
 }
 func (UnimplementedPluginServer) Density(context.Context, *DensityRequest) (*DensityResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Density not implemented")
+}
+func (UnimplementedPluginServer) Judge(context.Context, *JudgeRequest) (*JudgeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Judge not implemented")
 }
 func (UnimplementedPluginServer) Gram(context.Context, *GramRequest) (*GramResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Gram not implemented")
@@ -539,6 +555,24 @@ func _Plugin_Density_Handler(srv interface{}, ctx context.Context, dec func(inte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Plugin_Judge_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(JudgeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Judge(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Judge_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Judge(ctx, req.(*JudgeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Plugin_Gram_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GramRequest)
 	if err := dec(in); err != nil {
@@ -707,6 +741,10 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Density",
 			Handler:    _Plugin_Density_Handler,
+		},
+		{
+			MethodName: "Judge",
+			Handler:    _Plugin_Judge_Handler,
 		},
 		{
 			MethodName: "Gram",

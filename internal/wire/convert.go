@@ -63,6 +63,10 @@ func encodeTraits(t Traits) *pb.Traits {
 		OwnPrior:    t.OwnPrior,
 		Unlabelled:  t.Unlabelled,
 		Shows:       int64(t.Shows),
+		Trusted:     t.Trusted,
+		Biased:      t.Biased,
+		MaxLabels:   int64(t.MaxLabels),
+		Delegates:   t.Delegates,
 		Maps:        t.Maps,
 		Stationary:  t.Stationary,
 		Tasks:       tasks,
@@ -90,6 +94,10 @@ func decodeTraits(t *pb.Traits) Traits {
 		OwnPrior:    t.GetOwnPrior(),
 		Unlabelled:  t.GetUnlabelled(),
 		Shows:       int(t.GetShows()),
+		Trusted:     t.GetTrusted(),
+		Biased:      t.GetBiased(),
+		MaxLabels:   int(t.GetMaxLabels()),
+		Delegates:   t.GetDelegates(),
 		Maps:        t.GetMaps(),
 		Stationary:  t.GetStationary(),
 		Tasks:       tasks,
@@ -154,21 +162,25 @@ func decodeOpenRequest(r *pb.OpenRequest) OpenRequest {
 
 func encodeTask(t contract.Task) *pb.Task {
 	return &pb.Task{
-		Description: t.Description,
-		Labels:      t.Labels,
-		Pair:        t.Pair,
-		Seed:        t.Seed,
-		Prior:       encodePrior(t.Prior),
+		Description:       t.Description,
+		Labels:            t.Labels,
+		LabelDescriptions: t.LabelDescriptions,
+		LabelValues:       t.LabelValues,
+		Pair:              t.Pair,
+		Seed:              t.Seed,
+		Prior:             encodePrior(t.Prior),
 	}
 }
 
 func decodeTask(t *pb.Task) contract.Task {
 	return contract.Task{
-		Description: t.GetDescription(),
-		Labels:      t.GetLabels(),
-		Pair:        t.GetPair(),
-		Seed:        t.GetSeed(),
-		Prior:       decodePrior(t.GetPrior()),
+		Description:       t.GetDescription(),
+		Labels:            t.GetLabels(),
+		LabelDescriptions: t.GetLabelDescriptions(),
+		LabelValues:       t.GetLabelValues(),
+		Pair:              t.GetPair(),
+		Seed:              t.GetSeed(),
+		Prior:             decodePrior(t.GetPrior()),
 	}
 }
 

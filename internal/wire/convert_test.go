@@ -60,6 +60,8 @@ func TestEveryFieldSurvivesEncodingAndDecoding(t *testing.T) {
 	checkRoundTrip(t, encodeCandidate, decodeCandidate)
 	checkRoundTrip(t, encodeTransition, decodeTransition)
 	checkRoundTrip(t, encodeDensity, decodeDensity)
+	checkRoundTrip(t, encodeQuestion, decodeQuestion)
+	checkRoundTrip(t, encodeAnswer, decodeAnswer)
 	checkRoundTrip(t, encodeProblem, decodeProblem)
 	checkRoundTrip(t, encodeSolution, decodeSolution)
 }
@@ -81,6 +83,7 @@ func TestWhatTheCacheStoresIsReadBack(t *testing.T) {
 	checkStored(t, MarshalCompletion, UnmarshalCompletion)
 	checkStored(t, MarshalScore, UnmarshalScore)
 	checkStored(t, MarshalEmbedding, UnmarshalEmbedding)
+	checkStored(t, MarshalAnswer, UnmarshalAnswer)
 	checkStored(t, MarshalRevision, UnmarshalRevision)
 }
 

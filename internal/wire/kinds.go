@@ -22,6 +22,12 @@ type RemoteProposer struct{ *Remote }
 // Traits says what the proposer can do.
 func (r RemoteProposer) Traits() contract.ProposerTraits { return r.traits.Proposer() }
 
+// RemoteJudge is a [Remote] that was opened as a judge.
+type RemoteJudge struct{ *Remote }
+
+// Traits says what the judge's answers are worth, and what it may be asked.
+func (r RemoteJudge) Traits() contract.JudgeTraits { return r.traits.Judge() }
+
 // RemoteKernel is a [Remote] that was opened as a kernel.
 type RemoteKernel struct{ *Remote }
 
@@ -43,6 +49,8 @@ func (r *Remote) AsKind(kind contract.Kind) any {
 		return RemoteEmbedder{r}
 	case contract.KindProposer:
 		return RemoteProposer{r}
+	case contract.KindJudge:
+		return RemoteJudge{r}
 	case contract.KindKernel:
 		return RemoteKernel{r}
 	case contract.KindSolver:

@@ -7,14 +7,14 @@ import (
 	"github.com/langkern/langkern/internal/contract"
 )
 
-// Traits are the traits of all five kinds in one struct, as the protocol carries them. Use the method for a
+// Traits are the traits of all six kinds in one struct, as the protocol carries them. Use the method for a
 // component's kind, such as [Traits.Kernel]. The struct that it returns explains each field.
 type Traits struct {
 	Generates   bool // model
 	Scores      bool // model, proposer
 	Approximate bool // model, proposer
-	Batch       int  // model, embedder
-	Service     bool // model, embedder
+	Batch       int  // model, embedder, judge
+	Service     bool // model, embedder, judge
 
 	Fits  bool           // embedder, kernel
 	Reads contract.Reads // embedder
@@ -23,6 +23,11 @@ type Traits struct {
 	OwnPrior   bool       // proposer
 	Unlabelled bool       // proposer
 	Shows      int        // proposer
+
+	Trusted   bool // judge
+	Biased    bool // judge
+	MaxLabels int  // judge
+	Delegates bool // judge
 
 	Maps       bool // kernel
 	Stationary bool // kernel
@@ -67,6 +72,18 @@ func (t Traits) Proposer() contract.ProposerTraits {
 	}
 }
 
+// Judge returns the traits that concern a judge.
+func (t Traits) Judge() contract.JudgeTraits {
+	return contract.JudgeTraits{
+		Trusted:   t.Trusted,
+		Biased:    t.Biased,
+		MaxLabels: t.MaxLabels,
+		Delegates: t.Delegates,
+		Batch:     t.Batch,
+		Service:   t.Service,
+	}
+}
+
 // Kernel returns the traits that concern a kernel.
 func (t Traits) Kernel() contract.KernelTraits {
 	return contract.KernelTraits{
@@ -92,6 +109,7 @@ var traitsTypes = map[contract.Kind]string{
 	contract.KindModel:    "ModelTraits",
 	contract.KindEmbedder: "EmbedderTraits",
 	contract.KindProposer: "ProposerTraits",
+	contract.KindJudge:    "JudgeTraits",
 	contract.KindKernel:   "KernelTraits",
 	contract.KindSolver:   "SolverTraits",
 }
@@ -123,6 +141,8 @@ func declaredTraits(instance any) (Traits, contract.Kind) {
 		return fromEmbedderTraits(instance.Traits()), contract.KindEmbedder
 	case declarer[contract.ProposerTraits]:
 		return fromProposerTraits(instance.Traits()), contract.KindProposer
+	case declarer[contract.JudgeTraits]:
+		return fromJudgeTraits(instance.Traits()), contract.KindJudge
 	case declarer[contract.KernelTraits]:
 		return fromKernelTraits(instance.Traits()), contract.KindKernel
 	case declarer[contract.SolverTraits]:
@@ -169,6 +189,17 @@ func fromProposerTraits(t contract.ProposerTraits) Traits {
 		OwnPrior:    t.OwnPrior,
 		Unlabelled:  t.Unlabelled,
 		Shows:       t.Shows,
+	}
+}
+
+func fromJudgeTraits(t contract.JudgeTraits) Traits {
+	return Traits{
+		Trusted:   t.Trusted,
+		Biased:    t.Biased,
+		MaxLabels: t.MaxLabels,
+		Delegates: t.Delegates,
+		Batch:     t.Batch,
+		Service:   t.Service,
 	}
 }
 

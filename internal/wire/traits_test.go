@@ -23,6 +23,7 @@ func TestEveryTraitOfEveryKindArrives(t *testing.T) {
 	checkTraitsArrive[contract.ModelTraits](t, contract.KindModel)
 	checkTraitsArrive[contract.EmbedderTraits](t, contract.KindEmbedder)
 	checkTraitsArrive[contract.ProposerTraits](t, contract.KindProposer)
+	checkTraitsArrive[contract.JudgeTraits](t, contract.KindJudge)
 	checkTraitsArrive[contract.KernelTraits](t, contract.KindKernel)
 	checkTraitsArrive[contract.SolverTraits](t, contract.KindSolver)
 }

@@ -1,4 +1,4 @@
-// Package component says what the core can ask of an open model, embedder, proposer, kernel or solver.
+// Package component says what the core can ask of an open model, embedder, proposer, judge, kernel or solver.
 //
 // It has only interfaces and plain values. The host implements the interfaces by calling plugins. The
 // chain and the machine use them, and so know nothing of processes, gRPC or the cache.
@@ -60,6 +60,15 @@ type Proposer interface {
 	Instance
 	contract.Proposer
 	Traits() contract.ProposerTraits
+}
+
+// Judge is an open judge. It takes any number of questions, each with at most as many labels as its traits allow.
+//
+// In a dry run it may be asked as usual. Its answers then mean nothing, and the usage is what real ones may cost.
+type Judge interface {
+	Instance
+	contract.Judge
+	Traits() contract.JudgeTraits
 }
 
 // Kernel is an open kernel. Map and Fit work only if its traits say so.

@@ -1,6 +1,7 @@
 package component
 
-// Usage is what a run asked of models and embedders. A call is one prompt or one text, however they were batched.
+// Usage is what a run asked of models, embedders and judges. A call is one prompt, text or question, however they were
+// batched.
 type Usage struct {
 	// Calls counts the calls that were really made.
 	Calls int `json:"calls"`

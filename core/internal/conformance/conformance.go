@@ -16,8 +16,8 @@ import (
 )
 
 // Opener opens and loads a new instance of the component, with a fitted state or with nil. The instance has the
-// methods of its kind, and a method Traits that returns the traits of that kind. A proposer must be opened for a task
-// of single texts with two labels.
+// methods of its kind, and a method Traits that returns the traits of that kind. A proposer or a judge must be opened
+// for a task of single texts with two labels.
 type Opener func(ctx context.Context, state []byte) (any, error)
 
 // Result says whether a component kept one promise. Err is nil if it did.
@@ -56,6 +56,8 @@ func promisesOf(ctx context.Context, kind contract.Kind, open Opener) ([]promise
 		return embedderPromises(ctx, open)
 	case contract.KindProposer:
 		return proposerPromises(ctx, open)
+	case contract.KindJudge:
+		return judgePromises(ctx, open)
 	case contract.KindKernel:
 		return kernelPromises(ctx, open)
 	case contract.KindSolver:

@@ -1,6 +1,6 @@
 package host
 
-// This file answers a batch of requests to a model or an embedder, so that no reply is paid for twice.
+// This file answers a batch of requests to a model, an embedder or a judge, so that no reply is paid for twice.
 //
 // A request is sent to the plugin only if no earlier request in the batch is the same, the cache has no reply to
 // it, and no other session or process is fetching it. In the last case, the batch waits for that reply. The

@@ -27,7 +27,7 @@ type Component struct {
 	def        *definition
 	supervisor *supervisor
 	retrier    retrier
-	// pipeline is nil unless the component is a model or an embedder.
+	// pipeline is nil unless the component is a model, an embedder, or a judge that does not delegate.
 	pipeline *pipeline
 }
 
@@ -49,11 +49,8 @@ func (s *Session) newComponent(ctx context.Context, kind contract.Kind, choice c
 		controls:       controls,
 		plugin:         p,
 		description:    description,
-		task:           s.Task,
+		task:           taskFor(kind, s.Task),
 		describeNested: s.describeNested,
-	}
-	if kind != contract.KindProposer {
-		def.task.Prior = contract.Prior{} // no other kind needs the prompts, which may be many
 	}
 	request, err := s.openRequest(def)
 	if err != nil {
@@ -68,6 +65,22 @@ func (s *Session) newComponent(ctx context.Context, kind contract.Kind, choice c
 		def:        def,
 		supervisor: newSupervisor(s, p, request),
 	}, nil
+}
+
+// taskFor returns the part of the task that a kind of component is given. All that a model, an embedder or a judge
+// is given becomes part of its cache keys, and a saved classifier has only what an embedder or a kernel is given.
+func taskFor(kind contract.Kind, task contract.Task) contract.Task {
+	if kind == contract.KindProposer {
+		return task
+	}
+	task.Prior = contract.Prior{} // no other kind needs the prompts, which may be many
+	if kind == contract.KindJudge {
+		task.Seed = 0
+		return task
+	}
+	task.LabelDescriptions = nil
+	task.LabelValues = nil
+	return task
 }
 
 // openRequest returns what a plugin is sent to open a component. It has none of the host's own options.
@@ -110,7 +123,7 @@ func (c *Component) configure(remote *wire.Remote) error {
 	c.supervisor.timeout = timeout
 	c.supervisor.service = def.traits.Service
 	c.retrier = retrier{retries: limits.retries(), backoff: backoff, log: c.session.Log}
-	if c.Kind == contract.KindModel || c.Kind == contract.KindEmbedder {
+	if def.hasPipeline() {
 		c.pipeline = newPipeline(c)
 	}
 	return cmp.Or(timeoutErr, backoffErr, optionsErr)

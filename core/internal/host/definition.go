@@ -78,3 +78,11 @@ func (d *definition) source() string {
 
 // mayBeBilled reports whether somebody may charge for the component's calls.
 func (d *definition) mayBeBilled() bool { return d.traits.Service || d.controls.Price != Price{} }
+
+// hasPipeline reports whether the component's own calls are cached, limited and counted.
+func (d *definition) hasPipeline() bool {
+	if d.kind == contract.KindJudge {
+		return !d.traits.Delegates
+	}
+	return d.kind == contract.KindModel || d.kind == contract.KindEmbedder
+}

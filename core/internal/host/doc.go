@@ -1,9 +1,9 @@
 // Package host finds, starts and supervises plugins, and makes every call to them.
 //
 // A [Host] owns the plugins' processes, which all runs share. Each run has a [Session], in which it opens a
-// [Component] for each model, embedder, proposer, kernel and solver. Read session.go and component.go first.
+// [Component] for each model, embedder, proposer, judge, kernel and solver. Read session.go and component.go first.
 //
-// A call passes through these layers. Only the calls to a model or an embedder have the first three.
+// A call passes through these layers. Only the calls to a model, an embedder or a judge have the first three.
 //
 //	batch.go       takes replies from the cache, and stores new ones under the keys of keys.go
 //	usage.go       counts tokens and dollars, and asks the budget

@@ -1,7 +1,7 @@
 package host
 
-// This file estimates what the calls to models and embedders would use, without making them. Other components
-// run as usual, so the core need not know how often a proposer calls its model.
+// This file estimates what the calls to models, embedders and judges would use, without making them. Other components
+// run as usual, and so does a judge that delegates. So the core need not know how often they call their models.
 
 import (
 	"encoding/json"
@@ -40,10 +40,12 @@ type placeholders struct {
 	optionTokens int
 	// uncounted says that a real run would not count the calls.
 	uncounted bool
+	// tokenless says that a judge's calls use no tokens. A built-in one that does not delegate only reads a file.
+	tokenless bool
 }
 
 func newPlaceholders(def *definition, tokens tokenCounter) *placeholders {
-	p := &placeholders{tokens: tokens}
+	p := &placeholders{tokens: tokens, tokenless: def.plugin.builtin && !def.mayBeBilled()}
 	if !def.traits.Service {
 		p.optionTokens = usualTokensIn(string(def.choice.Options))
 	}
@@ -52,7 +54,8 @@ func newPlaceholders(def *definition, tokens tokenCounter) *placeholders {
 	// is counted would be known only by loading it.
 	var options struct{ Model string }
 	_ = json.Unmarshal(def.choice.Options, &options) // a built-in component's model is a string
-	p.uncounted = def.plugin.builtin && options.Model == "" && !def.mayBeBilled()
+	isBuiltinEmbedder := def.plugin.builtin && def.kind == contract.KindEmbedder
+	p.uncounted = isBuiltinEmbedder && options.Model == "" && !def.mayBeBilled()
 	return p
 }
 
@@ -87,6 +90,14 @@ func (p *placeholders) score(request contract.Continuation) contract.Score {
 func (p *placeholders) embedding(item contract.Item) contract.Embedding {
 	tokens := usualTokensIn(item.Text, item.Text2) + p.optionTokens
 	return contract.Embedding{Vector: []float32{1}, Tokens: tokens}
+}
+
+func (p *placeholders) answer(question contract.Question) contract.Answer {
+	answer := contract.AnswerFromLogits(make([]float64, len(question.Labels)))
+	if !p.tokenless {
+		answer.Tokens = usualChatOverhead + usualTokensIn(p.tokens.textsOf(question)...)
+	}
+	return answer
 }
 
 // usualTokensIn estimates the tokens of English texts. Unlike [maxTokensIn], it is not a bound.

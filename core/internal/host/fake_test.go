@@ -33,6 +33,8 @@ func TestMain(m *testing.M) {
 			sdk.NewModel("fake", "", fakeOptions{}, openFakeModel).IgnoringTask(),
 			sdk.NewEmbedder("fake", "", fakeOptions{}, openFakeEmbedder),
 			sdk.NewProposer("fake", "", fakeOptions{}, openFakeProposer),
+			sdk.NewJudge("fake", "", fakeOptions{}, openFakeJudge),
+			sdk.NewJudge("delegating", "", fakeOptions{}, openDelegatingJudge),
 			sdk.NewSolver("fake", "", fakeOptions{}, openFakeSolver),
 		)
 	default:
@@ -41,7 +43,9 @@ func TestMain(m *testing.M) {
 }
 
 // builtins is the catalogue of the plugin that TestMain serves for [host.ServeCommand].
-var builtins = host.Catalogue{"fakes": {"model fake", "embedder fake", "proposer fake", "solver fake"}}
+var builtins = host.Catalogue{
+	"fakes": {"model fake", "embedder fake", "proposer fake", "judge fake", "judge delegating", "solver fake"},
+}
 
 func serve(components ...sdk.Component) {
 	for i := range components {

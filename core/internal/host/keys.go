@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strconv"
 
 	"github.com/langkern/langkern/core/internal/cache"
 	"github.com/langkern/langkern/internal/checksum"
@@ -113,7 +114,8 @@ func keyFieldsOf(def *definition, revision contract.Revision) (keyFields, error)
 		weights:    weightsOf(revision),
 		arithmetic: revision.Arithmetic,
 	}
-	if def.description.TaskUse != contract.TaskIgnored {
+	// A question means nothing without the task's labels, so a judge cannot ignore the task.
+	if def.description.TaskUse != contract.TaskIgnored || def.kind == contract.KindJudge {
 		fields.task = def.task
 	}
 	return fields, nil
@@ -159,12 +161,14 @@ func (f keyFields) record() record {
 	r.addText("arithmetic", f.arithmetic)
 	r.addText("task.description", f.task.Description)
 	r.addList("task.labels", f.task.Labels...)
+	r.addList("task.label_descriptions", f.task.LabelDescriptions...)
+	r.addList("task.label_values", f.task.LabelValues...)
 	r.addFlag("task.pair", f.task.Pair)
 	r.addUint("task.seed", f.task.Seed)
 	return r
 }
 
-// requestRecord lists every field of a request to a model or an embedder.
+// requestRecord lists every field of a request to a model, an embedder or a judge.
 func requestRecord(operation string, request any) (record, error) {
 	var r record
 	r.addText("operation", operation)
@@ -192,6 +196,12 @@ func requestRecord(operation string, request any) (record, error) {
 	case contract.Item:
 		r.addText("text", request.Text)
 		r.addText("text2", request.Text2)
+	case contract.Question:
+		r.addText("text", request.Text)
+		r.addText("text2", request.Text2)
+		for _, label := range request.Labels {
+			r.addList("labels", strconv.Itoa(label))
+		}
 	default:
 		return nil, fmt.Errorf("the cache has no key for a request of type %T", request)
 	}

@@ -20,7 +20,8 @@ var (
 	goldenScore      = contract.Continuation{
 		Prompt: goldenPrompt, Text: "t", Temperature: 2, Ends: true, Stop: []string{"."},
 	}
-	goldenItem = contract.Item{Text: "a", Text2: "b"}
+	goldenItem     = contract.Item{Text: "a", Text2: "b"}
+	goldenQuestion = contract.Question{Item: goldenItem, Labels: []int{2, 0}}
 )
 
 // Stored caches hold keys that were hashed from these bytes, so the expected values never change.
@@ -74,7 +75,7 @@ func TestAKeyIsAsStoredCachesHaveIt(t *testing.T) {
 
 // A field that is added to a request fails this test until the golden request sets it and the record has it.
 func TestEveryFieldOfARequestIsInItsKey(t *testing.T) {
-	for _, request := range []any{goldenGeneration, goldenScore, goldenItem} {
+	for _, request := range []any{goldenGeneration, goldenScore, goldenItem, goldenQuestion} {
 		whole := check.Must(requestRecord("", request))(t)
 		copied := reflect.New(reflect.TypeOf(request)).Elem()
 		var visit func(value reflect.Value, name string)

@@ -36,7 +36,8 @@ type keyspaceV1 struct {
 func newKeyspaceV1(
 	ctx context.Context, def *definition, revision contract.Revision, store *cache.Cache,
 ) (*keyspaceV1, error) {
-	if store == nil || !def.plugin.hasFirstCode() {
+	// No judge ever wrote a key of version 1.
+	if store == nil || !def.plugin.hasFirstCode() || def.kind == contract.KindJudge {
 		return nil, nil
 	}
 	fields, err := keyFieldsV1Of(def, revision)

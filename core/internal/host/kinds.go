@@ -11,7 +11,7 @@ import (
 	"github.com/langkern/langkern/internal/wire"
 )
 
-// AsKind returns the component as a [Model], [Embedder], [Proposer], [Kernel] or [Solver].
+// AsKind returns the component as a [Model], [Embedder], [Proposer], [Judge], [Kernel] or [Solver].
 func (c *Component) AsKind() any {
 	switch c.Kind {
 	case contract.KindModel:
@@ -20,6 +20,8 @@ func (c *Component) AsKind() any {
 		return c.AsEmbedder()
 	case contract.KindProposer:
 		return c.AsProposer()
+	case contract.KindJudge:
+		return c.AsJudge()
 	case contract.KindKernel:
 		return c.AsKernel()
 	case contract.KindSolver:

@@ -7,7 +7,7 @@ import (
 	"github.com/langkern/langkern/internal/wire"
 )
 
-// operation holds all that differs between generating, scoring and embedding.
+// operation holds all that differs between generating, scoring, embedding and judging.
 type operation[Request, Reply any] struct {
 	// name is part of every cache key.
 	name string
@@ -49,6 +49,15 @@ var (
 		isComplete:  func(e contract.Embedding) bool { return len(e.Vector) > 0 },
 		countTokens: tokenCounter.embedding,
 		placeholder: (*placeholders).embedding,
+	}
+	judgeOperation = operation[contract.Question, contract.Answer]{
+		name:        "judge",
+		call:        (*wire.Remote).Judge,
+		marshal:     wire.MarshalAnswer,
+		unmarshal:   wire.UnmarshalAnswer,
+		isComplete:  func(contract.Answer) bool { return true },
+		countTokens: tokenCounter.answer,
+		placeholder: (*placeholders).answer,
 	}
 )
 

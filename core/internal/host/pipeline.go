@@ -6,8 +6,8 @@ import (
 	"github.com/langkern/langkern/internal/contract"
 )
 
-// pipeline holds the parts that a request to a model or an embedder passes through. Such requests may be paid
-// for, so unlike all others they are cached, limited and counted.
+// pipeline holds the parts that a request to a model, an embedder or a judge passes through. Such requests may be
+// paid for, so unlike all others they are cached, limited and counted.
 type pipeline struct {
 	def        *definition
 	cache      *replyCache

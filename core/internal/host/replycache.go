@@ -9,7 +9,7 @@ import (
 	"github.com/langkern/langkern/core/internal/cache"
 )
 
-// replyCache is one model's or embedder's share of the cache. It knows whether the component's replies are
+// replyCache is one component's share of the cache. It knows whether the component's replies are
 // cached, and under which keys. Its methods in replay.go keep the component's revision there too.
 type replyCache struct {
 	def *definition

@@ -23,8 +23,8 @@ type SessionConfig struct {
 	Log    zerolog.Logger
 	// Progress, if it is set, is told of downloads.
 	Progress func(contract.Progress)
-	// Meter, if it is set, sees each call to a model or an embedder that is not answered from the cache. It does
-	// not see the calls to a free embedder with no revision, such as a bag of words.
+	// Meter, if it is set, sees each call to a model, an embedder or a judge that is not answered from the cache. It
+	// does not see the calls to a free embedder or judge with no revision, such as a bag of words.
 	Meter Meter
 	// MaxRestarts is how often a plugin is restarted for one call, before the call fails. 0 means five.
 	MaxRestarts int
@@ -198,7 +198,7 @@ func (s *Session) CallsService() bool {
 	return slices.ContainsFunc(s.Components(), (*Component).IsService)
 }
 
-// Usage returns what the session's models and embedders have used so far.
+// Usage returns what the session's models, embedders and judges have used so far.
 func (s *Session) Usage() component.Usage { return s.usage.get() }
 
 // SetUsage replaces the usage so far, as when a run resumes from a checkpoint.

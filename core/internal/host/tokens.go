@@ -29,12 +29,13 @@ type tokenCount struct {
 
 // tokenCounter counts the tokens of one component's calls.
 //
-// Its methods completion, score and embedding put their estimates into the reply, so that a trace shows what was
-// charged. Given an empty reply, they bound what the request could have used.
+// Its methods completion, score, embedding and answer put their estimates into the reply, so that a trace shows what
+// was charged. Given an empty reply, they bound what the request could have used.
 type tokenCounter struct {
 	// estimates says that a count of no tokens means that the count is missing, and has to be estimated.
 	estimates bool
 	options   lengthOptions
+	task      contract.Task
 }
 
 // lengthOptions are the options by which a service's plugin makes a request or its reply longer.
@@ -46,7 +47,7 @@ type lengthOptions struct {
 }
 
 func newTokenCounter(def *definition) tokenCounter {
-	var counter tokenCounter
+	counter := tokenCounter{task: def.task}
 	_ = json.Unmarshal(def.choice.Options, &counter.options) // another plugin may give these names other types
 
 	// The built-in engine counts exactly, and a free embedder such as a bag of words may have no tokens.
@@ -101,6 +102,24 @@ func (t tokenCounter) embedding(item contract.Item, reply *contract.Embedding) t
 	}
 	reply.Tokens = max(0, reply.Tokens)
 	return tokenCount{input: reply.Tokens, estimated: estimated}
+}
+
+func (t tokenCounter) answer(question contract.Question, reply *contract.Answer) tokenCount {
+	estimated := t.estimates && reply.Tokens <= 0
+	if estimated {
+		reply.Tokens = t.maxPromptTokens(contract.Prompt{}) + maxTokensIn(t.textsOf(question)...)
+	}
+	reply.Tokens = max(0, reply.Tokens)
+	return tokenCount{input: reply.Tokens, estimated: estimated}
+}
+
+// textsOf returns all that a judge may read to answer a question.
+func (t tokenCounter) textsOf(question contract.Question) []string {
+	texts := []string{t.task.Description, question.Text, question.Text2}
+	for _, label := range question.Labels {
+		texts = append(texts, t.task.Labels[label], t.task.LabelDescription(label))
+	}
+	return texts
 }
 
 func (t tokenCounter) maxPromptTokens(prompt contract.Prompt) int {

@@ -35,7 +35,7 @@ func (t *usageTotal) add(usage component.Usage) {
 	t.usage = t.usage.Add(usage)
 }
 
-// account charges the calls of one model or embedder to its session.
+// account charges the calls of one model, embedder or judge to its session.
 type account struct {
 	price Price
 	// unpriced says that the component is a service whose price is not known.

@@ -117,6 +117,12 @@ func (h *Harness) Proposer(name, options string, env plugin.Env) plugin.RemotePr
 	return wire.RemoteProposer{Remote: h.mustOpen(plugin.KindProposer, name, options, env)}
 }
 
+// Judge opens and loads a judge, or ends the test.
+func (h *Harness) Judge(name, options string, env plugin.Env) plugin.RemoteJudge {
+	h.t.Helper()
+	return wire.RemoteJudge{Remote: h.mustOpen(plugin.KindJudge, name, options, env)}
+}
+
 // Kernel opens and loads a kernel, or ends the test.
 func (h *Harness) Kernel(name, options string, env plugin.Env) plugin.RemoteKernel {
 	h.t.Helper()

@@ -88,7 +88,7 @@ class OpenResponse(_message.Message):
     def __init__(self, handle: _Optional[int] = ..., options: _Optional[bytes] = ..., traits: _Optional[_Union[Traits, _Mapping]] = ...) -> None: ...
 
 class Traits(_message.Message):
-    __slots__ = ("generates", "scores", "fits", "q", "approximate", "sparse", "reads", "maps", "stationary", "tasks", "features", "landmarks", "variance", "batch", "service", "own_prior", "unlabelled", "remembers", "asides", "shows")
+    __slots__ = ("generates", "scores", "fits", "q", "approximate", "sparse", "reads", "maps", "stationary", "tasks", "features", "landmarks", "variance", "batch", "service", "own_prior", "unlabelled", "remembers", "asides", "shows", "trusted", "biased", "max_labels", "delegates")
     GENERATES_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     FITS_FIELD_NUMBER: _ClassVar[int]
@@ -109,6 +109,10 @@ class Traits(_message.Message):
     REMEMBERS_FIELD_NUMBER: _ClassVar[int]
     ASIDES_FIELD_NUMBER: _ClassVar[int]
     SHOWS_FIELD_NUMBER: _ClassVar[int]
+    TRUSTED_FIELD_NUMBER: _ClassVar[int]
+    BIASED_FIELD_NUMBER: _ClassVar[int]
+    MAX_LABELS_FIELD_NUMBER: _ClassVar[int]
+    DELEGATES_FIELD_NUMBER: _ClassVar[int]
     generates: bool
     scores: bool
     fits: bool
@@ -129,21 +133,29 @@ class Traits(_message.Message):
     remembers: bool
     asides: bool
     shows: int
-    def __init__(self, generates: _Optional[bool] = ..., scores: _Optional[bool] = ..., fits: _Optional[bool] = ..., q: _Optional[str] = ..., approximate: _Optional[bool] = ..., sparse: _Optional[bool] = ..., reads: _Optional[str] = ..., maps: _Optional[bool] = ..., stationary: _Optional[bool] = ..., tasks: _Optional[_Iterable[str]] = ..., features: _Optional[bool] = ..., landmarks: _Optional[int] = ..., variance: _Optional[bool] = ..., batch: _Optional[int] = ..., service: _Optional[bool] = ..., own_prior: _Optional[bool] = ..., unlabelled: _Optional[bool] = ..., remembers: _Optional[bool] = ..., asides: _Optional[bool] = ..., shows: _Optional[int] = ...) -> None: ...
+    trusted: bool
+    biased: bool
+    max_labels: int
+    delegates: bool
+    def __init__(self, generates: _Optional[bool] = ..., scores: _Optional[bool] = ..., fits: _Optional[bool] = ..., q: _Optional[str] = ..., approximate: _Optional[bool] = ..., sparse: _Optional[bool] = ..., reads: _Optional[str] = ..., maps: _Optional[bool] = ..., stationary: _Optional[bool] = ..., tasks: _Optional[_Iterable[str]] = ..., features: _Optional[bool] = ..., landmarks: _Optional[int] = ..., variance: _Optional[bool] = ..., batch: _Optional[int] = ..., service: _Optional[bool] = ..., own_prior: _Optional[bool] = ..., unlabelled: _Optional[bool] = ..., remembers: _Optional[bool] = ..., asides: _Optional[bool] = ..., shows: _Optional[int] = ..., trusted: _Optional[bool] = ..., biased: _Optional[bool] = ..., max_labels: _Optional[int] = ..., delegates: _Optional[bool] = ...) -> None: ...
 
 class Task(_message.Message):
-    __slots__ = ("description", "labels", "prior", "pair", "seed")
+    __slots__ = ("description", "labels", "prior", "pair", "seed", "label_descriptions", "label_values")
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     PRIOR_FIELD_NUMBER: _ClassVar[int]
     PAIR_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    LABEL_DESCRIPTIONS_FIELD_NUMBER: _ClassVar[int]
+    LABEL_VALUES_FIELD_NUMBER: _ClassVar[int]
     description: str
     labels: _containers.RepeatedScalarFieldContainer[str]
     prior: Prior
     pair: bool
     seed: int
-    def __init__(self, description: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., prior: _Optional[_Union[Prior, _Mapping]] = ..., pair: _Optional[bool] = ..., seed: _Optional[int] = ...) -> None: ...
+    label_descriptions: _containers.RepeatedScalarFieldContainer[str]
+    label_values: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, description: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., prior: _Optional[_Union[Prior, _Mapping]] = ..., pair: _Optional[bool] = ..., seed: _Optional[int] = ..., label_descriptions: _Optional[_Iterable[str]] = ..., label_values: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Prior(_message.Message):
     __slots__ = ("model", "prompts", "sampling", "first_prompts", "first_texts", "scorer", "edit")
@@ -480,6 +492,34 @@ class DensityResponse(_message.Message):
     DENSITIES_FIELD_NUMBER: _ClassVar[int]
     densities: _containers.RepeatedCompositeFieldContainer[DensityResponse.Density]
     def __init__(self, densities: _Optional[_Iterable[_Union[DensityResponse.Density, _Mapping]]] = ...) -> None: ...
+
+class JudgeRequest(_message.Message):
+    __slots__ = ("handle", "questions")
+    class Question(_message.Message):
+        __slots__ = ("item", "labels")
+        ITEM_FIELD_NUMBER: _ClassVar[int]
+        LABELS_FIELD_NUMBER: _ClassVar[int]
+        item: Item
+        labels: _containers.RepeatedScalarFieldContainer[int]
+        def __init__(self, item: _Optional[_Union[Item, _Mapping]] = ..., labels: _Optional[_Iterable[int]] = ...) -> None: ...
+    HANDLE_FIELD_NUMBER: _ClassVar[int]
+    QUESTIONS_FIELD_NUMBER: _ClassVar[int]
+    handle: int
+    questions: _containers.RepeatedCompositeFieldContainer[JudgeRequest.Question]
+    def __init__(self, handle: _Optional[int] = ..., questions: _Optional[_Iterable[_Union[JudgeRequest.Question, _Mapping]]] = ...) -> None: ...
+
+class JudgeResponse(_message.Message):
+    __slots__ = ("answers",)
+    class Answer(_message.Message):
+        __slots__ = ("log_probs", "tokens")
+        LOG_PROBS_FIELD_NUMBER: _ClassVar[int]
+        TOKENS_FIELD_NUMBER: _ClassVar[int]
+        log_probs: _containers.RepeatedScalarFieldContainer[float]
+        tokens: int
+        def __init__(self, log_probs: _Optional[_Iterable[float]] = ..., tokens: _Optional[int] = ...) -> None: ...
+    ANSWERS_FIELD_NUMBER: _ClassVar[int]
+    answers: _containers.RepeatedCompositeFieldContainer[JudgeResponse.Answer]
+    def __init__(self, answers: _Optional[_Iterable[_Union[JudgeResponse.Answer, _Mapping]]] = ...) -> None: ...
 
 class GramRequest(_message.Message):
     __slots__ = ("handle", "rows", "columns", "triangle", "aside")
