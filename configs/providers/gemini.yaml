@@ -1,5 +1,4 @@
-# Uses Gemini as the writer, with the key in GEMINI_API_KEY. Set models.writer.model to the model's name. For a
-# reasoning model, also set extra_tokens.
+# Uses Gemini as the writer, with the key in GEMINI_API_KEY. Set models.writer.model to the model's name.
 models:
   writer:
     plugin: gemini

@@ -1,4 +1,5 @@
-# Uses a llama.cpp server as the writer. The server has only one model, so the name below does not matter.
+# Uses a llama.cpp server as the writer. If the server is a router for several models, set models.writer.model to the
+# model's name. Otherwise the name below does not matter.
 models:
   writer:
     plugin: openai

@@ -3,3 +3,5 @@ models:
   writer:
     plugin: openai
     base_url: http://localhost:11434/v1
+    # Ollama lets a model think unless it is told not to, and that takes far longer than the reply.
+    extra: {reasoning_effort: none}

@@ -3,6 +3,6 @@
 models:
   writer:
     plugin: openai
-    base_url: https://api.together.xyz/v1
+    base_url: https://api.together.ai/v1
     api_key_env: TOGETHER_API_KEY
     send: [temperature, top_p, top_k, seed, stop]

@@ -6,4 +6,5 @@ models:
     base_url: http://localhost:8000/v1
     api: completions
     send: [temperature, top_p, top_k, seed, stop]
+    exact_sampling: true
     limits: {concurrency: 32}

@@ -50,27 +50,25 @@ func (m model) Generate(ctx context.Context, batch []plugin.Generation) ([]plugi
 }
 
 func (m model) generate(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
-	chat := service.AsChat(g)
+	return m.Converse(ctx, m.ModelOptions, g, m.send)
+}
+
+func (m model) send(ctx context.Context, g plugin.Generation, chat service.Chat) (service.ChatReply, error) {
 	var r reply
 	if err := m.Post(ctx, "messages", m.request(g, chat), &r); err != nil {
-		return plugin.Completion{}, err
+		return service.ChatReply{}, err
 	}
-	completion, err := r.completion()
-	if err != nil {
-		return plugin.Completion{}, err
-	}
-	completion.Text = chat.TrimStart(completion.Text)
-	return service.CutAtStop(completion, g.Sampling.Stop), nil
+	return r.chatReply()
 }
 
 func (m model) request(g plugin.Generation, chat service.Chat) map[string]any {
 	// The service refuses a stop string that is all white space.
 	isBlank := func(stop string) bool { return strings.TrimSpace(stop) == "" }
-	stop := slices.DeleteFunc(chat.Stop, isBlank)
+	stop := slices.DeleteFunc(slices.Clone(chat.Stop), isBlank)
 
 	request := m.ModelOptions.Parameters(g, stop, map[string]string{"stop": "stop_sequences"})
 	request["model"] = m.Model
-	request["max_tokens"] = m.ModelOptions.TokenLimit(g)
+	request["max_tokens"] = chat.TokenLimit
 	request["messages"] = []map[string]string{{"role": "user", "content": chat.User}}
 	if chat.System != "" {
 		request["system"] = chat.System
@@ -88,22 +86,27 @@ type reply struct {
 	}
 }
 
-func (r reply) completion() (plugin.Completion, error) {
-	completion := plugin.Completion{PromptTokens: r.Usage.Input, OutputTokens: r.Usage.Output}
+func (r reply) chatReply() (service.ChatReply, error) {
+	var out service.ChatReply
+	out.PromptTokens = r.Usage.Input
+	out.OutputTokens = r.Usage.Output
 	switch r.StopReason {
 	case "":
-		return plugin.Completion{}, service.Transient("the reply does not say why it ended")
+		return out, service.Transient("the reply does not say why it ended")
 	case "end_turn", "stop_sequence":
-		completion.Finish = plugin.FinishStop
+		out.Finish = plugin.FinishStop
 	case "refusal":
-		completion.Finish = plugin.FinishRefused
+		out.Finish = plugin.FinishRefused
 	default:
-		completion.Finish = plugin.FinishLength
+		out.Finish = plugin.FinishLength
 	}
 	for _, block := range r.Content {
-		if block.Type == "text" {
-			completion.Text += block.Text
+		switch block.Type {
+		case "text":
+			out.Text += block.Text
+		case "thinking", "redacted_thinking":
+			out.Thought = true
 		}
 	}
-	return completion, nil
+	return out, nil
 }

@@ -2,6 +2,8 @@ package gemini
 
 import (
 	"context"
+	"regexp"
+	"slices"
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/plugins/internal/service"
@@ -14,7 +16,16 @@ type modelOptions struct {
 
 type model struct{ service.Generator }
 
+// ignoresSampling matches the models from 3.5 Flash-Lite and 3.6 on, and the aliases for the latest ones. They ignore
+// or refuse the temperature, top_p and top_k.
+var ignoresSampling = regexp.MustCompile(`^gemini-(3\.5-flash-lite|3\.[6-9]|3\.\d\d|[4-9]|(flash|pro).*-latest)`)
+
 func openModel(_ context.Context, env plugin.Env, o modelOptions) (any, error) {
+	if ignoresSampling.MatchString(bareName(o.Model)) {
+		o.Send = slices.DeleteFunc(slices.Clone(o.Send), func(name string) bool {
+			return name == "temperature" || name == "top_p" || name == "top_k"
+		})
+	}
 	generator, err := service.NewGenerator(env, o.Options, o.ModelOptions, vendor)
 	if err != nil {
 		return nil, err
@@ -27,17 +38,16 @@ func (m model) Generate(ctx context.Context, batch []plugin.Generation) ([]plugi
 }
 
 func (m model) generate(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
-	chat := service.AsChat(g)
+	return m.Converse(ctx, m.ModelOptions, g, m.send)
+}
+
+func (m model) send(ctx context.Context, g plugin.Generation, chat service.Chat) (service.ChatReply, error) {
 	var r reply
 	if err := m.Post(ctx, route(m.Model, "generateContent"), m.request(g, chat), &r); err != nil {
-		return plugin.Completion{}, err
+		return service.ChatReply{}, err
 	}
 	completion, err := r.completion()
-	if err != nil {
-		return plugin.Completion{}, err
-	}
-	completion.Text = chat.TrimStart(completion.Text)
-	return service.CutAtStop(completion, g.Sampling.Stop), nil
+	return service.ChatReply{Completion: completion, Thought: r.UsageMetadata.ThoughtsTokenCount > 0}, err
 }
 
 // parameterNames has the API's names for the sampling parameters.
@@ -45,7 +55,7 @@ var parameterNames = map[string]string{"top_p": "topP", "top_k": "topK", "stop":
 
 func (m model) request(g plugin.Generation, chat service.Chat) map[string]any {
 	config := m.ModelOptions.Parameters(g, chat.Stop, parameterNames)
-	config["maxOutputTokens"] = m.ModelOptions.TokenLimit(g)
+	config["maxOutputTokens"] = chat.TokenLimit
 	message := content(chat.User)
 	message["role"] = "user"
 

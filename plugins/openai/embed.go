@@ -2,7 +2,10 @@ package openai
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/plugins/internal/service"
@@ -16,6 +19,8 @@ type embedderOptions struct {
 type embedder struct {
 	*server
 	service.EmbedderOptions
+	// underV1 is set once the server is found to have OpenAI's route below /v1, which the address left out.
+	underV1 atomic.Bool
 }
 
 func openEmbedder(_ context.Context, env plugin.Env, o embedderOptions) (plugin.Embedder, error) {
@@ -23,26 +28,32 @@ func openEmbedder(_ context.Context, env plugin.Env, o embedderOptions) (plugin.
 	if err != nil {
 		return nil, err
 	}
-	return embedder{server: newServer(client, false), EmbedderOptions: o.EmbedderOptions}, nil
+	return &embedder{server: newServer(client, false), EmbedderOptions: o.EmbedderOptions}, nil
 }
 
-func (e embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
-	if len(items) == 0 {
-		return nil, nil
+func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
+	return e.EmbedAll(ctx, e.EmbedderOptions, items, e.send)
+}
+
+func (e *embedder) send(ctx context.Context, texts []string) (vectors [][]float32, tokens int, err error) {
+	route := "embeddings"
+	underV1 := e.underV1.Load()
+	if underV1 {
+		route = "v1/embeddings"
 	}
-	request := map[string]any{"model": e.Model, "input": e.Texts(items)}
 	var r embeddingsReply
-	if err := e.Post(ctx, "embeddings", request, &r); err != nil {
-		return nil, err
+	err = e.Post(ctx, route, map[string]any{"model": e.Model, "input": texts}, &r)
+
+	// At its root, llama.cpp has a route of the same name that returns a bare list.
+	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrongType.Field == "" && !underV1 {
+		e.underV1.Store(true)
+		return e.send(ctx, texts)
 	}
-	vectors, err := r.vectorsInOrder(len(items))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	if err := e.CheckWidths(vectors); err != nil {
-		return nil, err
-	}
-	return e.Embeddings(vectors, r.Usage.Prompt), nil
+	vectors, err = r.vectorsInOrder(len(texts))
+	return vectors, r.Usage.Prompt, err
 }
 
 // embeddingsReply is what the route embeddings returns.

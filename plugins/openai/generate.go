@@ -4,6 +4,8 @@ package openai
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/langkern/langkern/core/plugin"
@@ -13,8 +15,13 @@ import (
 // reply is what both routes return. The first fills in a choice's Message, and the second its Text.
 type reply struct {
 	Choices []struct {
-		Text     string
-		Message  struct{ Content, Refusal string }
+		Text    string
+		Message struct {
+			Content, Refusal string
+			// A server puts the model's thinking under one of these names.
+			Reasoning        any
+			ReasoningContent any `json:"reasoning_content"`
+		}
 		Finish   string `json:"finish_reason"`
 		LogProbs tokenLogProbs
 	}
@@ -23,6 +30,9 @@ type reply struct {
 	Usage  struct {
 		Prompt     int `json:"prompt_tokens"`
 		Completion int `json:"completion_tokens"`
+		Details    struct {
+			Reasoning int `json:"reasoning_tokens"`
+		} `json:"completion_tokens_details"`
 	}
 }
 
@@ -52,6 +62,13 @@ func (r reply) completion() plugin.Completion {
 	}
 }
 
+// thought reports whether the model thought before it wrote the first choice.
+func (r reply) thought() bool {
+	message := r.Choices[0].Message
+	isSet := func(field any) bool { return field != nil && field != "" }
+	return isSet(message.Reasoning) || isSet(message.ReasoningContent) || r.Usage.Details.Reasoning > 0
+}
+
 // post sends a request to either route, and returns a reply that has a choice.
 func (m model) post(ctx context.Context, route string, request map[string]any) (reply, error) {
 	var r reply
@@ -65,19 +82,29 @@ func (m model) post(ctx context.Context, route string, request map[string]any) (
 }
 
 func (m model) generateByChat(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
-	chat := service.AsChat(g)
-	request := m.options.Parameters(g, chat.Stop, nil)
+	return m.Converse(ctx, m.options.ModelOptions, g, m.sendChat)
+}
+
+func (m model) sendChat(ctx context.Context, g plugin.Generation, chat service.Chat) (service.ChatReply, error) {
+	request := m.parameters(g, chat.Stop)
 	request["model"] = m.Model
 	request["messages"] = chatMessages(chat.System, chat.User)
-	request[m.options.LimitField] = m.options.TokenLimit(g)
+	request[m.options.LimitField] = chat.TokenLimit
 
 	r, err := m.post(ctx, "chat/completions", request)
-	if err != nil {
-		return plugin.Completion{}, err
+	if name := service.RefusedParameter(err); request[name] != nil && m.Extra[name] == nil {
+		if m.canDoWithout(name) {
+			m.refused.Store(name, true)
+			return m.sendChat(ctx, g, chat)
+		}
+		if slices.Contains(m.options.Send, name) {
+			err = fmt.Errorf("%w; leave %s out of the option send", err, name)
+		}
 	}
-	completion := r.completion()
-	completion.Text = chat.TrimStart(completion.Text)
-	return completion, nil
+	if err != nil {
+		return service.ChatReply{}, err
+	}
+	return service.ChatReply{Completion: r.completion(), Thought: r.thought()}, nil
 }
 
 func chatMessages(system, user string) []map[string]string {
@@ -89,7 +116,7 @@ func chatMessages(system, user string) []map[string]string {
 }
 
 func (m model) generateByCompletions(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
-	request := m.options.Parameters(g, g.Sampling.Stop, nil)
+	request := m.parameters(g, g.Sampling.Stop)
 	request["model"] = m.Model
 	request["prompt"] = m.promptText(g.Prompt)
 	request["max_tokens"] = m.options.TokenLimit(g)

@@ -1,18 +1,20 @@
 package openai
 
 // This file uses the routes that llama.cpp's server has beside OpenAI's. That server ignores echo, but its own routes
-// can begin a reply, and can score text.
+// can begin a reply, and can score text. Every request names the model, which a server in router mode needs.
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/plugins/internal/service"
+	"github.com/langkern/langkern/plugins/internal/thinking"
 )
 
 // llamaReply is what the route completion returns.
@@ -32,12 +34,20 @@ func (m model) llamaPrompt(ctx context.Context, p plugin.Prompt) (string, error)
 	if p.System == "" && p.User == "" {
 		return cmp.Or(p.Start, "\n"), nil
 	}
-	request := map[string]any{"messages": chatMessages(p.System, p.User)}
+	variables := map[string]any{"enable_thinking": false}
+	if own, ok := m.Extra["chat_template_kwargs"].(map[string]any); ok {
+		maps.Copy(variables, own)
+	}
+	request := map[string]any{
+		"model":                m.Model,
+		"messages":             chatMessages(p.System, p.User),
+		"chat_template_kwargs": variables,
+	}
 	var r struct{ Prompt string }
 	if err := m.PostWithoutExtra(ctx, "apply-template", request, &r); err != nil {
 		return "", err
 	}
-	return r.Prompt + p.Start, nil
+	return r.Prompt + thinking.Closing(r.Prompt) + p.Start, nil
 }
 
 func (m model) generateByLlamaCpp(ctx context.Context, g plugin.Generation) (plugin.Completion, error) {
@@ -48,6 +58,7 @@ func (m model) generateByLlamaCpp(ctx context.Context, g plugin.Generation) (plu
 
 	// The server's own defaults leave out unlikely tokens, so every sampler is set.
 	request := map[string]any{
+		"model":       m.Model,
 		"prompt":      prompt,
 		"n_predict":   m.options.TokenLimit(g),
 		"stop":        append([]string{}, g.Sampling.Stop...), // A nil slice would be sent as null.
@@ -87,6 +98,7 @@ func (m model) scoreByLlamaCpp(ctx context.Context, p plugin.Prompt, text string
 	}
 
 	request := map[string]any{
+		"model":     m.Model,
 		"prompt":    prompt,
 		"grammar":   grammarFor(tokens),
 		"n_predict": len(tokens),
@@ -100,7 +112,7 @@ func (m model) scoreByLlamaCpp(ctx context.Context, p plugin.Prompt, text string
 }
 
 func (m model) llamaTokenize(ctx context.Context, text string) ([]int, error) {
-	request := map[string]any{"content": text, "parse_special": false}
+	request := map[string]any{"model": m.Model, "content": text, "parse_special": false}
 	var r struct{ Tokens []int }
 	if err := m.PostWithoutExtra(ctx, "tokenize", request, &r); err != nil {
 		return nil, err

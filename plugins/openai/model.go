@@ -2,8 +2,10 @@ package openai
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/plugins/internal/service"
@@ -22,11 +24,15 @@ type modelOptions struct {
 	API        string `json:"api" jsonschema:"enum=chat,enum=completions,enum=llama.cpp" jsonschema_description:"chat only generates; completions also scores, if the server honours echo; llama.cpp uses that server's own routes for both"`
 	LimitField string `json:"limit_field" jsonschema:"enum=auto,enum=max_tokens,enum=max_completion_tokens" jsonschema_description:"What chat calls the limit of tokens; auto takes the second for OpenAI itself"`
 	Template   string `json:"template" jsonschema_description:"How completions lays out {system} and {user} before the reply"`
+
+	ExactSampling bool `json:"exact_sampling" jsonschema_description:"Turn off each sampler that the spec does not ask for; vLLM would use the model's own settings"`
 }
 
 type model struct {
 	*server
 	options modelOptions
+	// refused has the names of the parameters that the service has said this model does not take.
+	refused *sync.Map
 }
 
 func openModel(_ context.Context, env plugin.Env, o modelOptions) (any, error) {
@@ -49,8 +55,8 @@ func openModel(_ context.Context, env plugin.Env, o modelOptions) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	client.Notes = o.Notes()
-	return model{server: newServer(client, llamaCpp), options: o}, nil
+	client.Notes = o.notes()
+	return model{server: newServer(client, llamaCpp), options: o, refused: &sync.Map{}}, nil
 }
 
 // Traits says that scores are approximate. Servers give them at temperature 1, and for one ending of the text.
@@ -78,7 +84,7 @@ func (m model) generate(ctx context.Context, g plugin.Generation) (plugin.Comple
 	}
 
 	completion, err := generate(ctx, g)
-	if service.HasCode(err, "content_filter") {
+	if service.IsDeclined(err) {
 		return plugin.Completion{Finish: plugin.FinishRefused}, nil
 	}
 	if err != nil {
@@ -96,13 +102,19 @@ func (m model) score(ctx context.Context, c plugin.Continuation) (plugin.Score, 
 	if text == "" {
 		return plugin.Score{}, nil
 	}
+	score := m.scoreByEcho
 	switch m.options.API {
-	case apiCompletions:
-		return m.scoreByEcho(ctx, c.Prompt, text)
 	case apiLlamaCpp:
-		return m.scoreByLlamaCpp(ctx, c.Prompt, text)
+		score = m.scoreByLlamaCpp
+	case apiChat:
+		return plugin.Score{}, plugin.Invalid("api", "chat cannot score text")
 	}
-	return plugin.Score{}, plugin.Invalid("api", "chat cannot score text")
+
+	result, err := score(ctx, c.Prompt, text)
+	if service.IsDeclined(err) {
+		return plugin.Score{LogProbs: []float64{math.Inf(-1)}}, nil
+	}
+	return result, err
 }
 
 // likelyEnding returns the stop string to score after a text, or "" if none is needed. A server cannot sum over all

@@ -1,8 +1,9 @@
 // Package openai is the plugin for OpenAI's API, and for the many servers that follow it.
 //
 // Read model.go first. The model speaks one of three APIs: chat and completions are in generate.go, with the scoring
-// of completions in echo.go, and llama.cpp's own routes are in llamacpp.go. The embedder is in embed.go. The files
-// server.go and report.go find out which weights a server has, so that cached replies follow the model.
+// of completions in echo.go, and llama.cpp's own routes are in llamacpp.go. Which parameters it sends is in
+// sampling.go. The embedder is in embed.go. The files server.go and report.go find out which weights a server has, so
+// that cached replies follow the model.
 package openai
 
 import (

@@ -96,7 +96,11 @@ func readLlamaCppProps(reply fields, _ string) (string, fields) {
 	if reply.text("role") == "router" {
 		return "", nil
 	}
-	return reply.text("model_path"), reply.only("model_path", "chat_template")
+	facts := reply.only("model_path", "chat_template")
+	if strings.Contains(reply.text("chat_template"), "<think>") {
+		facts["thinking"] = "off" // This sets aside any replies that were cached with thinking on.
+	}
+	return reply.text("model_path"), facts
 }
 
 // readTEIInfo takes the pooling from model_type, and the length at which texts are cut from max_input_length.

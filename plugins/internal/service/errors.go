@@ -27,10 +27,13 @@ func NotOffered(err error) bool {
 	return errors.As(err, new(*apiError)) || errors.As(err, new(formatError))
 }
 
-// HasCode reports whether an error is a service's final refusal, and has a code such as "content_filter".
-func HasCode(err error, code string) bool {
-	refusal, ok := errors.AsType[*apiError](err)
-	return ok && slices.Contains(refusal.codes, code)
+// RefusedParameter returns the parameter that a service says its model does not take, or "" for any other error.
+func RefusedParameter(err error) string {
+	e, ok := errors.AsType[*apiError](err)
+	if !ok || !e.hasCode("unsupported_parameter", "unsupported_value") {
+		return ""
+	}
+	return e.parameter
 }
 
 // formatError is the error for a complete reply that cannot be decoded.
@@ -45,6 +48,10 @@ type apiError struct {
 	message string
 	// codes are all the other strings in the service's report, such as its type and its code.
 	codes []string
+	// parameter is the part of the request that the service blames.
+	parameter string
+	// flagged says that the report quotes the input that a moderator flagged.
+	flagged bool
 	// shouldRetry is the service's own advice: "true", "false", or empty if it gave none.
 	shouldRetry string
 	retryAfter  time.Duration
@@ -71,9 +78,16 @@ var outOfCreditCodes = []string{
 	"enforced_spend_limit_reached",
 }
 
+func (e *apiError) hasCode(codes ...string) bool {
+	return slices.ContainsFunc(e.codes, func(code string) bool { return slices.Contains(codes, code) })
+}
+
+// waitsForOtherCalls is true if OpenRouter has credit, but has reserved it for the calls that are under way.
+func (e *apiError) waitsForOtherCalls() bool { return e.hasCode("openrouter_in_flight_budget") }
+
 func (e *apiError) outOfCredit() bool {
 	if e.status == http.StatusPaymentRequired {
-		return true
+		return !e.waitsForOtherCalls()
 	}
 	return slices.ContainsFunc(e.codes, func(code string) bool {
 		// Gemini's daily quotas have PerDay in their names.
@@ -83,10 +97,10 @@ func (e *apiError) outOfCredit() bool {
 
 // mayPass reports whether the same request may succeed later. The service's own advice overrides the status.
 func (e *apiError) mayPass() bool {
-	if e.outOfCredit() || e.shouldRetry == "false" {
+	if e.outOfCredit() || e.tooLong() || e.shouldRetry == "false" {
 		return false
 	}
-	if e.shouldRetry == "true" {
+	if e.shouldRetry == "true" || e.waitsForOtherCalls() {
 		return true
 	}
 	switch e.status {
@@ -147,9 +161,14 @@ func (e *apiError) readDetails(key string, value any) {
 		}
 	case string:
 		delay, err := time.ParseDuration(value)
-		if key == "retryDelay" && err == nil {
+		switch {
+		case key == "retryDelay" && err == nil:
 			e.retryAfter = delay
-		} else if key != "message" {
+		case key == "param":
+			e.parameter = value
+		case key == "flagged_input":
+			e.flagged = true
+		case key != "message":
 			e.codes = append(e.codes, value)
 		}
 	}

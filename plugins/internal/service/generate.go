@@ -12,7 +12,7 @@ import (
 // models refuse some that older ones took. So only the parameters that Send lists are sent.
 type ModelOptions struct {
 	Send        []string `json:"send" jsonschema:"uniqueItems=true,enum=temperature,enum=top_p,enum=top_k,enum=seed,enum=stop" jsonschema_description:"The sampling parameters that the model takes"`
-	ExtraTokens int      `json:"extra_tokens" jsonschema:"minimum=0" jsonschema_description:"Added to each reply's limit, for a model that reasons first"`
+	ExtraTokens int      `json:"extra_tokens" jsonschema:"minimum=0" jsonschema_description:"Added to each reply's limit, for a model that thinks first; with 0, a chat model that is seen to think gets 4000"`
 }
 
 // Notes returns what the reader of a run should know about these options.

@@ -1,8 +1,9 @@
 // Package service holds what the plugins for HTTP services share: the options, the client, and the reading of
 // errors. It makes each request once, and says whether a failure may pass. The core owns retries, limits and the cache.
 //
-// Read this file first. The file request.go sends the requests, and errors.go reads a service's errors. What models
-// share is in generate.go and chat.go, and what embedders share is in embed.go.
+// Read this file first. The file request.go sends the requests, errors.go reads a service's errors, and
+// declined.go picks out those that concern only one text. What models share is in generate.go and chat.go, and what
+// embedders share is in embed.go.
 package service
 
 import (
@@ -49,6 +50,8 @@ type Client struct {
 
 	// reached is set once the server has answered anything.
 	reached atomic.Bool
+	// thinks is set once the model has been seen to think before it answers.
+	thinks atomic.Bool
 	// width is the length of the first vector that the server sent.
 	width atomic.Int64
 }
