@@ -3,14 +3,7 @@ package hub
 // This file lets six pinned models run offline from a cache that lacks some of their small files. Earlier releases of
 // langkern read fewer of a model's files, and so downloaded fewer.
 
-import (
-	"errors"
-	"os"
-	"path/filepath"
-	"slices"
-
-	"github.com/langkern/langkern/internal/atomicfile"
-)
+import "slices"
 
 // knownFiles lists the files of a commit that a model can be loaded from. It leaves out the other formats of the
 // weights, and the records of training.
@@ -54,39 +47,9 @@ var knownCommits = map[string]knownFiles{
 	"1110a243fdf4706b3f48f1d95db1a4f5529b4d41": miniLMFiles,  // all-MiniLM-L6-v2
 }
 
-// standardModules says what modules.json says in each of the three embedders. That file cannot be reported as absent,
-// because sentence-transformers reads a model's pooling and its length limit only if it has one.
-const standardModules = `[
-{"idx": 0, "name": "0", "path": "", "type": "sentence_transformers.models.Transformer"},
-{"idx": 1, "name": "1", "path": "1_Pooling", "type": "sentence_transformers.models.Pooling"},
-{"idx": 2, "name": "2", "path": "2_Normalize", "type": "sentence_transformers.models.Normalize"}
-]
-`
-
 // canDoWithout reports whether a file is redundant, given the files that the cache has.
 func (r *Repo) canDoWithout(name string) bool {
 	files := knownCommits[r.commit]
 	lacking := func(essential string) bool { return !exists(r.snapshotPath(essential)) }
 	return slices.Contains(files.redundant, name) && !slices.ContainsFunc(files.essential, lacking)
-}
-
-// substitute answers for a redundant file that cannot be downloaded.
-func (r *Repo) substitute(name string) (string, error) {
-	if name != "modules.json" {
-		return "", r.notFound(name)
-	}
-
-	// The substitute stays out of the snapshot, where other tools would take it for the hub's own file.
-	path := filepath.Join(r.dir, ".langkern", name)
-	if exists(path) || atomicfile.WriteBytes(path, []byte(standardModules)) == nil {
-		return path, nil
-	}
-
-	// The cache is read-only, as it may be in a container.
-	file, err := os.CreateTemp("", "langkern-modules-*.json")
-	if err != nil {
-		return "", withoutNotExist(err)
-	}
-	_, err = file.WriteString(standardModules)
-	return file.Name(), errors.Join(err, file.Close())
 }

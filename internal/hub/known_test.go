@@ -30,8 +30,7 @@ func TestAnEarlierReleasesCacheWorksWithoutTheHub(t *testing.T) {
 		h.answer(http.StatusBadGateway, nil, "")
 		repo := cacheOfE5(t, h, earlierFiles...)
 
-		wantContent(t, check.Must(repo.File(t.Context(), "modules.json"))(t), standardModules)
-		for _, name := range []string{"tokenizer_config.json", "config_sentence_transformers.json"} {
+		for _, name := range []string{"modules.json", "tokenizer_config.json", "config_sentence_transformers.json"} {
 			_, err := repo.File(t.Context(), name)
 			wantError(t, err, fs.ErrNotExist)
 		}
@@ -39,16 +38,7 @@ func TestAnEarlierReleasesCacheWorksWithoutTheHub(t *testing.T) {
 	}
 }
 
-func TestTheSubstituteNeedsNoWritableCache(t *testing.T) {
-	t.Setenv("TMPDIR", t.TempDir())
-	h := newFakeHub(t)
-	h.env["HF_HUB_OFFLINE"] = "1"
-	h.cache(t, ".langkern", "a file in the folder's place")
-	path := check.Must(cacheOfE5(t, h, earlierFiles...).File(t.Context(), "modules.json"))(t)
-	wantContent(t, path, standardModules)
-}
-
-func TestNothingIsSubstitutedWhileAnEssentialFileIsLacking(t *testing.T) {
+func TestNothingIsTakenForAbsentWhileAnEssentialFileIsLacking(t *testing.T) {
 	h := newFakeHub(t)
 	h.env["HF_HUB_OFFLINE"] = "1"
 	repo := cacheOfE5(t, h, "config.json", "tokenizer.json", "model.safetensors")

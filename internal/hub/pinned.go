@@ -15,3 +15,6 @@ var pinnedCommits = map[string]string{
 
 // DefaultRevision returns the revision to use when a spec gives none: the model's pinned commit, or else "main".
 func DefaultRevision(model string) string { return cmp.Or(pinnedCommits[model], "main") }
+
+// IsPinned reports whether a revision is the commit that a model is pinned to.
+func IsPinned(model, revision string) bool { return pinnedCommits[model] == revision }

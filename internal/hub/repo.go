@@ -105,14 +105,12 @@ func (r *Repo) File(ctx context.Context, name string) (string, error) {
 		return path, nil
 	}
 
-	switch r.recordedAbsence(name) {
-	case confirmed:
+	absence := r.recordedAbsence(name)
+	if absence == confirmed {
 		return "", r.notFound(name)
-	case unconfirmed:
-		return r.fetchOr(ctx, name, func() (string, error) { return "", r.notFound(name) })
 	}
-	if r.canDoWithout(name) {
-		return r.fetchOr(ctx, name, func() (string, error) { return r.substitute(name) })
+	if absence == unconfirmed || r.canDoWithout(name) {
+		return r.fetchIfQuick(ctx, name)
 	}
 	return r.fetch(ctx, name)
 }
@@ -132,10 +130,10 @@ func (r *Repo) fetch(ctx context.Context, name string) (string, error) {
 	return r.store(ctx, file)
 }
 
-// fetchOr is like fetch, but it asks the hub only once, and calls fallback if that gives no answer.
-func (r *Repo) fetchOr(ctx context.Context, name string, fallback func() (string, error)) (string, error) {
+// fetchIfQuick is like fetch, but it asks the hub only once. With no answer, it takes the file for absent.
+func (r *Repo) fetchIfQuick(ctx context.Context, name string) (string, error) {
 	if r.client.offline || r.unanswered {
-		return fallback()
+		return "", r.notFound(name)
 	}
 	r.singleTry = true
 	file, err := r.locate(ctx, name)
@@ -148,7 +146,7 @@ func (r *Repo) fetchOr(ctx context.Context, name string, fallback func() (string
 		return "", err
 	}
 	r.unanswered = true
-	return fallback()
+	return "", r.notFound(name)
 }
 
 // locate asks the hub about a file, and records in the cache whether the commit has it.

@@ -9,14 +9,15 @@ import (
 // and values of one token.
 type Rows struct {
 	width, count int
-	// starts points to each vector. It is padded to a multiple of lanes with pointers to the first, so that the
+	// starts points to each vector. It is padded to a multiple of lanes with other valid pointers, so that the
 	// kernels need no special case for the last few.
 	starts []*float32
 }
 
 // NewRows refers to the given vectors without copying them. They must all have the same length, which must not be 0.
 func NewRows(vectors [][]float32) Rows {
-	r := Rows{count: len(vectors), starts: make([]*float32, roundUp(len(vectors), lanes))}
+	// The spare capacity is the padding of any [Rows.Slice].
+	r := Rows{count: len(vectors), starts: make([]*float32, roundUp(len(vectors), lanes)+lanes)}
 	for i, v := range vectors {
 		if len(v) != len(vectors[0]) {
 			panic("linalg: rows differ in length")
@@ -27,7 +28,14 @@ func NewRows(vectors [][]float32) Rows {
 	for i := r.count; i < len(r.starts); i++ {
 		r.starts[i] = r.starts[0]
 	}
+	r.starts = r.starts[:len(r.starts)-lanes]
 	return r
+}
+
+// Slice returns the vectors from first up to end.
+func (r Rows) Slice(first, end int) Rows {
+	count := end - first
+	return Rows{width: r.width, count: count, starts: r.starts[first : first+roundUp(count, lanes)]}
 }
 
 func (r Rows) row(i int) []float32 { return unsafe.Slice(r.starts[i], r.width) }
@@ -38,6 +46,11 @@ func (r Rows) NewScratch() []float32 { return make([]float32, len(r.starts)) }
 // Attend sets dst to softmax(scale·q·Kᵀ)·V, for one query of one head. Row i of K begins at keyOffset in vector i, and
 // row i of V at valueOffset.
 func (r Rows) Attend(dst, q []float32, keyOffset, valueOffset int, scale float32, scratch []float32) {
+	r.AttendWithBias(dst, q, keyOffset, valueOffset, scale, nil, scratch)
+}
+
+// AttendWithBias is like [Rows.Attend], with softmax(scale·q·Kᵀ + bias). The bias is nil, or has a value for each row.
+func (r Rows) AttendWithBias(dst, q []float32, keyOffset, valueOffset int, scale float32, bias, scratch []float32) {
 	empty := len(r.starts) == 0 || len(q) == 0
 	keysFit := keyOffset >= 0 && keyOffset+len(q) <= r.width
 	valuesFit := valueOffset >= 0 && valueOffset+len(dst) <= r.width
@@ -48,6 +61,9 @@ func (r Rows) Attend(dst, q []float32, keyOffset, valueOffset int, scale float32
 	// The padding gets the score −Inf, and so the weight 0.
 	scores := scratch[:len(r.starts)]
 	active.dotRows(scores[:roundUp(r.count, 4)], q, r, keyOffset)
+	for i, b := range bias {
+		scores[i] += b / scale
+	}
 	for i := r.count; i < len(scores); i++ {
 		scores[i] = float32(math.Inf(-1))
 	}

@@ -1,36 +1,41 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/plugins/local/internal/engine"
+	"github.com/langkern/langkern/plugins/local/internal/sentence"
+	"github.com/langkern/langkern/plugins/local/internal/tokenizer"
 )
 
 type embedderOptions struct {
 	source
-	Prefix    string `json:"prefix" jsonschema_description:"Put before each text; auto is 'query: ' for e5 models, and otherwise nothing"`
-	Pooling   string `json:"pooling" jsonschema:"enum=auto,enum=mean,enum=cls" jsonschema_description:"auto follows the model's sentence-transformers settings, or takes the mean"`
+	Prefix    string `json:"prefix" jsonschema_description:"Put before each text; auto is the model's default prompt, or 'query: ' for e5 models"`
+	Pooling   string `json:"pooling" jsonschema:"enum=auto,enum=mean,enum=cls,enum=last" jsonschema_description:"auto follows the model's sentence-transformers modules, dense layers included; the others replace them"`
 	Normalize bool   `json:"normalize" jsonschema_description:"Scale each vector to length 1"`
 	MaxTokens int    `json:"max_tokens" jsonschema:"minimum=0" jsonschema_description:"Longer texts are cut; 0 is the model's own limit"`
 }
 
-// embedder is the embedder local, which pools the output of a BERT encoder.
+// embedder is the embedder local, which pools a model's last states.
 type embedder struct {
 	embedderOptions
 	vars  map[string]string
-	cache *modelCache[engine.Encoder]
-	// encoder is nil until Load.
-	encoder *engine.Encoder
+	cache *modelCache[engine.Embedder]
+
+	// These are set by Load.
+	model *engine.Embedder
+	head  sentence.Head
 }
 
-func (c modelCaches) openEmbedder(_ context.Context, env plugin.Env, o embedderOptions) (plugin.Embedder, error) {
-	if err := o.check(); err != nil {
+func (c modelCaches) openEmbedder(ctx context.Context, env plugin.Env, o embedderOptions) (plugin.Embedder, error) {
+	if err := c.embedders.check(ctx, o.source, env.Vars); err != nil {
 		return nil, err
 	}
-	return &embedder{embedderOptions: o, vars: env.Vars, cache: c.encoders}, nil
+	return &embedder{embedderOptions: o, vars: env.Vars, cache: c.embedders}, nil
 }
 
 func (*embedder) Traits() plugin.EmbedderTraits {
@@ -43,34 +48,37 @@ func (e *embedder) Load(ctx context.Context, report func(plugin.Progress)) (plug
 	if err != nil {
 		return plugin.Revision{}, err
 	}
-	e.encoder = loaded.model
+	e.model = loaded.model
 	e.source = loaded.pinned
 	if err := e.resolveOptions(); err != nil {
 		return plugin.Revision{}, err
 	}
-	return loaded.revision(e.embedderOptions)
+	revision, err := loaded.revision(e.embedderOptions)
+	if e.model.Tokenizer.Customized {
+		// This sets aside any vectors that were cached from tokenizer.json's plain vocabulary.
+		revision.Arithmetic += "/customized tokenizer"
+	}
+	return revision, err
 }
 
-// resolveOptions fills in the options that were left to the model.
+// resolveOptions fills in the options that were left to the model. The pooling stays auto if no other value says what
+// the model's modules do.
 func (e *embedder) resolveOptions() error {
 	if e.Prefix == auto {
-		e.Prefix = defaultPrefix(e.Model)
+		e.Prefix = cmp.Or(e.model.Prompt, defaultPrefix(e.Model))
 	}
 
-	if e.Pooling == auto {
-		if e.encoder.Pooling == "" {
-			return plugin.Invalid("pooling",
-				"%s asks for a pooling other than mean or cls; choose one of those", e.Model)
-		}
-		e.Pooling = string(e.encoder.Pooling)
+	e.head = e.model.Head
+	if e.Pooling != auto {
+		e.head = sentence.Head{Modes: []sentence.Mode{sentence.Mode(e.Pooling)}}
+	} else if mode, ok := e.head.OnlyMode(); ok {
+		e.Pooling = string(mode)
 	}
 
-	const fewestTokens = 3 // A pair has [CLS] and two [SEP].
-	if e.MaxTokens == 0 {
-		e.MaxTokens = e.encoder.MaxTokens
-	}
-	if most := e.encoder.MaxPositions; e.MaxTokens < fewestTokens || e.MaxTokens > most {
-		return plugin.Invalid("max_tokens", "must be from %d to %d for %s", fewestTokens, most, e.Model)
+	e.MaxTokens = cmp.Or(e.MaxTokens, e.model.MaxTokens)
+	fewest, most := e.model.Tokenizer.ShortestLimit(), e.model.MaxPositions
+	if e.MaxTokens < fewest || e.MaxTokens > most {
+		return plugin.Invalid("max_tokens", "must be from %d to %d for %s", fewest, most, e.Model)
 	}
 	return nil
 }
@@ -78,7 +86,7 @@ func (e *embedder) resolveOptions() error {
 // e5Name matches a model of the e5 family, by its name on the hub, its folder or its path in the hub's cache.
 var e5Name = regexp.MustCompile(`(?i)(^|[/\\-])e5-(small|base|large)`)
 
-// defaultPrefix returns the text that a model was trained to find before each input.
+// defaultPrefix returns the text that a model was trained to find before each input, though its files do not say so.
 func defaultPrefix(model string) string {
 	if e5Name.MatchString(model) {
 		return "query: "
@@ -88,9 +96,12 @@ func defaultPrefix(model string) string {
 
 func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
 	embeddings := make([]plugin.Embedding, len(items))
-	sequences := make([]engine.Sequence, len(items))
+	sequences := make([]tokenizer.Encoding, len(items))
 	for i, item := range items {
-		sequence := e.encoder.Tokenizer.EncodeInput(e.Prefix+item.Text, item.Text2, e.MaxTokens)
+		sequence, err := e.model.Encode(e.Prefix, item, e.MaxTokens)
+		if err != nil {
+			return nil, err
+		}
 		sequences[i] = sequence
 		embeddings[i] = plugin.Embedding{
 			Tokens:     len(sequence.IDs),
@@ -99,7 +110,7 @@ func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Emb
 		}
 	}
 
-	vectors, err := e.encoder.Embed(ctx, sequences, engine.Pooling(e.Pooling))
+	vectors, err := e.model.Embed(ctx, sequences, e.head, e.promptTokens())
 	if err != nil {
 		return nil, err
 	}
@@ -112,9 +123,17 @@ func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Emb
 	return embeddings, nil
 }
 
-// isUnreadable reports whether most of either text becomes unknown tokens. It leaves out the prefix, which would make
-// any short text look readable.
+// promptTokens counts the prefix's tokens, with any special ones that come before it.
+func (e *embedder) promptTokens() int {
+	if e.Prefix == "" {
+		return 0
+	}
+	return len(e.model.Tokenizer.Leading()) + len(e.model.Tokenizer.Encode(e.Prefix))
+}
+
+// isUnreadable reports whether the model does not know most of either text. It leaves out the prefix, which would make
+// any short text look readable. A decoder's vocabulary says little here, since large ones read many scripts by bytes.
 func (e *embedder) isUnreadable(item plugin.Item) bool {
-	tokenizer := e.encoder.Tokenizer
-	return tokenizer.MostlyUnknown(item.Text, e.MaxTokens) || tokenizer.MostlyUnknown(item.Text2, e.MaxTokens)
+	isUnknown := func(text string) bool { return e.model.Tokenizer.MostlyUnknown(text, e.MaxTokens) }
+	return e.model.IsEncoder() && (isUnknown(item.Text) || isUnknown(item.Text2))
 }

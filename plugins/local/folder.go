@@ -28,12 +28,22 @@ type modelFile struct {
 	err    error
 }
 
-// find returns a file's path. It starts to hash the file, which takes about as long as loading it.
-func (f *folder) find(name string) (string, error) {
+// locate returns a file's path.
+func (f *folder) locate(name string) (string, error) {
 	if !filepath.IsLocal(name) {
 		return "", fmt.Errorf("%s lies outside the model's folder", name)
 	}
 	path := filepath.Join(f.dir, name)
+	_, err := os.Stat(path)
+	return path, err
+}
+
+// find is like locate. It also starts to hash the file, which takes about as long as loading it.
+func (f *folder) find(name string) (string, error) {
+	path, err := f.locate(name)
+	if err != nil {
+		return "", err
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return "", err
@@ -48,13 +58,29 @@ func (f *folder) find(name string) (string, error) {
 	return path, nil
 }
 
-// stamp returns a hash of the files' names, sizes and times. It is the revision's ID, which stored runs and
-// checkpoints hold.
-func (f *folder) stamp() string {
-	hash := sha256.New()
-	for _, file := range f.files {
-		_, _ = fmt.Fprintln(hash, file.name, file.info.Size(), file.info.ModTime().UnixNano())
+// These are the files that a stamp covers, in order, before those of the weights. Stored runs and checkpoints hold
+// stamps, so the lists must not change. The fingerprint covers every file.
+var (
+	embedderStampFiles = []string{"config.json", "1_Pooling/config.json", "sentence_bert_config.json", "tokenizer.json"}
+	decoderStampFiles  = []string{
+		"config.json", "tokenizer.json", "generation_config.json", "tokenizer_config.json", "chat_template.jinja",
 	}
+)
+
+// stamp returns a hash of the names, sizes and times of the listed files and the weights. It is the revision's ID.
+func (f *folder) stamp(listed []string) string {
+	hash := sha256.New()
+	add := func(wanted func(name string) bool) {
+		for _, file := range f.files {
+			if wanted(file.name) {
+				_, _ = fmt.Fprintln(hash, file.name, file.info.Size(), file.info.ModTime().UnixNano())
+			}
+		}
+	}
+	for _, next := range listed {
+		add(func(name string) bool { return name == next })
+	}
+	add(func(name string) bool { return strings.Contains(name, ".safetensors") })
 	return fmt.Sprintf("folder-%x", hash.Sum(nil)[:8])
 }
 

@@ -25,14 +25,14 @@ type hiddenState struct {
 	options hiddenOptions
 }
 
-func (c modelCaches) openHiddenState(_ context.Context, env plugin.Env, o hiddenOptions) (plugin.Embedder, error) {
+func (c modelCaches) openHiddenState(ctx context.Context, env plugin.Env, o hiddenOptions) (plugin.Embedder, error) {
 	if o.promptText() == "" {
 		o.Start = "{text}"
 	}
 	if !strings.Contains(o.promptText(), "{text}") {
 		return nil, plugin.Invalid("user", "one of system, user and start must hold {text}")
 	}
-	r, err := c.newReader(env, o.readerOptions)
+	r, err := c.newReader(ctx, env, o.readerOptions)
 	if err != nil {
 		return nil, err
 	}

@@ -13,21 +13,63 @@ import (
 	"github.com/langkern/langkern/internal/hub"
 	"github.com/langkern/langkern/internal/linalg"
 	"github.com/langkern/langkern/plugins/local/internal/engine"
+	"github.com/langkern/langkern/plugins/local/internal/modelfile"
 )
 
-// modelCache holds the decoders, or the encoders, that this process has loaded. Each is loaded once, and never freed.
+// modelCache holds the decoders, or the embedders, that this process has loaded. Each is loaded once, and never freed.
 type modelCache[M any] struct {
-	read func(engine.Files, engine.Precision) (*M, error)
+	read       func(engine.Loading) (*M, error)
+	stampFiles []string
 
 	mu     sync.Mutex
 	models map[source]loadedModel[M]
+
+	// checks has the result of [modelCache.check] for each source, as a func() error.
+	checks sync.Map
 }
 
-func newModelCache[M any](read func(engine.Files, engine.Precision) (*M, error)) *modelCache[M] {
-	return &modelCache[M]{read: read, models: map[source]loadedModel[M]{}}
+func newModelCache[M any](read func(engine.Loading) (*M, error), stampFiles []string) *modelCache[M] {
+	return &modelCache[M]{read: read, stampFiles: stampFiles, models: map[source]loadedModel[M]{}}
 }
 
-// loadedModel is a decoder or an encoder, with what identifies its weights.
+// check refuses a model that is not supported, if its files are at hand. It downloads nothing, and loads no weights.
+func (c *modelCache[M]) check(ctx context.Context, from source, vars map[string]string) error {
+	if err := from.check(); err != nil {
+		return err
+	}
+	if from.Revision == auto {
+		from.Revision = hub.DefaultRevision(from.Model)
+	}
+	if !from.isFolder() && hub.IsPinned(from.Model, from.Revision) {
+		return nil // These are known to work, and reading a tokenizer twice would slow every start.
+	}
+
+	once, _ := c.checks.LoadOrStore(from, sync.OnceValue(func() error {
+		_, err := c.read(engine.Loading{Files: filesAtHand(ctx, from, vars), Precision: from.Precision, CheckOnly: true})
+		return err
+	}))
+	if err := once.(func() error)(); errors.Is(err, modelfile.ErrUnsupported) {
+		return loadError(from, err)
+	}
+	return nil
+}
+
+// filesAtHand finds a model's files in its folder, or in the hub's cache.
+func filesAtHand(ctx context.Context, from source, vars map[string]string) modelfile.Files {
+	if from.isFolder() {
+		return (&folder{dir: from.Model}).locate
+	}
+	offline := func(name string) string {
+		if name == "HF_HUB_OFFLINE" {
+			return "1"
+		}
+		return vars[name]
+	}
+	repo := hub.New(offline).Model(from.Model, from.Revision, nil)
+	return func(name string) (string, error) { return repo.File(ctx, name) }
+}
+
+// loadedModel is a decoder or an embedder, with what identifies its weights.
 type loadedModel[M any] struct {
 	model *M
 	// id is the commit of a model from the hub, or the stamp of a folder.
@@ -92,7 +134,7 @@ func collectGarbageEagerly() {
 
 func (c *modelCache[M]) readFolder(from source) (loadedModel[M], error) {
 	files := &folder{dir: from.Model}
-	model, err := c.read(files.find, from.Precision)
+	model, err := c.read(engine.Loading{Files: files.find, Precision: from.Precision})
 	if err != nil {
 		return loadedModel[M]{}, err
 	}
@@ -100,7 +142,7 @@ func (c *modelCache[M]) readFolder(from source) (loadedModel[M], error) {
 	if err != nil {
 		return loadedModel[M]{}, err
 	}
-	return loadedModel[M]{model: model, id: files.stamp(), fingerprint: fingerprint, pinned: from}, nil
+	return loadedModel[M]{model: model, id: files.stamp(c.stampFiles), fingerprint: fingerprint, pinned: from}, nil
 }
 
 func (c *modelCache[M]) readFromHub(
@@ -113,7 +155,7 @@ func (c *modelCache[M]) readFromHub(
 	repo := hub.New(getenv).Model(from.Model, from.Revision, reportDownload)
 
 	find := func(name string) (string, error) { return repo.File(ctx, name) }
-	model, err := c.read(find, from.Precision)
+	model, err := c.read(engine.Loading{Files: find, Precision: from.Precision})
 	if err != nil {
 		return loadedModel[M]{}, err
 	}
@@ -130,7 +172,9 @@ func loadError(from source, err error) error {
 	switch {
 	case errors.Is(err, hub.ErrUnreachable):
 		return fmt.Errorf("%s: %w\n%s", from.Model, err, withoutTheHub)
-	case errors.Is(err, hub.ErrRefused), errors.Is(err, engine.ErrUnsupported), errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, modelfile.ErrUnsupported):
+		return plugin.Invalid("model", "%s: %v by plugin: local; use plugin: transformers for this model", from.Model, err)
+	case errors.Is(err, hub.ErrRefused), errors.Is(err, fs.ErrNotExist):
 		return plugin.Invalid("model", "%s: %v", from.Model, err)
 	}
 	return fmt.Errorf("%s: %w", from.Model, err)

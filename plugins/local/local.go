@@ -1,14 +1,15 @@
 // Package local is the plugin that runs models on this machine's CPU, with no server and no key.
 //
 // This package has the components and their options, and finds the model's files. The arithmetic is in the package
-// internal/engine. Read model.go first, and then load.go. The embedders are in embedder.go, which uses an encoder, and
-// in hidden.go and surprisal.go, which use a decoder.
+// internal/engine. Read model.go first, and then load.go. The embedders are in embedder.go, which pools a model's states,
+// and in hidden.go and surprisal.go, which read a decoder in other ways.
 package local
 
 import (
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/hub"
 	"github.com/langkern/langkern/plugins/local/internal/engine"
+	"github.com/langkern/langkern/plugins/local/internal/nn"
 )
 
 // auto is the value of an option that leaves the choice to the model's name or to its files.
@@ -16,8 +17,8 @@ const auto = "auto"
 
 // Components returns the plugin's model and embedders. They share the weights that they load.
 func Components() []plugin.Component {
-	smol := source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: auto, Precision: engine.Float32}
-	e5 := source{Model: "intfloat/e5-small-v2", Revision: auto, Precision: engine.Float32}
+	smol := source{Model: "HuggingFaceTB/SmolLM2-360M-Instruct", Revision: auto, Precision: nn.Float32}
+	e5 := source{Model: "intfloat/e5-small-v2", Revision: auto, Precision: nn.Float32}
 	smolReader := readerOptions{source: smol, MaxTokens: 256}
 	embedderDefaults := embedderOptions{source: e5, Prefix: auto, Pooling: auto, Normalize: true}
 	hiddenDefaults := hiddenOptions{readerOptions: smolReader, Depth: 0.75}
@@ -26,11 +27,14 @@ func Components() []plugin.Component {
 		Statistics:    []string{"mean", "worst", "worst-two", "last"},
 	}
 
-	caches := modelCaches{decoders: newModelCache(engine.LoadDecoder), encoders: newModelCache(engine.LoadEncoder)}
+	caches := modelCaches{
+		decoders:  newModelCache(engine.LoadDecoder, decoderStampFiles),
+		embedders: newModelCache(engine.LoadEmbedder, embedderStampFiles),
+	}
 	components := []plugin.Component{
-		plugin.NewModel("local", "A Llama-style decoder from safetensors, on the CPU",
+		plugin.NewModel("local", "A Llama or Qwen decoder from safetensors, on the CPU",
 			smol, caches.openModel),
-		plugin.NewEmbedder("local", "A BERT encoder from safetensors, on the CPU",
+		plugin.NewEmbedder("local", "An encoder or a decoder from safetensors, on the CPU",
 			embedderDefaults, caches.openEmbedder),
 		plugin.NewEmbedder("hidden-state", "A decoder's state at the last token of a prompt made from the text",
 			hiddenDefaults, caches.openHiddenState),
@@ -45,6 +49,6 @@ func Components() []plugin.Component {
 
 // modelCaches has the weights that the components share. Its methods open the components.
 type modelCaches struct {
-	decoders *modelCache[engine.Decoder]
-	encoders *modelCache[engine.Encoder]
+	decoders  *modelCache[engine.Decoder]
+	embedders *modelCache[engine.Embedder]
 }

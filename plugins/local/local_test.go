@@ -13,7 +13,7 @@ import (
 	"github.com/langkern/langkern/internal/check"
 	"github.com/langkern/langkern/internal/hub"
 	"github.com/langkern/langkern/internal/wire"
-	"github.com/langkern/langkern/plugins/local/internal/engine"
+	"github.com/langkern/langkern/plugins/local/internal/nn"
 )
 
 const (
@@ -26,7 +26,7 @@ func optionsFor(name string) string { return fmt.Sprintf(`{"model": %q}`, name) 
 
 // loadDirectly loads the component local of a kind in this process, so that a test can reach its tokenizer. It shares
 // no weights, and no cached prefix, with any other.
-func loadDirectly(t *testing.T, kind plugin.Kind, name string, precision engine.Precision) any {
+func loadDirectly(t *testing.T, kind plugin.Kind, name string, precision nn.Precision) any {
 	t.Helper()
 	var served catalog.Catalog
 	for _, component := range Components() {
@@ -45,19 +45,19 @@ func loadDirectly(t *testing.T, kind plugin.Kind, name string, precision engine.
 	return instance
 }
 
-func loadModel(t *testing.T, name string, precision engine.Precision) *model {
+func loadModel(t *testing.T, name string, precision nn.Precision) *model {
 	t.Helper()
 	return loadDirectly(t, plugin.KindModel, name, precision).(*model)
 }
 
-func loadEmbedder(t *testing.T, name string, precision engine.Precision) *embedder {
+func loadEmbedder(t *testing.T, name string, precision nn.Precision) *embedder {
 	t.Helper()
 	return loadDirectly(t, plugin.KindEmbedder, name, precision).(*embedder)
 }
 
 func tinyModel(t *testing.T) *model {
 	t.Helper()
-	return loadModel(t, tinySmol, engine.Float32)
+	return loadModel(t, tinySmol, nn.Float32)
 }
 
 func generateOne(t *testing.T, m plugin.Generator, request plugin.Generation) plugin.Completion {
@@ -92,7 +92,7 @@ func TestTheErrorForABrokenFolderSaysWhatIsWrong(t *testing.T) {
 	for _, c := range []struct{ file, content, want string }{
 		{"model.safetensors", weights[:len(weights)/2], "cut short"},
 		{"model.safetensors", "version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
-		{"config.json", otherArchitecture, `has "gpt2"`},
+		{"config.json", otherArchitecture, `model_type "gpt2"`},
 		{"config.json", otherSize, "config.json implies"},
 		{"tokenizer.json", "{", "tokenizer.json"},
 	} {
@@ -101,9 +101,4 @@ func TestTheErrorForABrokenFolderSaysWhatIsWrong(t *testing.T) {
 		check.File(t, dir, c.file, c.content)
 		check.Fails(t, harness.Try(plugin.KindModel, "local", optionsFor(dir), plugin.Env{}), c.want)
 	}
-}
-
-func TestADecoderIsRefusedAsAnEncoder(t *testing.T) {
-	err := plugintest.New(t, Components()...).Try(plugin.KindEmbedder, "local", optionsFor(tinySmol), plugin.Env{})
-	check.Fails(t, err, `needs model_type "bert"`)
 }

@@ -16,13 +16,13 @@ type model struct {
 	cache *modelCache[engine.Decoder]
 }
 
-func (c modelCaches) openModel(_ context.Context, env plugin.Env, from source) (any, error) {
-	return c.newModel(env, from)
+func (c modelCaches) openModel(ctx context.Context, env plugin.Env, from source) (any, error) {
+	return c.newModel(ctx, env, from)
 }
 
 // newModel returns a model that is not loaded yet.
-func (c modelCaches) newModel(env plugin.Env, from source) (*model, error) {
-	if err := from.check(); err != nil {
+func (c modelCaches) newModel(ctx context.Context, env plugin.Env, from source) (*model, error) {
+	if err := c.decoders.check(ctx, from, env.Vars); err != nil {
 		return nil, err
 	}
 	return &model{source: from, vars: env.Vars, cache: c.decoders}, nil

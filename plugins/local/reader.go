@@ -19,8 +19,8 @@ type reader struct {
 	maxTokens int
 }
 
-func (c modelCaches) newReader(env plugin.Env, o readerOptions) (reader, error) {
-	m, err := c.newModel(env, o.source)
+func (c modelCaches) newReader(ctx context.Context, env plugin.Env, o readerOptions) (reader, error) {
+	m, err := c.newModel(ctx, env, o.source)
 	if err != nil {
 		return reader{}, err
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/check"
-	"github.com/langkern/langkern/plugins/local/internal/engine"
+	"github.com/langkern/langkern/plugins/local/internal/nn"
 )
 
 // reference is what transformers computed for a model. The script tools/reference/models.py writes it.
@@ -84,6 +84,7 @@ func readReference(t *testing.T, dir, name string) reference {
 
 // embedReference embeds the reference's items in one batch.
 func embedReference(t *testing.T, e *embedder, want reference) []plugin.Embedding {
+	e.MaxTokens = min(e.MaxTokens, 512) // The references go no further.
 	var items []plugin.Item
 	for _, c := range want.Embeddings {
 		items = append(items, c.Item)
@@ -95,6 +96,9 @@ func embedReference(t *testing.T, e *embedder, want reference) []plugin.Embeddin
 func lowestCosine(t *testing.T, got []plugin.Embedding, want reference) float64 {
 	lowest := 1.0
 	for i, c := range want.Embeddings {
+		if len(got[i].Vector) != len(c.Vector) {
+			t.Fatalf("%q has %d dimensions, want %d", c.Text, len(got[i].Vector), len(c.Vector))
+		}
 		numeric.Normalize(c.Vector)
 		lowest = min(lowest, numeric.Dot(got[i].Vector, c.Vector))
 	}
@@ -117,17 +121,34 @@ func logProbErrors(t *testing.T, m *model, want reference) []float64 {
 	return differences
 }
 
+var (
+	tinyEncoders = []string{
+		tinyBERT, "testdata/tiny-roberta", "testdata/tiny-xlm-roberta", "testdata/tiny-mpnet", "testdata/tiny-modernbert",
+	}
+	publishedEncoders = []string{
+		"intfloat/e5-small-v2",
+		"intfloat/e5-base-v2",
+		"sentence-transformers/all-MiniLM-L6-v2",
+		"sentence-transformers/all-mpnet-base-v2",
+		"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+		"sentence-transformers/LaBSE",
+		"FacebookAI/roberta-base",
+		"FacebookAI/xlm-roberta-base",
+		"answerdotai/ModernBERT-base",
+	}
+	tinyDecoders = []string{tinySmol, "testdata/tiny-llama3", "testdata/tiny-qwen2", "testdata/tiny-qwen3"}
+)
+
 func TestEncodersAgreeWithTransformers(t *testing.T) {
-	published := []string{"intfloat/e5-small-v2", "intfloat/e5-base-v2", "sentence-transformers/all-MiniLM-L6-v2"}
-	eachModel(t, []string{tinyBERT}, published, func(t *testing.T, name string, want reference) {
-		e := loadEmbedder(t, name, engine.Float32)
+	eachModel(t, tinyEncoders, publishedEncoders, func(t *testing.T, name string, want reference) {
+		e := loadEmbedder(t, name, nn.Float32)
+		batch := embedReference(t, e, want)
 		for _, c := range want.Tokens {
-			if got := e.encoder.Tokenizer.EncodeInput(c.Text, "", 1000).IDs; !slices.Equal(got, c.IDs) {
+			if got := e.model.Tokenizer.EncodeInput(c.Text, "", e.MaxTokens).IDs; !slices.Equal(got, c.IDs) {
 				t.Errorf("%q:\n got %v\nwant %v", c.Text, got, c.IDs)
 			}
 		}
 
-		batch := embedReference(t, e, want)
 		check.Near(t, "the lowest cosine", lowestCosine(t, batch, want), 1, 1e-6)
 		for i, c := range want.Embeddings {
 			if alone := embedOne(t, e, c.Item); !slices.Equal(alone.Vector, batch[i].Vector) {
@@ -151,9 +172,8 @@ func TestDecodersAgreeWithTransformers(t *testing.T) {
 		"HuggingFaceTB/SmolLM2-135M-Instruct",
 		"HuggingFaceTB/SmolLM2-1.7B-Instruct",
 	}
-	tiny := []string{tinySmol, "testdata/tiny-llama3"}
-	eachModel(t, tiny, published, func(t *testing.T, name string, want reference) {
-		m := loadModel(t, name, engine.Float32)
+	eachModel(t, tinyDecoders, published, func(t *testing.T, name string, want reference) {
+		m := loadModel(t, name, nn.Float32)
 		for _, c := range want.Tokens {
 			if got := m.Tokenizer.Encode(c.Text); !slices.Equal(got, c.IDs) {
 				t.Errorf("%q:\n got %v\nwant %v", c.Text, got, c.IDs)
@@ -198,11 +218,15 @@ func checkPromptAndGreedyReply(t *testing.T, m *model, c referenceContinuation) 
 }
 
 func TestAnInt8EncoderStaysNearFloat32(t *testing.T) {
-	eachModel(t, []string{tinyBERT}, []string{"intfloat/e5-small-v2"}, func(t *testing.T, name string, want reference) {
-		e := loadEmbedder(t, name, engine.Int8)
+	eachModel(t, tinyEncoders, publishedEncoders, func(t *testing.T, name string, want reference) {
+		e := loadEmbedder(t, name, nn.Int8)
 		lowest := lowestCosine(t, embedReference(t, e, want), want)
-		if !(lowest > 0.995) {
-			t.Errorf("the lowest cosine is %v, want over 0.995", lowest)
+		least := 0.995
+		if name == "answerdotai/ModernBERT-base" {
+			least = 0.97 // It loses more to rounding than any other, as docs/local-models.md says.
+		}
+		if !(lowest > least) {
+			t.Errorf("the lowest cosine is %v, want over %v", lowest, least)
 		}
 		if lowest >= 1-1e-6 {
 			t.Errorf("the lowest cosine is %v, so the weights were not rounded", lowest)
@@ -217,8 +241,8 @@ func TestAnInt8EncoderStaysNearFloat32(t *testing.T) {
 
 func TestAnInt8DecoderStaysNearFloat32(t *testing.T) {
 	published := []string{"HuggingFaceTB/SmolLM2-360M-Instruct"}
-	eachModel(t, []string{tinySmol}, published, func(t *testing.T, name string, want reference) {
-		mean := stat.Mean(logProbErrors(t, loadModel(t, name, engine.Int8), want), nil)
+	eachModel(t, tinyDecoders, published, func(t *testing.T, name string, want reference) {
+		mean := stat.Mean(logProbErrors(t, loadModel(t, name, nn.Int8), want), nil)
 		t.Logf("mean difference in log-probability %.3f", mean)
 		if !(mean < 0.2) {
 			t.Errorf("the mean difference in log-probability is %v, want under 0.2", mean)

@@ -5,15 +5,15 @@ import (
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/hub"
-	"github.com/langkern/langkern/plugins/local/internal/engine"
+	"github.com/langkern/langkern/plugins/local/internal/nn"
 )
 
 // source says where a model's files are, and at what precision its weights are held. Every component of this plugin
 // has these options.
 type source struct {
-	Model     string           `json:"model" jsonschema_extras:"$comment=path" jsonschema_description:"A name on huggingface.co, or a folder"`
-	Revision  string           `json:"revision" jsonschema:"minLength=1" jsonschema_description:"A branch, tag or commit on the hub; auto is a fixed commit of a default model, and otherwise main"`
-	Precision engine.Precision `json:"precision" jsonschema:"enum=float32,enum=int8" jsonschema_description:"int8 rounds the weights to 8 bits, for speed and memory"`
+	Model     string       `json:"model" jsonschema_extras:"$comment=path" jsonschema_description:"A name on huggingface.co, or a folder"`
+	Revision  string       `json:"revision" jsonschema:"minLength=1" jsonschema_description:"A branch, tag or commit on the hub; auto is a fixed commit of a default model, and otherwise main"`
+	Precision nn.Precision `json:"precision" jsonschema:"enum=float32,enum=int8" jsonschema_description:"int8 rounds the weights to 8 bits, for speed and memory"`
 }
 
 func (s source) isFolder() bool {

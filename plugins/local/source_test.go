@@ -19,8 +19,11 @@ func TestADefaultModelIsPinnedUnlessARevisionIsGiven(t *testing.T) {
 		check.File(t, hubCache, repo+"/refs/main", latest)
 		for _, commit := range []string{pinned, latest} {
 			check.OK(t, os.CopyFS(filepath.Join(hubCache, repo, "snapshots", commit), os.DirFS("testdata/tiny-bert")))
-			check.File(t, hubCache, filepath.Join(repo, ".no_exist", commit, "1_Pooling/config.json"), "")
-			check.File(t, hubCache, filepath.Join(repo, ".no_exist", commit, "sentence_bert_config.json"), "")
+			for _, absent := range []string{
+				"modules.json", "1_Pooling/config.json", "sentence_bert_config.json", "config_sentence_transformers.json",
+			} {
+				check.File(t, hubCache, filepath.Join(repo, ".no_exist", commit, absent), "")
+			}
 		}
 	}
 	env := plugin.Env{Vars: map[string]string{"HF_HUB_CACHE": hubCache, "HF_HUB_OFFLINE": "1"}}

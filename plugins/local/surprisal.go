@@ -23,8 +23,8 @@ type surprisal struct {
 	options surprisalOptions
 }
 
-func (c modelCaches) openSurprisal(_ context.Context, env plugin.Env, o surprisalOptions) (plugin.Embedder, error) {
-	r, err := c.newReader(env, o.readerOptions)
+func (c modelCaches) openSurprisal(ctx context.Context, env plugin.Env, o surprisalOptions) (plugin.Embedder, error) {
+	r, err := c.newReader(ctx, env, o.readerOptions)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
-"""Record what transformers computes, for the tests of the local plugin.
+"""Record what transformers and sentence-transformers compute, for the tests of the local plugin.
 
-It writes one JSON file for each published model to the given folder. With --tiny, it builds the
-small random models that the offline tests use, and writes the files for those instead.
+It writes one JSON file for each published model to the given folder. With --tiny, it writes the
+files for the small random models that the offline tests use, and builds any that the folder lacks.
 """
 
 import argparse
@@ -12,12 +12,19 @@ from typing import Any
 import tiny_models
 import torch
 import transformers
+from sentence_transformers import SentenceTransformer
 
-# This gives each published encoder's prefix, and the most tokens that it reads.
+# This gives each published encoder's prefix.
 ENCODERS = {
-    "intfloat/e5-small-v2": ("query: ", 512),
-    "intfloat/e5-base-v2": ("query: ", 512),
-    "sentence-transformers/all-MiniLM-L6-v2": ("", 256),
+    "intfloat/e5-small-v2": "query: ",
+    "intfloat/e5-base-v2": "query: ",
+    "sentence-transformers/all-MiniLM-L6-v2": "",
+    "sentence-transformers/all-mpnet-base-v2": "",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "",
+    "sentence-transformers/LaBSE": "",
+    "FacebookAI/roberta-base": "",
+    "FacebookAI/xlm-roberta-base": "",
+    "answerdotai/ModernBERT-base": "",
 }
 DECODERS = [f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M", "1.7B")]
 
@@ -33,6 +40,13 @@ TEXTS = [
     "zero\u200bwidth \x00\x04\x1c\x85 soft\u00adhyphen \ufffd \ue000 `a^b|c~`",
     "pneumono" * 15 + " antidisestablishmentarianism",
     "",
+]
+# With those above, these make twelve scripts.
+MORE_SCRIPTS = [
+    "Посылка до сих пор не пришла. Η ταινία ήταν υπέροχη.",
+    "لم يصل الطرد بعد. החבילה עדיין לא הגיעה",
+    "पार्सल अभी तक नहीं आया। பார்சல் இன்னும் வரவில்லை",
+    "พัสดุยังไม่มาถึง ｶﾞｰﾄﾞ ﬁnal",
 ]
 LONG = "The plot wanders, and the cast cannot save it. " * 70
 
@@ -53,36 +67,45 @@ def load_tokenizer(name: str) -> Any:
     return transformers.PreTrainedTokenizerFast.from_pretrained(name)
 
 
-def token_cases(tokenizer: Any, add_special_tokens: bool) -> list[dict[str, Any]]:
+def token_cases(tokenizer: Any) -> list[dict[str, Any]]:
     cases = []
     for text in TEXTS:
-        encoded = tokenizer(text, add_special_tokens=add_special_tokens, split_special_tokens=True)
+        encoded = tokenizer(text, add_special_tokens=False, split_special_tokens=True)
         cases.append({"text": text, "ids": encoded["input_ids"]})
     return cases
 
 
-def embed(model: Any, **inputs: list[int]) -> list[float]:
-    """Return the mean of the last layer's states for one sequence, scaled to length 1."""
-    batch = {name: torch.tensor([ids]) for name, ids in inputs.items()}
-    mean = model(**batch).last_hidden_state[0].mean(0)
-    return rounded(mean / mean.norm())
+def load_embedder(name: str) -> Any:
+    """Load a model so that the name of a special token in a text is plain text, as it is in langkern."""
+    model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": torch.float32})
+    model.tokenizer.split_special_tokens = True
+    if model.tokenizer.pad_token is None:
+        model.tokenizer.pad_token_id = 0
+    return model
 
 
-def encoder_cases(name: str, prefix: str, limit: int) -> dict[str, Any]:
-    tokenizer = load_tokenizer(name)
-    model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32).eval()
-    embeddings = []
-    for text in [*TEXTS, LONG]:
-        encoded = tokenizer(prefix + text, split_special_tokens=True, truncation=True, max_length=limit)
-        embeddings.append({"text": text, "vector": embed(model, input_ids=encoded["input_ids"])})
+def embed(model: Any, *texts: str) -> list[float]:
+    """Return the vector of a text or a pair, scaled to length 1."""
+    features = model.tokenizer(*texts, truncation=True, return_tensors="pt", return_token_type_ids=len(texts) > 1)
+    vector = model(dict(features))["sentence_embedding"][0]
+    return rounded(vector / vector.norm())
+
+
+def encoder_cases(name: str, prefix: str) -> dict[str, Any]:
+    model = load_embedder(name).eval()
+    # The last text is past the model's limit. ModernBERT's is so long that it would take minutes.
+    model.max_seq_length = min(model.max_seq_length, 512)
+    texts = [*TEXTS, *MORE_SCRIPTS, LONG]
+    vectors = model.encode(texts, prompt=prefix, normalize_embeddings=True, batch_size=1)
+    embeddings = [{"text": text, "vector": rounded(vector)} for text, vector in zip(texts, vectors, strict=True)]
 
     # The first pair fits, and the second has its longer text truncated.
     first = TEXTS[0][:12]
     for second in (TEXTS[2][:4], LONG):
-        encoded = tokenizer(prefix + first, second, truncation=True, max_length=limit, return_token_type_ids=True)
-        vector = embed(model, input_ids=encoded["input_ids"], token_type_ids=encoded["token_type_ids"])
-        embeddings.append({"text": first, "text2": second, "vector": vector})
-    return {"tokens": token_cases(tokenizer, add_special_tokens=True), "embeddings": embeddings}
+        embeddings.append({"text": first, "text2": second, "vector": embed(model, prefix + first, second)})
+
+    tokens = [{"text": text, "ids": model.tokenizer(text, truncation=True)["input_ids"]} for text in texts]
+    return {"tokens": tokens, "embeddings": embeddings}
 
 
 def prompt_ids(tokenizer: Any, case: dict[str, Any]) -> list[int]:
@@ -91,7 +114,7 @@ def prompt_ids(tokenizer: Any, case: dict[str, Any]) -> list[int]:
     if not messages:
         return list(tokenizer(start, add_special_tokens=True)["input_ids"])
     # The template writes the special tokens itself.
-    chat = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+    chat = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True, enable_thinking=False)
     return list(tokenizer(chat + start, add_special_tokens=False)["input_ids"])
 
 
@@ -123,7 +146,7 @@ def decoder_cases(name: str) -> dict[str, Any]:
     tokenizer = load_tokenizer(name)
     model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).eval()
     return {
-        "tokens": token_cases(tokenizer, add_special_tokens=False),
+        "tokens": token_cases(tokenizer),
         "continuations": [continuation_case(tokenizer, model, case) for case in CONTINUATIONS],
         "hidden": hidden_cases(tokenizer, model, CONTINUATIONS[1]),
     }
@@ -142,6 +165,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tiny", action="store_true")
+    parser.add_argument("--only", default="", help="leave out the models whose names lack this text")
     args = parser.parse_args()
     torch.set_grad_enabled(False)
 
@@ -149,12 +173,17 @@ def main() -> None:
     decoders = DECODERS
     if args.tiny:
         corpus = [*TEXTS, LONG, *(str(c["text"]) for c in CONTINUATIONS), 'He said "fine." She said "no."\n']
-        encoders = {tiny_models.bert(args.folder, corpus): ("", 64)}
-        decoders = [tiny_models.smol(args.folder, corpus), tiny_models.llama3(args.folder, corpus)]
-    for name, (prefix, limit) in encoders.items():
-        save(args.folder, name, encoder_cases(name, prefix, limit))
+        for name, build in (tiny_models.ENCODERS | tiny_models.DECODERS).items():
+            if not (args.folder / name).exists():
+                build(args.folder / name, corpus)
+        encoders = {str(args.folder / name): "" for name in tiny_models.ENCODERS}
+        decoders = [str(args.folder / name) for name in tiny_models.DECODERS]
+    for name, prefix in encoders.items():
+        if args.only in name:
+            save(args.folder, name, encoder_cases(name, prefix))
     for name in decoders:
-        save(args.folder, name, decoder_cases(name))
+        if args.only in name:
+            save(args.folder, name, decoder_cases(name))
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ func (d *Decoder) hasRoom(active []*reply) bool {
 	for _, r := range active {
 		tokens += r.completion.PromptTokens + r.sampling.MaxTokens
 	}
-	return len(active) < maxActiveReplies && tokens*d.bytesPerToken() < maxActiveBytes
+	return len(active) < maxActiveReplies && tokens*d.network.BytesPerToken() < maxActiveBytes
 }
 
 // decodeStep adds one token to each reply.

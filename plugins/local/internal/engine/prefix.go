@@ -6,7 +6,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/langkern/langkern/internal/linalg"
+	"github.com/langkern/langkern/plugins/local/internal/nn"
 )
 
 const (
@@ -19,18 +19,10 @@ const (
 
 // token is a node of the tree: one position of all the sequences that are the same up to there.
 type token struct {
-	id       int32
-	position int
-	// parent is nil at position 0.
-	parent   *token
+	nn.Token
 	children map[int32]*token
 	// lastUsed is the tree's clock when a sequence with this token was last inserted.
 	lastUsed uint64
-
-	// kvCache holds the token's keys and then its values, for one layer after another.
-	kvCache []float32
-	// hidden is the output of the last layer that was run. It is nil until the token has been computed.
-	hidden []float32
 
 	// sampled is kept for a token that the model generated, so that scoring a reply need not compute its logits again.
 	sampled sampledLogProb
@@ -42,23 +34,14 @@ type sampledLogProb struct {
 	scale   float32
 }
 
-// sequenceCaches returns the caches of the sequence's tokens, up to and including t.
-func (t *token) sequenceCaches() linalg.Rows {
-	rows := make([][]float32, t.position+1)
-	for ; t != nil; t = t.parent {
-		rows[t.position] = t.kvCache
-	}
-	return linalg.NewRows(rows)
-}
-
 // uncomputed lists the tokens that are not yet computed, among those given and all that come before them. Each is
 // listed once, and after its parent.
-func uncomputed(tokens []*token) []*token {
-	var queue []*token
-	queued := map[*token]bool{}
+func uncomputed(tokens []*token) []*nn.Token {
+	var queue []*nn.Token
+	queued := map[*nn.Token]bool{}
 	for _, last := range tokens {
 		start := len(queue)
-		for t := last; t != nil && t.hidden == nil && !queued[t]; t = t.parent {
+		for t := &last.Token; t != nil && t.Hidden == nil && !queued[t]; t = t.Previous {
 			queue = append(queue, t)
 			queued[t] = true
 		}
@@ -98,9 +81,9 @@ func (p *prefixTree) child(node *token, id int32, position int) *token {
 	if existing := node.children[id]; existing != nil {
 		return existing
 	}
-	added := &token{id: id, position: position}
+	added := &token{Token: nn.Token{ID: id, Position: position}}
 	if position > 0 {
-		added.parent = node
+		added.Previous = &node.Token
 	}
 	if node.children == nil {
 		node.children = map[int32]*token{}

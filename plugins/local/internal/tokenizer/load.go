@@ -1,164 +1,193 @@
 package tokenizer
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
-	"os"
+	"slices"
+	"sync"
+
+	"github.com/langkern/langkern/plugins/local/internal/modelfile"
 )
-
-// ErrUnsupported marks a tokenizer that this package would not run as transformers does.
-var ErrUnsupported = errors.New("not supported")
-
-// Files returns the path of one of a model's files, or an error that wraps fs.ErrNotExist.
-type Files = func(name string) (string, error)
 
 // Options are the settings that come from outside a tokenizer's own files.
 type Options struct {
+	// ModelType is that of config.json. It decides the tokenizer's class if no file names one.
+	ModelType string
 	// Lowercase is sentence-transformers' do_lower_case.
 	Lowercase bool
 }
 
-// Tokenizer turns text into token IDs. It is safe for concurrent use.
-type Tokenizer interface {
-	// Encode returns the IDs of a text, with no special tokens around it.
-	Encode(text string) []int32
-	// EncodeSegments returns the IDs of the joined segments. A token may span the boundary between two of them.
-	EncodeSegments(segments ...Segment) []int32
-	// EncodeInput returns a model's input for a text, or for a pair if second is not empty. It has at most limit IDs.
-	EncodeInput(first, second string, limit int) Encoding
-	// SpecialTokenCount returns how many tokens EncodeInput adds to a text or to a pair.
-	SpecialTokenCount(pair bool) int
-	// TextPrefix returns what the model expects before plain text. That is its BOS token, or nothing.
-	TextPrefix() Segment
-	// Piece returns the bytes that a token stands for. It is empty for a special token.
-	Piece(id int32) string
-	// VocabSize returns one more than the largest ID.
-	VocabSize() int
-	// MostlyUnknown reports whether unknown tokens stand for over half of the characters in a text's first limit tokens.
-	MostlyUnknown(text string, limit int) bool
-}
-
-// Encoding is a model's input.
-type Encoding struct {
-	IDs, TypeIDs []int32
-	Truncated    bool
-}
-
-// Load reads a model's tokenizer. modelType is config.json's model_type.
-func Load(files Files, _ string, options Options) (Tokenizer, error) {
-	data, err := read(files, "tokenizer.json")
+// Load reads a model's tokenizer.json, and applies its settings to that.
+func Load(files modelfile.Files, settings Settings, options Options) (*Tokenizer, error) {
+	data, err := files.Read("tokenizer.json")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, modelfile.Unsupported("a model with no tokenizer.json")
+	}
 	if err != nil {
 		return nil, err
 	}
-	if w, err := ParseWordPiece(data); err == nil {
-		w.lowercase = w.lowercase || options.Lowercase
-		return wordPieceTokenizer{w}, nil
-	}
-	b, err := ParseBPE(data)
+	t, err := parse(data, settings, options)
 	if err != nil {
-		return nil, fmt.Errorf("%w: tokenizer.json: %w", ErrUnsupported, err)
+		return nil, fmt.Errorf("tokenizer.json: %w", err)
 	}
-	return bpeTokenizer{b}, nil
+	return t, nil
 }
 
-// LoadChatTemplate reads a model's chat template. It returns nil if the model has none.
-func LoadChatTemplate(files Files) (*ChatTemplate, error) {
-	var settings struct {
-		Template string `json:"chat_template"`
-		BOS      any    `json:"bos_token"`
-		EOS      any    `json:"eos_token"`
-	}
-	data, err := read(files, "tokenizer_config.json")
-	if err == nil {
-		err = json.Unmarshal(data, &settings)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("tokenizer_config.json: %w", err)
-	}
-	if data, err = read(files, "chat_template.jinja"); err == nil {
-		settings.Template = string(data)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+// config is what this package reads of tokenizer.json.
+type config struct {
+	AddedTokens   []addedToken        `json:"added_tokens"`
+	Normalizer    normalizerConfig    `json:"normalizer"`
+	PreTokenizer  preTokenizerConfig  `json:"pre_tokenizer"`
+	PostProcessor postProcessorConfig `json:"post_processor"`
+	Model         modelConfig         `json:"model"`
+}
+
+func parse(data []byte, settings Settings, options Options) (*Tokenizer, error) {
+	var cfg config
+	if err := json.Unmarshal(data, &cfg); err != nil {
 		return nil, err
 	}
-	if settings.Template == "" {
-		return nil, nil
+	published := cfg.Normalizer
+	settings.applyTo(&cfg, options.ModelType)
+	if options.Lowercase && !cfg.Normalizer.lowercases() {
+		steps := []normalizerConfig{{Type: "Lowercase"}, cfg.Normalizer}
+		cfg.Normalizer = normalizerConfig{Type: "Sequence", Steps: steps}
 	}
-	return NewChatTemplate(settings.Template, tokenName(settings.BOS), tokenName(settings.EOS)), nil
-}
 
-func tokenName(token any) string {
-	if fields, ok := token.(map[string]any); ok {
-		token = fields["content"]
-	}
-	name, _ := token.(string)
-	return name
-}
-
-func read(files Files, name string) ([]byte, error) {
-	path, err := files(name)
+	t, err := cfg.build()
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(path)
-}
-
-type wordPieceTokenizer struct{ *WordPiece }
-
-func (w wordPieceTokenizer) Encode(text string) []int32 {
-	ids, _ := w.encodeBare(text, math.MaxInt)
-	return ids
-}
-
-func (w wordPieceTokenizer) EncodeSegments(segments ...Segment) []int32 {
-	text := ""
-	for _, s := range segments {
-		text += s.Text
+	if _, isWordPiece := t.model.(*wordPiece); isWordPiece {
+		t.Customized = slices.ContainsFunc(cfg.AddedTokens, func(token addedToken) bool { return !token.Special }) ||
+			cfg.Normalizer.lowercases() != published.lowercases() ||
+			cfg.Normalizer.stripsAccents() != published.stripsAccents() ||
+			cfg.Normalizer.SplitCJK != published.SplitCJK
 	}
-	return w.Encode(text)
+	return t, nil
 }
 
-func (w wordPieceTokenizer) EncodeInput(first, second string, limit int) Encoding {
-	if second == "" {
-		ids, truncated := w.WordPiece.Encode(first, limit)
-		return Encoding{IDs: ids, TypeIDs: make([]int32, len(ids)), Truncated: truncated}
+func (c config) build() (*Tokenizer, error) {
+	t := &Tokenizer{}
+	var err error
+	if t.model, err = c.buildModel(); err != nil {
+		return nil, err
 	}
-	ids, secondStart, truncated := w.EncodePair(first, second, limit)
-	types := make([]int32, len(ids))
-	for i := secondStart; i < len(ids); i++ {
-		types[i] = 1
+	if t.normalize, err = c.Normalizer.build(); err != nil {
+		return nil, err
 	}
-	return Encoding{IDs: ids, TypeIDs: types, Truncated: truncated}
+	if t.preTokenize, err = c.PreTokenizer.build(); err != nil {
+		return nil, err
+	}
+	if t.single, t.pair, err = c.PostProcessor.build(); err != nil {
+		return nil, err
+	}
+	if t.pieces, err = withAddedPieces(t.model.pieces(), c.AddedTokens); err != nil {
+		return nil, err
+	}
+	t.added = newAddedTokens(c.AddedTokens, t.normalize)
+	t.scripts = sync.OnceValue(t.coveredScripts)
+
+	if err := t.single.check(firstText, t.VocabSize()); err != nil {
+		return nil, err
+	}
+	return t, t.pair.check(firstText+secondText, t.VocabSize())
 }
 
-func (wordPieceTokenizer) SpecialTokenCount(pair bool) int {
-	if pair {
-		return 3
+func (c config) buildModel() (wordModel, error) {
+	kind := c.Model.kind()
+	switch {
+	case kind == "BPE" && !c.PreTokenizer.isByteLevel():
+		return nil, modelfile.Unsupported("BPE of SentencePiece's kind, which is not byte-level,")
+	case kind == "BPE":
+		return newBPE(c.Model, c.AddedTokens)
+	case kind == "WordPiece" && !c.PreTokenizer.isByteLevel():
+		return newWordPiece(c.Model)
+	case kind == "Unigram" && !c.PreTokenizer.isByteLevel():
+		return newUnigram(c.Model, c.AddedTokens)
 	}
-	return 2
+	return nil, modelfile.Unsupported("this form of the model %s", kind)
 }
 
-func (wordPieceTokenizer) TextPrefix() Segment { return Segment{Text: "[CLS]", ParseSpecial: true} }
-
-func (w wordPieceTokenizer) Piece(id int32) string {
-	for piece, other := range w.vocab {
-		if other == id {
-			return piece
+func withAddedPieces(pieces []string, added []addedToken) ([]string, error) {
+	for _, token := range added {
+		if !validID(token.ID) || token.Content == "" {
+			return nil, fmt.Errorf("added token %q has the id %d", token.Content, token.ID)
+		}
+		for len(pieces) <= int(token.ID) {
+			pieces = append(pieces, "")
+		}
+		pieces[token.ID] = token.Content
+		if token.Special {
+			pieces[token.ID] = ""
 		}
 	}
-	return ""
+	return pieces, nil
 }
 
-type bpeTokenizer struct{ *BPE }
+// modelConfig has the fields of all three models.
+type modelConfig struct {
+	Type string `json:"type"`
+	// Vocab is a list for Unigram, and otherwise an object.
+	Vocab json.RawMessage `json:"vocab"`
 
-func (b bpeTokenizer) EncodeInput(first, second string, limit int) Encoding {
-	ids := append(b.EncodeSegments(b.TextPrefix(), Segment{Text: first}), b.Encode(second)...)
-	n := min(len(ids), limit)
-	return Encoding{IDs: ids[:n], TypeIDs: make([]int32, n), Truncated: n < len(ids)}
+	// These belong to BPE.
+	Merges       []json.RawMessage `json:"merges"`
+	IgnoreMerges bool              `json:"ignore_merges"`
+	Dropout      float64           `json:"dropout"`
+	WordSuffix   string            `json:"end_of_word_suffix"`
+
+	// These belong to WordPiece.
+	UnknownToken  string `json:"unk_token"`
+	SubwordPrefix string `json:"continuing_subword_prefix"`
+	MaxWordChars  int    `json:"max_input_chars_per_word"`
+
+	// These belong to Unigram.
+	UnknownID    *int32 `json:"unk_id"`
+	ByteFallback bool   `json:"byte_fallback"`
 }
 
-func (b bpeTokenizer) SpecialTokenCount(bool) int { return len(b.EncodeSegments(b.TextPrefix())) }
+// kind returns the model's type. An older file does not state it, and then its fields tell.
+func (m modelConfig) kind() string {
+	switch {
+	case m.Type != "":
+		return m.Type
+	case m.Merges != nil:
+		return "BPE"
+	case bytes.HasPrefix(m.Vocab, []byte("[")):
+		return "Unigram"
+	case m.MaxWordChars > 0:
+		return "WordPiece"
+	}
+	return "WordLevel"
+}
 
-func (bpeTokenizer) MostlyUnknown(string, int) bool { return false }
+func (m modelConfig) vocabByPiece() (map[string]int32, error) {
+	var vocab map[string]int32
+	if err := json.Unmarshal(m.Vocab, &vocab); err != nil {
+		return nil, err
+	}
+	for token, id := range vocab {
+		if !validID(id) {
+			return nil, fmt.Errorf("token %q has the id %d", token, id)
+		}
+	}
+	return vocab, nil
+}
+
+// maxVocabSize bounds the tables that a file can make this package allocate. Real vocabularies are under 600,000.
+const maxVocabSize = 1 << 22
+
+func validID(id int32) bool { return id >= 0 && id < maxVocabSize }
+
+// vocabSize returns one more than the largest ID.
+func vocabSize(vocab map[string]int32) int {
+	n := 0
+	for _, id := range vocab {
+		n = max(n, int(id)+1)
+	}
+	return n
+}

@@ -17,9 +17,9 @@ const mergedAway = -1
 
 // appendWord starts with a token for each byte of a word, and applies the merges in order of rank. Among those of
 // equal rank it takes the leftmost first. A heap keeps that to O(n log n) for a word of n bytes.
-func (b *BPE) appendWord(ids []int32, word string) []int32 {
+func (b *bpe) appendWord(ids []int32, word string) (_ []int32, unknown int) {
 	if id, ok := b.vocab[word]; ok && b.ignoreMerges {
-		return append(ids, id)
+		return append(ids, id), 0
 	}
 
 	symbols := b.byteSymbols(word)
@@ -56,11 +56,11 @@ func (b *BPE) appendWord(ids []int32, word string) []int32 {
 			ids = append(ids, s.id)
 		}
 	}
-	return ids
+	return ids, 0
 }
 
 // byteSymbols returns a symbol for each byte of a word. Some vocabularies lack a few rare bytes, which are dropped.
-func (b *BPE) byteSymbols(word string) []symbol {
+func (b *bpe) byteSymbols(word string) []symbol {
 	symbols := make([]symbol, 0, len(word))
 	for i := range len(word) {
 		if id, ok := b.vocab[word[i:i+1]]; ok {
@@ -72,7 +72,7 @@ func (b *BPE) byteSymbols(word string) []symbol {
 }
 
 // mergeAt returns the rule that joins symbol i with the one after it, if there is such a rule.
-func (b *BPE) mergeAt(symbols []symbol, i int) (merge, bool) {
+func (b *bpe) mergeAt(symbols []symbol, i int) (merge, bool) {
 	if i < 0 || symbols[i].next == len(symbols) {
 		return merge{}, false
 	}

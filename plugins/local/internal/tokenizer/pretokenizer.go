@@ -1,121 +1,173 @@
 package tokenizer
 
-// A pre-tokenizer splits a text into words before BPE merges their bytes, so that no token spans two words.
-
 import (
-	"fmt"
-	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/dlclark/regexp2"
+	"github.com/langkern/langkern/plugins/local/internal/modelfile"
 )
 
-// byteLevelPattern is the pattern of GPT-2, which the ByteLevel pre-tokenizer uses. Go's regexp lacks its lookahead.
-const byteLevelPattern = `'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+`
+// preTokenizer splits a text into words, so that no token spans two of them. It calls yield with each, and returns
+// false as soon as that does. atStart says that nothing comes before the text.
+type preTokenizer func(text string, atStart bool, yield func(word string) bool) bool
 
-// compile returns the pre-tokenizer as a list of patterns. Each in turn splits the parts that the one before has left.
-func (p preTokenizerConfig) compile() ([]*regexp2.Regexp, error) {
-	if p.Type == "Sequence" {
-		var all []*regexp2.Regexp
-		for _, step := range p.Steps {
-			patterns, err := step.compile()
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, patterns...)
-		}
-		return all, nil
-	}
+// preTokenizerConfig has the fields of every type of pre-tokenizer that is supported.
+type preTokenizerConfig struct {
+	Type string `json:"type"`
 
-	pattern, err := p.pattern()
-	if err != nil || pattern == "" {
-		return nil, err
-	}
-	re, err := regexp2.Compile(pattern, regexp2.None)
-	if err != nil {
-		return nil, err
-	}
-	return []*regexp2.Regexp{re}, nil
+	// This belongs to Sequence.
+	Steps []preTokenizerConfig `json:"pretokenizers"`
+
+	// This belongs to Digits.
+	IndividualDigits bool `json:"individual_digits"`
+
+	// These belong to ByteLevel, and the first to older files' Metaspace too. Both are true if they are nil.
+	AddPrefixSpace *bool `json:"add_prefix_space"`
+	UseRegex       *bool `json:"use_regex"`
+
+	// These belong to Metaspace. Split is true if it is nil.
+	Replacement   string `json:"replacement"`
+	PrependScheme string `json:"prepend_scheme"`
+	Split         *bool  `json:"split"`
+
+	// These belong to Split.
+	Behavior string        `json:"behavior"`
+	Invert   bool          `json:"invert"`
+	Pattern  patternConfig `json:"pattern"`
 }
 
-// pattern returns the pattern whose matches a single step isolates, or "" if the step splits nothing.
-func (p preTokenizerConfig) pattern() (string, error) {
+func isTrueOrNil(flag *bool) bool { return flag == nil || *flag }
+
+// byteLevelPattern is the pattern of GPT-2.
+const byteLevelPattern = `'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+`
+
+func (c preTokenizerConfig) build() (preTokenizer, error) {
 	switch {
-	case p.Type == "" || p.Type == "Metaspace":
-		// Metaspace belongs to SentencePiece, which [ParseBPE] refuses with a clearer message than the one below.
-		return "", nil
-	case p.Type == "Digits" && p.IndividualDigits:
-		return `\p{N}`, nil
-	case p.Type == "Digits":
-		return `\p{N}+`, nil
-	case p.Type == "Split" && p.Behavior == "Isolated" && !p.Invert && p.Pattern.Regex != "":
-		return p.Pattern.Regex, nil
-	case p.Type == "ByteLevel" && !p.AddPrefixSpace:
-		if p.UseRegex != nil && !*p.UseRegex {
-			return "", nil
-		}
-		return byteLevelPattern, nil
-	default:
-		return "", fmt.Errorf("this form of the pre-tokenizer %s is not supported", p.Type)
+	case c.Type == "" || c.Type == "Sequence":
+		return buildSequence(c.Steps)
+	case c.Type == "WhitespaceSplit":
+		return splitAtSpaces, nil
+	case c.Type == "BertPreTokenizer":
+		return splitAtSpaces.then(isolatePunctuation), nil
+	case c.Type == "Metaspace" && c.Replacement != "":
+		return c.markSpaces, nil
+	case c.Type == "ByteLevel":
+		return c.buildByteLevel()
+	case c.Type == "Digits" && c.IndividualDigits:
+		return isolate(patternConfig{Regex: `\p{N}`})
+	case c.Type == "Digits":
+		return isolate(patternConfig{Regex: `\p{N}+`})
+	case c.Type == "Split" && c.Behavior == "Isolated":
+		return isolate(c.Pattern)
 	}
+	return nil, modelfile.Unsupported("this form of the pre-tokenizer %s", c.Type)
 }
 
 // isByteLevel reports whether the pre-tokenizer is ByteLevel, or has such a step.
-func (p preTokenizerConfig) isByteLevel() bool {
-	if p.Type == "Sequence" {
-		return slices.ContainsFunc(p.Steps, preTokenizerConfig.isByteLevel)
-	}
-	return p.Type == "ByteLevel"
+func (c preTokenizerConfig) isByteLevel() bool {
+	return c.Type == "ByteLevel" || slices.ContainsFunc(c.Steps, preTokenizerConfig.isByteLevel)
 }
 
-// anyOf returns a pattern that matches any of some literal strings, and prefers the longest. It is nil if there are
-// none.
-func anyOf(literals []string) *regexp2.Regexp {
-	if len(literals) == 0 {
-		return nil
-	}
-	slices.SortFunc(literals, func(a, b string) int { return len(b) - len(a) })
-	var pattern strings.Builder
-	for i, literal := range literals {
-		if i > 0 {
-			pattern.WriteByte('|')
+func buildSequence(steps []preTokenizerConfig) (preTokenizer, error) {
+	all := keepWhole
+	for _, step := range steps {
+		next, err := step.build()
+		if err != nil {
+			return nil, err
 		}
-		for _, r := range literal {
-			if strings.ContainsRune(`\.+*?()|[]{}^$#`, r) {
-				pattern.WriteByte('\\')
-			}
-			pattern.WriteRune(r)
-		}
+		all = all.then(next)
 	}
-	return regexp2.MustCompile(pattern.String(), regexp2.None)
+	return all, nil
 }
 
-// split yields the matches of re with true, and the text between them with false. It yields no empty part.
-// A nil pattern matches nothing.
-func split(re *regexp2.Regexp, text string) iter.Seq2[string, bool] {
-	return func(yield func(string, bool) bool) {
-		runes := []rune(text) // regexp2 counts in runes
-		start := 0
-		yieldUpTo := func(end int, matched bool) bool {
-			part := runes[start:end]
-			start = end
-			if len(part) == 0 {
-				return true
-			}
-			return yield(string(part), matched)
-		}
-		if re != nil {
-			// Matching fails only by timing out, and no time limit is set.
-			for m, _ := re.FindRunesMatch(runes); m != nil; m, _ = re.FindNextMatch(m) {
-				if !yieldUpTo(m.Index, false) {
-					return
-				}
-				if !yieldUpTo(m.Index+m.Length, true) {
-					return
-				}
-			}
-		}
-		yieldUpTo(len(runes), false)
+// then returns a pre-tokenizer that splits each of p's words again.
+func (p preTokenizer) then(next preTokenizer) preTokenizer {
+	return func(text string, atStart bool, yield func(string) bool) bool {
+		return p(text, atStart, func(word string) bool {
+			wordAtStart := atStart
+			atStart = false
+			return next(word, wordAtStart, yield)
+		})
 	}
+}
+
+var keepWhole preTokenizer = func(text string, _ bool, yield func(string) bool) bool { return yield(text) }
+
+var splitAtSpaces preTokenizer = func(text string, _ bool, yield func(string) bool) bool {
+	for word := range strings.FieldsSeq(text) {
+		if !yield(word) {
+			return false
+		}
+	}
+	return true
+}
+
+// isolatePunctuation makes each punctuation mark a word by itself.
+func isolatePunctuation(text string, _ bool, yield func(string) bool) bool {
+	for text != "" {
+		end := strings.IndexFunc(text, isPunctuation)
+		switch end {
+		case -1:
+			end = len(text)
+		case 0:
+			_, end = utf8.DecodeRuneInString(text)
+		}
+		if !yield(text[:end]) {
+			return false
+		}
+		text = text[end:]
+	}
+	return true
+}
+
+// isolate makes a word of each match of a pattern, and of the text between two matches.
+func isolate(pattern patternConfig) (preTokenizer, error) {
+	re, err := pattern.compile()
+	if err != nil {
+		return nil, err
+	}
+	return func(text string, _ bool, yield func(string) bool) bool {
+		for part := range split(re, text) {
+			if !yield(part) {
+				return false
+			}
+		}
+		return true
+	}, nil
+}
+
+func (c preTokenizerConfig) buildByteLevel() (preTokenizer, error) {
+	addSpace := keepWhole
+	if isTrueOrNil(c.AddPrefixSpace) {
+		addSpace = func(text string, _ bool, yield func(string) bool) bool {
+			return yield(" " + strings.TrimPrefix(text, " "))
+		}
+	}
+	if !isTrueOrNil(c.UseRegex) {
+		return addSpace, nil
+	}
+	words, err := isolate(patternConfig{Regex: byteLevelPattern})
+	return addSpace.then(words), err
+}
+
+// markSpaces is SentencePiece's way. Each space becomes a mark, usually ▁, which begins the next word.
+func (c preTokenizerConfig) markSpaces(text string, atStart bool, yield func(string) bool) bool {
+	mark := c.Replacement
+	text = strings.ReplaceAll(text, " ", mark)
+	prepend := isTrueOrNil(c.AddPrefixSpace) && c.PrependScheme != "never" && (atStart || c.PrependScheme != "first")
+	if prepend && !strings.HasPrefix(text, mark) {
+		text = mark + text
+	}
+	for isTrueOrNil(c.Split) {
+		next := strings.Index(text[1:], mark)
+		if next < 0 {
+			break
+		}
+		if !yield(text[:1+next]) {
+			return false
+		}
+		text = text[1+next:]
+	}
+	return yield(text)
 }

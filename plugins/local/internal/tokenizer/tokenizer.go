@@ -1,133 +1,146 @@
-// Package tokenizer turns text into token IDs as Hugging Face's tokenizers library does. It has WordPiece, which BERT
-// uses (wordpiece.go), byte-level BPE, which Llama-style models use (bpe.go), and chat templates (chat.go). Read either
-// of the first two first. This file reads tokenizer.json for both.
+// Package tokenizer turns text into token IDs as Hugging Face's tokenizers library does.
+//
+// A text goes through the same five stages for every model. This file joins them, and load.go sets them up.
+//
+//	added.go         takes out the tokens that are matched whole
+//	normalizer.go    changes the rest, as to lower case; charsmap.go is SentencePiece's way of doing that
+//	pretokenizer.go  splits it into words
+//	wordpiece.go, bpe.go or unigram.go cuts each word into tokens
+//	layout.go        puts special tokens around the result
 //
 // It differs from that library's default in one way. If a user's text has the name of a special token, such as
 // <|im_end|>, that is ordinary text, and not the token.
 package tokenizer
 
 import (
-	"encoding/json"
-	"fmt"
+	"iter"
+	"math"
 )
 
-// maxVocabSize bounds the tables that a file can make this package allocate. Real vocabularies are under 300,000.
-const maxVocabSize = 1 << 22
+// Tokenizer is one model's tokenizer. It is safe for concurrent use.
+type Tokenizer struct {
+	// Customized says that tokens were added to a WordPiece vocabulary, or that other files changed its normalizer.
+	Customized bool
 
-// config is what this package reads of tokenizer.json.
-type config struct {
-	AddedTokens   []addedToken        `json:"added_tokens"`
-	Normalizer    normalizerConfig    `json:"normalizer"`
-	PreTokenizer  preTokenizerConfig  `json:"pre_tokenizer"`
-	PostProcessor postProcessorConfig `json:"post_processor"`
-	Model         modelConfig         `json:"model"`
+	added        addedTokens
+	normalize    normalizer
+	preTokenize  preTokenizer
+	model        wordModel
+	single, pair layout
+
+	// pieces has the text of each token, by its ID. A special token has none.
+	pieces []string
+	// scripts returns the scripts that the vocabulary covers.
+	scripts func() map[string]bool
 }
 
-// addedToken is a token that is matched whole, before the text around it is split.
-type addedToken struct {
-	ID      int32  `json:"id"`
-	Content string `json:"content"`
-	Special bool   `json:"special"`
+// wordModel cuts a word into tokens. WordPiece, BPE and Unigram implement it.
+type wordModel interface {
+	// appendWord appends a word's IDs. It also returns how many of the word's characters became unknown tokens.
+	appendWord(ids []int32, word string) (_ []int32, unknown int)
+	// pieces returns the text of each token, by its ID.
+	pieces() []string
 }
 
-type normalizerConfig struct {
-	Type               string `json:"type"`
-	CleanText          bool   `json:"clean_text"`
-	HandleChineseChars bool   `json:"handle_chinese_chars"`
-	Lowercase          bool   `json:"lowercase"`
-	// StripAccents follows Lowercase if it is nil.
-	StripAccents *bool `json:"strip_accents"`
+// VocabSize returns one more than the largest ID.
+func (t *Tokenizer) VocabSize() int { return len(t.pieces) }
+
+// Reversible reports whether the pieces of a text's tokens spell that text again, as a writer needs them to.
+func (t *Tokenizer) Reversible() bool {
+	_, isBPE := t.model.(*bpe)
+	return isBPE && len(t.Encode("a")) == 1 && t.Piece(t.Encode("a")[0]) == "a"
 }
 
-// preTokenizerConfig has the fields of every type of pre-tokenizer that is supported.
-type preTokenizerConfig struct {
-	Type string `json:"type"`
-
-	// This belongs to Sequence.
-	Steps []preTokenizerConfig `json:"pretokenizers"`
-
-	// This belongs to Digits.
-	IndividualDigits bool `json:"individual_digits"`
-
-	// These belong to ByteLevel. UseRegex is true if it is nil.
-	AddPrefixSpace bool  `json:"add_prefix_space"`
-	UseRegex       *bool `json:"use_regex"`
-
-	// These belong to Split.
-	Behavior string `json:"behavior"`
-	Invert   bool   `json:"invert"`
-	Pattern  struct{ Regex string }
+// Piece returns the bytes that a token stands for, which need not be valid UTF-8. It is empty for a special token, and
+// for an ID that the model has and the tokenizer lacks.
+func (t *Tokenizer) Piece(id int32) string {
+	if int(id) >= len(t.pieces) {
+		return ""
+	}
+	return t.pieces[id]
 }
 
-type postProcessorConfig struct {
-	Steps []postProcessorConfig `json:"processors"`
-	// Single is the template for a single text, which lists the text and the special tokens around it.
-	Single []struct {
-		SpecialToken struct{ ID string }
-	} `json:"single"`
-}
+// Encode returns the IDs of a text, with no special tokens.
+func (t *Tokenizer) Encode(text string) []int32 { return t.encode(text, math.MaxInt) }
 
-// leadingToken returns the name of the special token that is put before a text, or "" if there is none.
-func (p postProcessorConfig) leadingToken() string {
-	for _, step := range p.Steps {
-		if token := step.leadingToken(); token != "" {
-			return token
+// encode stops once it has more than limit IDs, and so does not work through all of a long text.
+func (t *Tokenizer) encode(text string, limit int) []int32 {
+	var ids []int32
+	for word := range t.words(text) {
+		if word.isToken {
+			ids = append(ids, word.id)
+		} else {
+			ids, _ = t.model.appendWord(ids, word.text)
+		}
+		if len(ids) > limit {
+			break
 		}
 	}
-	if len(p.Single) > 0 {
-		return p.Single[0].SpecialToken.ID
-	}
-	return ""
+	return ids
 }
 
-type modelConfig struct {
-	Vocab map[string]int32 `json:"vocab"`
-
-	// These belong to BPE.
-	Merges       []json.RawMessage `json:"merges"`
-	IgnoreMerges bool              `json:"ignore_merges"`
-
-	// These belong to WordPiece.
-	UnknownToken  string `json:"unk_token"`
-	SubwordPrefix string `json:"continuing_subword_prefix"`
-	MaxWordChars  int    `json:"max_input_chars_per_word"`
-}
-
-// parseConfig reads a tokenizer.json whose model must have the given type, or state none.
-func parseConfig(data []byte, modelType string) (*config, error) {
-	// The type is read first, because other types give the vocabulary another shape.
-	var header struct{ Model struct{ Type string } }
-	if err := json.Unmarshal(data, &header); err != nil {
-		return nil, err
-	}
-	if header.Model.Type != modelType && header.Model.Type != "" {
-		return nil, fmt.Errorf("its type is %s; this kind of model is supported with %s", header.Model.Type, modelType)
-	}
-
-	cfg := &config{}
-	if err := json.Unmarshal(data, cfg); err != nil {
-		return nil, err
-	}
-	for token, id := range cfg.Model.Vocab {
-		if !validID(id) {
-			return nil, fmt.Errorf("token %q has the id %d", token, id)
+// words yields a text's added tokens, and its other words after normalizing.
+func (t *Tokenizer) words(text string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		atStart := true
+		yieldWord := func(word string) bool { return yield(span{text: word}) }
+		for part := range t.normalizedSpans(text) {
+			if part.isToken && !yield(part) {
+				return
+			}
+			if !part.isToken && !t.preTokenize(part.text, atStart, yieldWord) {
+				return
+			}
+			atStart = false
 		}
 	}
-	for _, token := range cfg.AddedTokens {
-		if !validID(token.ID) || token.Content == "" {
-			return nil, fmt.Errorf("added token %q has the id %d", token.Content, token.ID)
-		}
-	}
-	return cfg, nil
 }
 
-func validID(id int32) bool { return id >= 0 && id < maxVocabSize }
-
-// vocabSize returns one more than the largest ID.
-func vocabSize(vocab map[string]int32) int {
-	n := 0
-	for _, id := range vocab {
-		n = max(n, int(id)+1)
+// normalizedSpans takes out the added tokens. Some are looked for before normalizing, and the others after it.
+func (t *Tokenizer) normalizedSpans(text string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for raw := range t.added.raw.split(text) {
+			if raw.isToken {
+				if !yield(raw) {
+					return
+				}
+				continue
+			}
+			for normalized := range t.added.normalized.split(t.normalize(raw.text)) {
+				if !yield(normalized) {
+					return
+				}
+			}
+		}
 	}
-	return n
+}
+
+// Segment is part of a prompt.
+type Segment struct {
+	Text string
+	// ParseSpecial makes the name of a special token in Text stand for that token. It is set for the text of a
+	// template, and never for a user's.
+	ParseSpecial bool
+}
+
+// EncodeSegments returns the IDs of the joined segments. A token may span the boundary between two of them.
+func (t *Tokenizer) EncodeSegments(segments ...Segment) []int32 {
+	var ids []int32
+	var pending string // the text since the last special token
+	for _, s := range segments {
+		if !s.ParseSpecial {
+			pending += s.Text
+			continue
+		}
+		for part := range t.added.special.split(s.Text) {
+			if !part.isToken {
+				pending += part.text
+				continue
+			}
+			ids = append(ids, t.Encode(pending)...)
+			ids = append(ids, part.id)
+			pending = ""
+		}
+	}
+	return append(ids, t.Encode(pending)...)
 }

@@ -1,20 +1,24 @@
-package engine
+package nn
 
 // This file has rotary position embeddings (RoPE). A head's dimensions form pairs, and each pair of a query or a key is
 // rotated by an angle: the token's position times the pair's frequency.
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"math"
+
+	"github.com/langkern/langkern/plugins/local/internal/modelfile"
 )
 
-// ropeConfig is the rope_parameters or rope_scaling of a config.json.
-type ropeConfig struct {
+// RoPEConfig is the rope_parameters or rope_scaling of a config.json.
+type RoPEConfig struct {
 	Type string `json:"rope_type"`
 	// OldType is what older files have in place of Type.
 	OldType string  `json:"type"`
 	Theta   float64 `json:"rope_theta"`
+	// Partial is the share of a head that is rotated.
+	Partial float64 `json:"partial_rotary_factor"`
 
 	// These belong to the type llama3.
 	Factor               float64 `json:"factor"`
@@ -23,18 +27,24 @@ type ropeConfig struct {
 	OriginalMaxPositions float64 `json:"original_max_position_embeddings"`
 }
 
-// ropeFrequencies returns the frequency of each pair, in radians per position. transformers calls this inv_freq.
-func (c decoderConfig) ropeFrequencies() ([]float64, error) {
-	rope := cmp.Or(c.RopeParameters, c.RopeScaling)
+// Frequencies returns the frequency of each pair, in radians per position. transformers calls this inv_freq.
+// The base theta applies if the configuration has none.
+func (rope RoPEConfig) Frequencies(headDim int, theta float64) ([]float64, error) {
 	ropeType := cmp.Or(rope.Type, rope.OldType, "default")
 	if ropeType != "default" && ropeType != "llama3" {
-		return nil, fmt.Errorf("%w: rotary positions of type %s", ErrUnsupported, ropeType)
+		return nil, modelfile.Unsupported("rope_type: %s in config.json", ropeType)
 	}
-	theta := cmp.Or(rope.Theta, c.RopeTheta, 10000)
+	if err := Require("partial_rotary_factor", cmp.Or(rope.Partial, 1), 1); err != nil {
+		return nil, err
+	}
+	if headDim%2 != 0 {
+		return nil, errors.New("config.json has heads of an odd size, which cannot be rotated")
+	}
+	theta = cmp.Or(rope.Theta, theta)
 
-	frequencies := make([]float64, c.HeadDim/2)
+	frequencies := make([]float64, headDim/2)
 	for i := range frequencies {
-		frequencies[i] = math.Pow(theta, -2*float64(i)/float64(c.HeadDim))
+		frequencies[i] = math.Pow(theta, -2*float64(i)/float64(headDim))
 		if ropeType == "llama3" {
 			frequencies[i] *= rope.llama3Scale(frequencies[i])
 		}
@@ -46,10 +56,10 @@ func (c decoderConfig) ropeFrequencies() ([]float64, error) {
 //
 // It is 1/Factor for a pair that makes fewer than LowFreqFactor full turns over the original length, and 1 for a pair
 // that makes more than HighFreqFactor. Between those it is interpolated.
-func (r ropeConfig) llama3Scale(frequency float64) float64 {
-	turns := r.OriginalMaxPositions * frequency / (2 * math.Pi)
-	smooth := min(1, max(0, (turns-r.LowFreqFactor)/(r.HighFreqFactor-r.LowFreqFactor)))
-	return smooth + (1-smooth)/r.Factor
+func (rope RoPEConfig) llama3Scale(frequency float64) float64 {
+	turns := rope.OriginalMaxPositions * frequency / (2 * math.Pi)
+	smooth := min(1, max(0, (turns-rope.LowFreqFactor)/(rope.HighFreqFactor-rope.LowFreqFactor)))
+	return smooth + (1-smooth)/rope.Factor
 }
 
 // ropeCosSin fills the first half of dst with the cosine of each pair's angle, and the second half with the sines.
