@@ -48,13 +48,14 @@ generate: $(VENV)/checks
 	cd tools && go tool buf generate
 	$(VENV)/bin/python -m grpc_tools.protoc -I core/plugin/proto/langkern/plugin/v1 --python_out=$(PYTHON_PB) --pyi_out=$(PYTHON_PB) plugin.proto
 
-# All six published models, against what transformers computes on this machine; then the providers
-# that can be run for real. Downloads 5 GB of models, and PyTorch. Needs llama-server on the path.
+# The published models, against what transformers computes on this machine; then the providers
+# that can be run for real. Downloads 10 GB of models, and PyTorch. Needs llama-server on the path.
 # With LANGKERN_TEST_SERVERS, also a sweep of 5,000 runs on workers.
 verify: $(VENV)/reference
 	mkdir -p $(VENV)/computed
 	$(VENV)/bin/python tools/reference/models.py $(VENV)/computed
-	LANGKERN_TEST_MODELS=all LANGKERN_TEST_REFERENCES=$(abspath $(VENV)/computed) go test -count=1 -v -run AgreeWithTransformers ./plugins/local
+	LANGKERN_TEST_MODELS=all LANGKERN_TEST_REFERENCES=$(abspath $(VENV)/computed) go test -count=1 -v -run 'AgreeWithTransformers|Int8' ./plugins/local
+	$(VENV)/bin/python tools/check_transformers_plugin.py
 	$(VENV)/bin/python tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $(VENV)/computed/writer.gguf
 	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./core/internal/e2e
 	go test -count=1 -v -run 'TestARunResumesAfterAnyFileOperationFails|TestASweepGivesTheSameHoweverItIsRun' ./core/internal/e2e

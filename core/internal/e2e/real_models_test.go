@@ -129,7 +129,7 @@ func TestRealTransformersEmbedsAndTranslates(t *testing.T) {
 	user := newOnlineAccount(t)
 	const plugin = "--set=plugin=transformers"
 
-	theirs := askModel(user, "A fine film.", "embed", plugin, "--model=intfloat/e5-small-v2", "--set=prefix='query: '")
+	theirs := askModel(user, "A fine film.", "embed", plugin, "--model=intfloat/e5-small-v2")
 	ours := askModel(user, "A fine film.", "embed")
 	check.Near(t, "the cosine", linalg.Dot(theirs.Vector, ours.Vector), 1, 1e-5)
 

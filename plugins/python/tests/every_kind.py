@@ -73,6 +73,19 @@ class Rotation(lk.Proposer):
         return [(-math.log(len(t.source.text)), -math.log(len(t.target.text))) for t in transitions]
 
 
+class SharedLetters(lk.Judge):
+    """Prefers the label whose name shares the most letters with the text."""
+
+    name = "every"
+
+    def judge(self, questions):
+        return [self.answer(question) for question in questions]
+
+    def answer(self, question):
+        logits = np.array([len(set(self.task.labels[i]) & set(question.item.text)) for i in question.labels])
+        return lk.Answer((logits - np.logaddexp.reduce(logits)).tolist())
+
+
 class Linear(lk.Kernel):
     """The dot product."""
 
@@ -92,4 +105,4 @@ class Ridge(lk.Solver):
         return lk.Solution(weights, objective=weights @ problem.targets / 2)
 
 
-lk.serve(RandomLetters, LetterCounts, Rotation, Linear, Ridge, version="1")
+lk.serve(RandomLetters, LetterCounts, Rotation, SharedLetters, Linear, Ridge, version="1")

@@ -1,15 +1,16 @@
 """The Python SDK for langkern's plugins.
 
 A plugin is a script that calls serve() with its components. A component is a dataclass that
-derives from Model, Embedder, Proposer, Kernel or Solver; its fields are its options.
+derives from Model, Embedder, Proposer, Judge, Kernel or Solver; its fields are its options.
 
 To write a plugin, read components.py, and then messages.py. The other modules serve the protocol:
 process.py runs the server, service.py translates each call, schema.py describes the options, and
 sources.py identifies the plugin's code.
 """
 
-from langkern.components import Component, Embedder, Kernel, Model, OptionError, Proposer, Solver, TransientError
+from langkern.components import Component, Embedder, Judge, Kernel, Model, OptionError, Proposer, Solver, TransientError
 from langkern.messages import (
+    Answer,
     Candidate,
     Completion,
     Continuation,
@@ -20,6 +21,7 @@ from langkern.messages import (
     Point,
     Problem,
     Prompt,
+    Question,
     Revision,
     Sampling,
     Score,
@@ -30,6 +32,7 @@ from langkern.messages import (
 from langkern.process import serve
 
 __all__ = [
+    "Answer",
     "Candidate",
     "Completion",
     "Component",
@@ -38,6 +41,7 @@ __all__ = [
     "Embedding",
     "Generation",
     "Item",
+    "Judge",
     "Kernel",
     "Model",
     "Move",
@@ -46,6 +50,7 @@ __all__ = [
     "Problem",
     "Prompt",
     "Proposer",
+    "Question",
     "Revision",
     "Sampling",
     "Score",

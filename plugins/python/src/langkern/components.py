@@ -1,4 +1,4 @@
-"""The five kinds of component. Your subclass is a dataclass, and overrides the methods that it supports."""
+"""The six kinds of component. Your subclass is a dataclass, and overrides the methods that it supports."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
@@ -27,7 +27,7 @@ class TransientError(Exception):
 
 
 class Component:
-    """The base of all five kinds. Creating one must be cheap, because the core does that just to check a spec."""
+    """The base of all six kinds. Creating one must be cheap, because the core does that just to check a spec."""
 
     kind: ClassVar[str]
     # A spec gives this name after `plugin:`. The first line of the class's docstring is shown as its summary.
@@ -95,6 +95,16 @@ class Proposer(Component):
 
     def density(self, transitions: Sequence[m.Transition]) -> Sequence[tuple[float, float]]:
         """Return log q(target | source) and log q(source | target) for each transition."""
+        raise NotImplementedError
+
+
+class Judge(Component):
+    """Says which label a text has. Its traits may say that it is trusted, as a person is, or that it is biased."""
+
+    kind = "judge"
+
+    def judge(self, questions: Sequence[m.Question]) -> Sequence[m.Answer]:
+        """Return an answer for each question. The probabilities of each must sum to 1."""
         raise NotImplementedError
 
 

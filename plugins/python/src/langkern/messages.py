@@ -16,6 +16,8 @@ class Task:
     labels: Sequence[str] = ()
     pair: bool = False
     seed: int = 0
+    # Only proposers and judges get this. It is empty, or has a text for each label, which may itself be empty.
+    label_descriptions: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,23 @@ class Transition:
     source_label: int
     target_label: int
     path: bytes
+
+
+@dataclass(frozen=True)
+class Question:
+    """Asks which of some labels an item has."""
+
+    item: Item
+    # These are indices into the task's labels. They may be all of them or only some, in any order.
+    labels: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The natural logarithm of a probability for each of a question's labels. With none, the judge declines."""
+
+    log_probs: Sequence[float] = ()
+    tokens: int = 0
 
 
 @dataclass(frozen=True, eq=False)

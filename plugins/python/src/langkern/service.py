@@ -60,7 +60,9 @@ class Service:
         options = json.loads(request.options or b"{}")
         component = classes[request.kind, request.name](**options)
         task = request.task
-        component.task = m.Task(task.description, tuple(task.labels), task.pair, task.seed)
+        component.task = m.Task(
+            task.description, tuple(task.labels), task.pair, task.seed, tuple(task.label_descriptions)
+        )
         component.state = request.state
         component.vars = dict(request.env)
 
@@ -110,6 +112,11 @@ class Service:
         pairs = proposer.density([decode_transition(t) for t in request.transitions])
         densities = [{"forward": {"sum": forward}, "backward": {"sum": backward}} for forward, backward in pairs]
         return pb.DensityResponse(densities=densities)
+
+    def Judge(self, request: pb.JudgeRequest) -> pb.JudgeResponse:
+        judge = self.find(request.handle, c.Judge)
+        answers = judge.judge([m.Question(decode_item(q.item), tuple(q.labels)) for q in request.questions])
+        return pb.JudgeResponse(answers=[vars(answer) for answer in answers])
 
     def Gram(self, request: pb.GramRequest) -> pb.GramResponse:
         kernel = self.find(request.handle, c.Kernel)
