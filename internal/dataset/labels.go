@@ -61,12 +61,13 @@ func (l *Labels) find(spelling string) (label int, found bool) {
 	return label, found
 }
 
-// meansUnlabelled reports whether a spelling stands for no label. GLUE's test sets write -1 for that.
-func (l *Labels) meansUnlabelled(spelling string) bool {
+// meansUnlabelled reports whether a spelling stands for no label. GLUE's test sets write -1 for that. In a
+// regression or a one-class task -1 may be an answer, except in a ClassLabel column, whose classes count from 0.
+func (l *Labels) meansUnlabelled(spelling string, isClassLabel bool) bool {
 	if spelling == "" {
 		return true
 	}
-	if len(l.descriptions) < 2 || labelKey(spelling) != "-1" {
+	if (len(l.descriptions) < 2 && !isClassLabel) || labelKey(spelling) != "-1" {
 		return false
 	}
 	_, isClass := l.find(spelling)
@@ -114,14 +115,14 @@ func (t *Table) Label(r Row, labels *Labels) (label int, value float64, labelled
 
 	// If the file says what its numbers mean, that comes before the values in the spec.
 	name := t.labelNames[spelling]
-	if byName, found := labels.find(name); found {
+	if byName, found := labels.find(name); found && !t.specUsesNumbers(name, labels) {
 		if byValue, found := labels.find(spelling); found && byValue != byName {
 			const text = "rows that got the label which the file names, and not the one with that value in the spec"
 			t.noteRow(text, r.Place)
 		}
 		spelling = name
 	}
-	if labels.meansUnlabelled(spelling) {
+	if labels.meansUnlabelled(spelling, t.namesItsLabels()) {
 		return 0, 0, false, nil
 	}
 
@@ -130,4 +131,25 @@ func (t *Table) Label(r Row, labels *Labels) (label int, value float64, labelled
 		err = fmt.Errorf("the file says that %s is %q: %w", spelling, name, err)
 	}
 	return label, value, true, err
+}
+
+// namesItsLabels reports whether the label column is a Hugging Face ClassLabel.
+func (t *Table) namesItsLabels() bool { return len(t.labelNames) > 0 }
+
+// specUsesNumbers reports whether a name from the file matches a value in the spec only by chance. That happens when
+// ratings named 1 to 5 are stored as 0 to 4, and the spec has the values 0 to 4.
+func (t *Table) specUsesNumbers(name string, labels *Labels) bool {
+	if _, err := strconv.Atoi(name); err != nil {
+		return false
+	}
+	knowsAllNames := true
+	for number, name := range t.labelNames {
+		if _, found := labels.find(number); !found {
+			return false
+		}
+		if _, found := labels.find(name); !found {
+			knowsAllNames = false
+		}
+	}
+	return !knowsAllNames
 }

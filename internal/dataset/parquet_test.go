@@ -82,3 +82,40 @@ func TestAParquetFilesOwnLabelNamesComeBeforeTheSpecsValues(t *testing.T) {
 	got := check.Must(readLabelled(t, source))(t)
 	check.DeepEqual(t, "the labels", got.Labels, []int{1, 0})
 }
+
+func TestAClassLabelColumnIsReadAsTheSpecSpellsIt(t *testing.T) {
+	const words, digits = `["bad", "good"]`, `["1", "2"]`
+	for title, c := range map[string]struct {
+		classes       string
+		stored        []int64
+		names, values []string
+		want          []int
+	}{
+		"names alone":     {words, []int64{0, -1, 1}, []string{"good", "bad"}, []string{"", ""}, []int{1, 0}},
+		"numbers":         {words, []int64{0, -1, 1}, []string{"0", "1"}, []string{"", ""}, []int{0, 1}},
+		"mapped numbers":  {words, []int64{0, -1, 1}, []string{"yes", "no"}, []string{"1", "0"}, []int{1, 0}},
+		"one class":       {words, []int64{0, -1, 1}, []string{"good"}, []string{""}, []int{-1, 0}},
+		"one label left":  {words, []int64{1, -1, 1}, []string{"bad", "good"}, []string{"", ""}, []int{1, 1}},
+		"ratings by name": {digits, []int64{0, 1}, []string{"low", "high"}, []string{"1", "2"}, []int{0, 1}},
+		"ratings, stored": {digits, []int64{0, 1}, []string{"low", "high"}, []string{"0", "1"}, []int{0, 1}},
+	} {
+		t.Run(title, func(t *testing.T) {
+			type row struct {
+				Text  string `parquet:"text"`
+				Label int64  `parquet:"label"`
+			}
+			var rows []row
+			for _, label := range c.stored {
+				rows = append(rows, row{"a text", label})
+			}
+			metadata := `{"info": {"features": {"label": {"names": ` + c.classes + `, "_type": "ClassLabel"}}}}`
+			var file bytes.Buffer
+			check.OK(t, parquet.Write(&file, rows, parquet.KeyValueMetadata("huggingface", metadata)))
+
+			source := Source{File: check.File(t, t.TempDir(), "a.parquet", file.String())}
+			labels := check.Must(NewLabels(c.names, c.values))(t)
+			got := check.Must(fromDisk.Read(t.Context(), source, labels))(t)
+			check.DeepEqual(t, "the labels", got.Labels, c.want)
+		})
+	}
+}

@@ -198,7 +198,7 @@ func (t *Table) checkExamples(examples []example, firstMinusOne string) error {
 		}
 	}
 	// A file whose classes are +1 and -1 would otherwise lose one of them without a word.
-	if oneLabel && firstMinusOne != "" {
+	if oneLabel && firstMinusOne != "" && !t.namesItsLabels() {
 		return fmt.Errorf("%s: %s: -1 could mean no label or a class, since the other rows all have one label; "+
 			"if it is a class, give it as that label's value", t.Name, firstMinusOne)
 	}

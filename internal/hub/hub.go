@@ -67,6 +67,7 @@ type Client struct {
 
 // New configures a client from the environment variables that Hugging Face's tools read.
 func New(getenv func(string) string) *Client {
+	getenv = ExpandPaths(getenv)
 	userHome, _ := os.UserHomeDir()
 	userCache := cmp.Or(getenv("XDG_CACHE_HOME"), filepath.Join(userHome, ".cache"))
 	home := cmp.Or(getenv("HF_HOME"), filepath.Join(userCache, "huggingface"))

@@ -99,9 +99,17 @@ func IdentityOf(f store.Folder, v store.Variant, runs []store.Run) (identity.Rec
 	record.Set(identity.MetricKey, v.Metric)
 	record.Set(identity.RowCountKey, first.NEval)
 
+	if first.Score == nil {
+		return record, nil
+	}
+
 	// A summary may have been kept without its runs' folders.
 	folder := f.In(first.Dir)
-	if first.Score == nil || !folder.Has(store.PredictionsFile) {
+	found, err := folder.Exists(store.PredictionsFile)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
 		return record, nil
 	}
 	p, err := readPredictions(folder, first)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -94,8 +95,26 @@ func findCredentials(getenv func(string) string) (*credentials.Credentials, erro
 		keys = credentials.NewFileAWSCredentials(getenv("AWS_SHARED_CREDENTIALS_FILE"), getenv("AWS_PROFILE"))
 	}
 	found, err := keys.GetWithContext(nil)
-	if err != nil || found.AccessKeyID == "" || found.SecretAccessKey == "" {
-		return nil, errors.New("set $AWS_ACCESS_KEY_ID and $AWS_SECRET_ACCESS_KEY, or a profile in ~/.aws/credentials")
+	const advice = "set $AWS_ACCESS_KEY_ID and $AWS_SECRET_ACCESS_KEY, or a profile in ~/.aws/credentials"
+	if err != nil {
+		return nil, fmt.Errorf("the AWS profile gave no keys: %s; %s", profileProblem(err), advice)
+	}
+	if found.AccessKeyID == "" || found.SecretAccessKey == "" {
+		return nil, errors.New(advice)
 	}
 	return keys, nil
+}
+
+// syntaxErrorPattern matches the errors of minio-go's INI parser that quote a line, which may have a secret key in it.
+// Most of them have no type of their own.
+var syntaxErrorPattern = regexp.MustCompile(
+	`key-value delimiter not found|empty key name|unclosed section|missing closing key quote`)
+
+// profileProblem says why a profile gave no keys. It returns text, because a missing credentials file must not be taken
+// for a missing result.
+func profileProblem(err error) string {
+	if syntaxErrorPattern.MatchString(err.Error()) {
+		return "a line of its file is not of the form [PROFILE] or KEY = VALUE"
+	}
+	return err.Error()
 }

@@ -1,10 +1,12 @@
 package bucket
 
-// Opening a folder makes no request, so these tests need no server.
-
 import (
 	"errors"
+	"net/http"
+	"net/http/httptest"
+	"path"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/langkern/langkern/core/internal/store"
@@ -74,4 +76,62 @@ func TestBadLocationsAndSettingsAreRefused(t *testing.T) {
 			t.Errorf("got the error %v, want a FolderError", err)
 		}
 	}
+}
+
+// profileError returns the error from opening a bucket with a credentials file that has the given content.
+func profileError(t *testing.T, content string) error {
+	file := check.File(t, t.TempDir(), "credentials", content)
+	getenv := environment(t, "AWS_ACCESS_KEY_ID", "", "AWS_SHARED_CREDENTIALS_FILE", file)
+	_, err := Folder(t.Context(), "s3://results", getenv)
+	return err
+}
+
+func TestAProfilesOwnProblemIsReported(t *testing.T) {
+	// With no token in this home folder, the login fails before any request.
+	t.Setenv("HOME", t.TempDir())
+	const profile = "[mine]\nsso_role_name = r\nsso_account_id = 1\nsso_start_url = http://login.invalid\n"
+	check.Fails(t, profileError(t, profile), "aws sso login")
+}
+
+func TestABrokenProfileIsNotQuoted(t *testing.T) {
+	for _, line := range []string{
+		"aws_secret_access_key hush", "= hush", "[other hush", `"key = hush`, `key = """hush`, "key = `hush",
+	} {
+		err := profileError(t, "[mine]\n"+line+"\n")
+		check.Fails(t, err, "KEY = VALUE")
+		if strings.Contains(err.Error(), "hush") {
+			t.Errorf("got the error %q, want one without the line", err)
+		}
+	}
+}
+
+// guardedFolder returns a folder in a bucket that has only the file "present", and that refuses to say whether it has
+// the file with the given name.
+func guardedFolder(t *testing.T, forbidden string) store.Folder {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/"+forbidden):
+			w.WriteHeader(http.StatusForbidden)
+		case path.Base(r.URL.Path) == "present":
+			w.Header().Set("Last-Modified", "Wed, 21 Oct 2015 07:28:00 GMT")
+		default:
+			w.WriteHeader(http.StatusNotFound)
+		}
+	}))
+	t.Cleanup(server.Close)
+	getenv := environment(t, "AWS_ENDPOINT_URL", server.URL, "AWS_REGION", "us-east-1")
+	return check.Must(Folder(t.Context(), "s3://results", getenv))(t)
+}
+
+func TestOnlyAMissingObjectIsAbsent(t *testing.T) {
+	f := guardedFolder(t, "forbidden")
+	check.Equal(t, "whether present exists", check.Must(f.Exists("present"))(t), true)
+	check.Equal(t, "whether missing exists", check.Must(f.Exists("missing"))(t), false)
+	_, err := f.Exists("forbidden")
+	check.Fails(t, err, "s3://results/forbidden", "Access Denied")
+}
+
+func TestAnOlderSummaryDoesNotStandInForOneThatCannotBeRead(t *testing.T) {
+	_, err := store.LatestSummary(guardedFolder(t, store.UnfinishedDir+"/"+store.SummaryFile))
+	check.Fails(t, err, "Access Denied")
 }

@@ -36,8 +36,12 @@ func (b *s3Bucket) do(operation, address string, work func(ctx context.Context, 
 	if err == nil {
 		return nil
 	}
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+	switch {
+	case minio.ToErrorResponse(err).Code == minio.NoSuchKey:
 		err = fs.ErrNotExist
+	case errors.Is(err, fs.ErrNotExist):
+		// What is missing is a file on this machine, such as the token of an SSO login, and not the object.
+		err = errors.New(err.Error())
 	}
 	return &fs.PathError{Op: operation, Path: address, Err: err}
 }
@@ -76,12 +80,15 @@ func contentType(key string) string {
 	return ""
 }
 
-func (b *s3Bucket) Has(address string) bool {
+func (b *s3Bucket) Has(address string) (bool, error) {
 	err := b.do("find", address, func(ctx context.Context, key string) error {
 		_, err := b.client.StatObject(ctx, b.name, key, minio.StatObjectOptions{})
 		return err
 	})
-	return err == nil
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (b *s3Bucket) Remove(address string) error {

@@ -37,7 +37,7 @@ func newInitCommand(a *app) *cobra.Command {
 		Use:   "init [FILE]",
 		Short: "Write a spec for a task of your own",
 		Long: "Write a short spec for a task of your own, by default to NAME.yaml. " +
-			"It asks for a description and labels that the flags leave out.",
+			"If the flags leave out the description or the labels, it asks for them, and for the language.",
 		Example: "  langkern init\n" +
 			"  langkern init tickets.yaml --description 'Messages from customers to an online shop.' " +
 			"--labels billing,delivery,returns\n" +
@@ -51,6 +51,8 @@ func newInitCommand(a *app) *cobra.Command {
 	flags.StringVar(&c.starter.Description, "description", "", "a sentence that says what the texts are")
 	flags.StringArrayVar(&c.labelLists, "labels", nil, "the labels' `NAMES`, with commas between them")
 	flags.StringArrayVar(&c.describedLabels, "label", nil, "one label, as `'NAME: WHAT IT MEANS'`; may be repeated")
+	flags.StringVar(&c.starter.Language, "language", "",
+		"the texts' `LANGUAGE`, as a code such as es or a name such as Spanish (default English)")
 	flags.BoolVar(&c.starter.Pair, "pair", false, "each item is a pair of texts")
 	flags.StringVar(&c.eval.File, "eval", "", "a labelled `FILE` to score the classifier on; no run learns from it")
 	flags.StringArrayVar(&c.eval.Text, "text", nil, "its `COLUMN` of texts; twice for pairs (default text)")
@@ -118,14 +120,19 @@ func parseLabelList(list string) []spec.Label {
 	return labels
 }
 
-// askForMissing reads the description and the labels from standard input, if the flags left them out.
+// askForMissing reads what the flags left out from standard input. If they have the description and the labels, it
+// asks nothing, so that a script never waits for an answer.
 func (c *initCommand) askForMissing(ctx context.Context) error {
+	hasDescription := strings.TrimSpace(c.starter.Description) != ""
+	if hasDescription && len(c.starter.Labels) > 0 {
+		return nil
+	}
 	lines := bufio.NewScanner(c.stdin)
 	lines.Buffer(nil, maxLineBytes)
 
-	if strings.TrimSpace(c.starter.Description) == "" {
+	if !hasDescription {
 		const question = "What are the texts? One sentence, such as: Messages from customers to an online shop."
-		answer, err := c.ask(ctx, lines, question, "--description")
+		answer, err := c.mustAsk(ctx, lines, question, "--description")
 		if err != nil {
 			return err
 		}
@@ -133,17 +140,34 @@ func (c *initCommand) askForMissing(ctx context.Context) error {
 	}
 	if len(c.starter.Labels) == 0 {
 		const question = "What are the labels? Put commas between them, such as: billing, delivery, returns"
-		answer, err := c.ask(ctx, lines, question, "--labels")
+		answer, err := c.mustAsk(ctx, lines, question, "--labels")
 		if err != nil {
 			return err
 		}
 		c.starter.Labels = parseLabelList(answer)
 	}
+	if c.starter.Language == "" {
+		const question = "What language are the texts in? Such as Spanish or pt-BR. Press Enter for English."
+		answer, err := c.ask(ctx, lines, question)
+		if err != nil {
+			return err
+		}
+		c.starter.Language = answer
+	}
 	return nil
 }
 
-// ask prints a question, and returns the next line. If that is empty, the error names the flag to use instead.
-func (c *initCommand) ask(ctx context.Context, lines *bufio.Scanner, question, flag string) (string, error) {
+// mustAsk is like ask, but an empty answer is an error that names the flag to use instead.
+func (c *initCommand) mustAsk(ctx context.Context, lines *bufio.Scanner, question, flag string) (string, error) {
+	answer, err := c.ask(ctx, lines, question)
+	if err == nil && answer == "" {
+		return "", badInput("\nThere was no answer; give one, or %s", flag)
+	}
+	return answer, err
+}
+
+// ask prints a question, and returns the next line. At the end of the input, it returns "".
+func (c *initCommand) ask(ctx context.Context, lines *bufio.Scanner, question string) (string, error) {
 	_, _ = fmt.Fprintf(c.stderr, "%s\n> ", question)
 	scanned := make(chan bool, 1)
 	go func() { scanned <- lines.Scan() }()
@@ -152,12 +176,11 @@ func (c *initCommand) ask(ctx context.Context, lines *bufio.Scanner, question, f
 	case <-ctx.Done():
 		return "", ctx.Err()
 	case gotLine := <-scanned:
-		const byteOrderMark = "\uFEFF"
-		answer := strings.TrimSpace(strings.TrimPrefix(lines.Text(), byteOrderMark))
-		if !gotLine || answer == "" {
-			return "", badInput("\nThere was no answer; give one, or %s", flag)
+		if !gotLine {
+			return "", nil
 		}
-		return answer, nil
+		const byteOrderMark = "\uFEFF"
+		return strings.TrimSpace(strings.TrimPrefix(lines.Text(), byteOrderMark)), nil
 	}
 }
 

@@ -19,8 +19,12 @@ import (
 )
 
 const (
-	// heartbeatInterval is the time between heartbeats. A run learns that it is cancelled from the reply to one.
-	heartbeatInterval = time.Second
+	// These bound the time between heartbeats. Temporal Cloud charges for each heartbeat, but a run learns that it is
+	// cancelled only from the reply to one.
+	minHeartbeatInterval = time.Second
+	maxHeartbeatInterval = 10 * time.Second
+	// heartbeatsPerTimeout leaves room for several heartbeats to be late before a worker counts as lost.
+	heartbeatsPerTimeout = 6
 	// stopGrace is how long a run that is stopped has to reach the end of its step.
 	stopGrace = 10 * time.Second
 	// maxShortActivities is how many check, record and publish activities a worker does at once.
@@ -70,9 +74,10 @@ func (w *Worker) Serve(ctx context.Context, c *Client) error {
 // newPollers returns two of the SDK's workers, each of which polls one queue. The first takes the workflows and the
 // short activities, and the second takes the runs.
 func (w *Worker) newPollers(c *Client, onFatalError func(error)) []worker.Worker {
+	// By default the SDK holds heartbeats back for most of the timeout. Here, withSweep sets their pace.
 	options := worker.Options{
 		MaxConcurrentActivityExecutionSize: maxShortActivities,
-		MaxHeartbeatThrottleInterval:       heartbeatInterval,
+		MaxHeartbeatThrottleInterval:       minHeartbeatInterval,
 		WorkerStopTimeout:                  3 * stopGrace,
 		OnFatalError:                       onFatalError,
 	}
@@ -92,8 +97,7 @@ func (w *Worker) newPollers(c *Client, onFatalError func(error)) []worker.Worker
 
 // withSweep loads an activity's sweep and hands it to work. It sends heartbeats meanwhile.
 func (w *Worker) withSweep(ctx context.Context, ref sweepRef, work func(*loadedSweep) error) error {
-	// The SDK holds heartbeats back to one in each interval. Offering two makes sure that there is always one to send.
-	stopHeartbeats := every(heartbeatInterval/2, func() {
+	stopHeartbeats := every(heartbeatInterval(activity.GetInfo(ctx).HeartbeatTimeout), func() {
 		if ctx.Err() == nil {
 			activity.RecordHeartbeat(ctx)
 		}
@@ -106,6 +110,11 @@ func (w *Worker) withSweep(ctx context.Context, ref sweepRef, work func(*loadedS
 	}
 	defer w.sweeps.release(sweep)
 	return work(sweep)
+}
+
+// heartbeatInterval returns the time between the heartbeats of an activity that has the given heartbeat timeout.
+func heartbeatInterval(timeout time.Duration) time.Duration {
+	return min(max(timeout/heartbeatsPerTimeout, minHeartbeatInterval), maxHeartbeatInterval)
 }
 
 // every calls do once in each period, until stop is called. stop waits for any call that is under way.

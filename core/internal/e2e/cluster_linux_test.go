@@ -23,6 +23,9 @@ import (
 	"github.com/langkern/langkern/internal/check"
 )
 
+// quickHeartbeats makes workers send a heartbeat every two seconds, so that they soon learn of a cancellation.
+const quickHeartbeats = "--heartbeat-timeout=12s"
+
 func TestASweepOutlivesItsWorkersItsClientAndItsServer(t *testing.T) {
 	t.Run("folder", func(t *testing.T) {
 		c := newTestCluster(t)
@@ -143,7 +146,7 @@ func TestASweepOnWorkersIsStoppedAndGoesOn(t *testing.T) {
 	want := outcomeOf(t, local)
 	sweep.slow.Store(true)
 	out := store.Folder{Dir: c.newFolder()}
-	submit := sweep.argsWith("--out", out.Dir)
+	submit := sweep.argsWith("--out", out.Dir, quickHeartbeats)
 
 	// The sweep owns its folder even before any worker has come.
 	client := c.startClient(submit...)
@@ -201,7 +204,7 @@ func cancelMidRun(t *testing.T, c *testCluster, sweep *pausableSweep, out store.
 	sweep.pauseMidRun(t, out, first, second)
 	cancel := c.startClient("cancel", out.Dir)
 	cancel.waitForOutput("Asked")
-	time.Sleep(3 * time.Second) // for each worker's next heartbeat, which is how it learns of the cancellation
+	time.Sleep(4 * time.Second) // for each worker's next heartbeat, which is how it learns of the cancellation
 	sweep.resume()
 	cancel.wantExit(0, "has stopped")
 }
@@ -280,7 +283,7 @@ func TestARunThatFailsOnWorkersSpoilsNoOther(t *testing.T) {
 	// Only --fail-fast can end the run that hangs.
 	c.startWorker("--task-queue=wide", "--jobs=2")
 	client = c.startClient("run", offlineSpec, "--out", c.newFolder(), "--task-queue=wide", "--fail-fast",
-		probeKernel, "--set=sweep={grid: {kernel.act: [nan, hang]}}")
+		quickHeartbeats, probeKernel, "--set=sweep={grid: {kernel.act: [nan, hang]}}")
 	client.wantExit(1, "1 runs were stopped")
 
 	// A worker that cannot see the result folder fails the sweep, and says why.

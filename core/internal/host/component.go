@@ -11,6 +11,7 @@ import (
 
 	"github.com/langkern/langkern/core/internal/component"
 	"github.com/langkern/langkern/internal/contract"
+	"github.com/langkern/langkern/internal/hub"
 	"github.com/langkern/langkern/internal/wire"
 )
 
@@ -89,7 +90,8 @@ func (s *Session) openRequest(def *definition) (wire.OpenRequest, error) {
 	if err != nil {
 		return wire.OpenRequest{}, err
 	}
-	variables, err := s.host.secrets.variables(def.description, options, s.host.config.Getenv)
+	// A plugin could not expand these paths itself, since it gets none of the variables that they may name.
+	variables, err := s.host.secrets.variables(def.description, options, hub.ExpandPaths(s.host.config.Getenv))
 	if err != nil {
 		return wire.OpenRequest{}, err
 	}

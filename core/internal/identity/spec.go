@@ -56,6 +56,7 @@ func (r Record) addTask(t spec.Task) {
 	r.Set("task.description", t.Description)
 	r.setUnless("task.type", string(t.Type), "classification")
 	r.setUnless("task.pair", t.Pair, false)
+	r.setUnless(spec.LanguageKey, t.Language, "")
 	r.Set(MetricKey, t.Metric)
 	r.Set("task.labels", t.Names())
 	details := map[string][]string{}

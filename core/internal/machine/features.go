@@ -34,7 +34,7 @@ type Block struct {
 type Flags struct {
 	// Truncated says that the item was longer than an embedder reads.
 	Truncated bool
-	// Unreadable says that most of the item's tokens were unknown to an embedder.
+	// Unreadable says that an embedder did not know most of the item's tokens, or its script.
 	Unreadable bool
 }
 
@@ -179,5 +179,5 @@ func (f *Features) transformAndJoin(items []contract.Item, vectors [][][]float32
 }
 
 // UnreadableAdvice tells a user what to do about texts that an embedder could not read.
-const UnreadableAdvice = "for texts in other languages, give the spec a multilingual embedder, " +
-	"such as {plugin: local, model: sentence-transformers/LaBSE}"
+const UnreadableAdvice = "for texts in other languages, set task.language in the spec, " +
+	"or give it a multilingual embedder, and run it again"

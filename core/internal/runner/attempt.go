@@ -78,6 +78,9 @@ func (r *run) keepOrDo(ctx context.Context) error {
 	if err := r.used.verify(ctx); err != nil {
 		return loadError{err}
 	}
+	if err := r.used.checkUserRows(ctx); err != nil {
+		return loadError{err}
+	}
 	if !r.Folder.Has(store.RunFile) {
 		return r.doIn(ctx, r.Folder)
 	}

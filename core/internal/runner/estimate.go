@@ -83,6 +83,13 @@ func (s *Sweep) dryRun(ctx context.Context, variant int) (*chain.DryRun, error) 
 			return nil, err
 		}
 	}
+	for _, rows := range p.userRows() {
+		if sample := newScriptProbe(rows).sample; len(sample) > 0 {
+			if err := d.AddEmbedding(ctx, sample, 1); err != nil {
+				return nil, err
+			}
+		}
+	}
 	if p.Spec.Seeds.PerClass > 0 {
 		if err := d.AddWriter(ctx, used.seedWriter(), classes); err != nil {
 			return nil, err

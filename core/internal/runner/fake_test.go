@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/langkern/langkern/core/internal/host"
 	"github.com/langkern/langkern/core/internal/spec"
@@ -66,7 +68,7 @@ func (parrot) Generate(_ context.Context, batch []plugin.Generation) ([]plugin.C
 	return replies, nil
 }
 
-// letterCounts embeds a text by how often it has each small letter.
+// letterCounts embeds a text by how often it has each small letter. It says that it cannot read Cyrillic or emoji.
 type letterCounts struct{}
 
 func (letterCounts) Embed(_ context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
@@ -80,6 +82,9 @@ func (letterCounts) Embed(_ context.Context, items []plugin.Item) ([]plugin.Embe
 		}
 		numeric.Normalize(vector)
 		embeddings[i].Vector = vector
+		embeddings[i].Unreadable = strings.ContainsFunc(item.Text, func(r rune) bool {
+			return unicode.In(r, unicode.Cyrillic, unicode.So)
+		})
 	}
 	return embeddings, nil
 }

@@ -150,7 +150,7 @@ func (t *training) finish(ctx context.Context, from chain.State) error {
 		return err
 	}
 
-	// Until now, the evaluation rows were used only to keep their texts out of training.
+	// Until now, the evaluation rows were used only to keep their texts out of training, and to check their script.
 	e := &evaluator{plan: t.plan, trainer: t.trainer, final: final, journal: t.journal, halted: t.halted}
 	figures, err := e.evaluate(ctx, t.folder)
 	if err != nil {

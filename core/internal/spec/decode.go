@@ -40,17 +40,10 @@ func (d *Document) SetByUser(key string) bool {
 // decode merges the layers, checks the result against the schema of shape's type, and decodes it into a [Spec].
 // It then makes the checks that a schema cannot. otherKeys are valid top-level keys that are read elsewhere.
 func (c *composer) decode(shape any, schemas *schemaCache, otherKeys ...string) (*Document, error) {
-	layers, err := c.withDefaultStack()
+	d := &Document{Spec: defaults(), schemas: schemas, params: c.params}
+	merged, err := c.mergeWithDefaults(d, func(key string) bool { return !slices.Contains(otherKeys, key) })
 	if err != nil {
 		return nil, err
-	}
-	d := &Document{Spec: defaults(), origins: map[string]origin{}, schemas: schemas, params: c.params}
-	merged, err := d.mergeLayers(layers, func(key string) bool { return !slices.Contains(otherKeys, key) })
-	if err != nil {
-		return nil, err
-	}
-	if !slices.ContainsFunc(layers, usesNoStack) {
-		standardizeByDefault(merged["features"])
 	}
 
 	valid, err := d.validate("", merged, schemas.sourceOf(shape), otherKeys)
@@ -69,6 +62,43 @@ func (c *composer) decode(shape any, schemas *schemaCache, otherKeys ...string) 
 		checker.checkExperiment()
 	}
 	return d, joinErrors(checker.errs)
+}
+
+// mergeWithDefaults merges the wanted keys of the layers over the default stack. It then fills in the defaults that
+// depend on other keys, unless the spec makes every choice itself.
+func (c *composer) mergeWithDefaults(d *Document, wanted func(key string) bool) (map[string]any, error) {
+	layers, err := c.withDefaultStack()
+	if err != nil {
+		return nil, err
+	}
+	d.origins = map[string]origin{}
+	merged, err := d.mergeLayers(layers, wanted)
+	if err != nil {
+		return nil, err
+	}
+
+	// Any layer may set the language, so it is known only after a first merge.
+	multilingual := needsMultilingual(merged)
+	if multilingual {
+		layers, err = c.withMultilingualPart(layers)
+		if err != nil {
+			return nil, err
+		}
+		d.origins = map[string]origin{}
+		merged, err = d.mergeLayers(layers, wanted)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	if slices.ContainsFunc(layers, usesNoStack) {
+		return merged, nil
+	}
+	standardizeByDefault(merged["features"])
+	if multilingual {
+		useMultilingualModel(merged["features"])
+	}
+	return merged, nil
 }
 
 // defaultStandardize lists the built-in embedders whose vectors are far from unit length. Left as they are, they

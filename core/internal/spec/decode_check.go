@@ -42,6 +42,7 @@ func (c *specChecker) checkMachine() {
 
 // checkExperiment checks all the other keys.
 func (c *specChecker) checkExperiment() {
+	c.checkLanguage()
 	c.checkLabels()
 	c.checkSeedTexts()
 	c.checkSeedSources()

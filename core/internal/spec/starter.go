@@ -21,15 +21,19 @@ type Starter struct {
 	Labels            []Label
 	Pair              bool
 	Eval              *dataset.Source
+	// Language is a code or an English name. It may be empty.
+	Language string
 }
 
-// starterTemplate takes, in order: the name, the description, the line for pairs, the labels' lines, the line for
-// eval, the first label, and an example of a seed.
+// starterTemplate takes, in order: the name, the description, the line for the language, the line for pairs, the
+// labels' lines, the line for eval, the first label, and an example of a seed.
 const starterTemplate = `name: %s
 
 task:
   # A language model writes examples from this and the labels, so say what the texts are and who writes them.
   description: %s
+  # The language of your texts. Any but English makes the default embedder a multilingual one.
+  %s
 %s  # Where a name says little, explain it: {name: NAME, description: "WHAT SUCH A TEXT IS ABOUT"}
   labels:
 %s  # Labelled rows to score the classifier on. It never learns from them.
@@ -76,7 +80,16 @@ func (s Starter) fillTemplate() string {
 	name := yamlScalar(s.Name)
 	description := yamlScalar(strings.TrimSpace(s.Description))
 	firstLabel := yamlScalar(s.Labels[0].Name)
-	return fmt.Sprintf(starterTemplate, name, description, pairLine, s.labelLines(), s.evalLine(), firstLabel, example)
+	return fmt.Sprintf(starterTemplate,
+		name, description, s.languageLine(), pairLine, s.labelLines(), s.evalLine(), firstLabel, example)
+}
+
+// languageLine returns task.language, or an example of it as a comment.
+func (s Starter) languageLine() string {
+	if written := strings.TrimSpace(s.Language); written != "" {
+		return "language: " + yamlScalar(written)
+	}
+	return "# language: Spanish"
 }
 
 func (s Starter) labelLines() string {

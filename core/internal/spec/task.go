@@ -22,6 +22,8 @@ type Task struct {
 	Metric string          `json:"metric"`
 	Eval   *dataset.Source `json:"eval,omitempty"`
 	Train  *dataset.Source `json:"train,omitempty"`
+	// Language is the language of the user's texts. Once the spec is loaded, it is a BCP 47 code, or empty for English.
+	Language string `json:"language,omitempty"`
 }
 
 // Label is one class. A spec may give just its name.

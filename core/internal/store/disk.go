@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -35,9 +36,12 @@ func (d disk) Put(path string, data []byte) error {
 	})
 }
 
-func (disk) Has(path string) bool {
+func (disk) Has(path string) (bool, error) {
 	_, err := os.Stat(path)
-	return err == nil
+	if errors.Is(err, syscall.ENOTDIR) {
+		return false, nil
+	}
+	return err == nil, ignoreMissing(err)
 }
 
 func (d disk) Remove(path string) error {

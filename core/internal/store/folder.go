@@ -28,7 +28,8 @@ type Storage interface {
 	Get(path string) ([]byte, error)
 	// Put writes a file, which appears whole or not at all.
 	Put(path string, data []byte) error
-	Has(path string) bool
+	// Has returns an error if it cannot tell whether the file exists.
+	Has(path string) (bool, error)
 	// Remove succeeds even if the file is missing.
 	Remove(path string) error
 	Move(from, to string) error
@@ -71,8 +72,15 @@ func (f Folder) In(name string) Folder {
 // List returns the size of each file in the folder or below it, by name. A missing folder counts as empty.
 func (f Folder) List() (map[string]int64, error) { return f.storage().List(f.Dir) }
 
-// Has reports whether a file exists.
-func (f Folder) Has(name string) bool { return f.storage().Has(f.Path(name)) }
+// Exists reports whether a file exists. It returns an error if it cannot tell, as when a bucket does not answer.
+func (f Folder) Exists(name string) (bool, error) { return f.storage().Has(f.Path(name)) }
+
+// Has reports whether a file can be found. It is for a folder on the disk. If the folder may be in a bucket, use
+// [Folder.Exists].
+func (f Folder) Has(name string) bool {
+	found, _ := f.Exists(name)
+	return found
+}
 
 // ReadFile returns a file's content. If the file is missing, the error wraps [io/fs.ErrNotExist].
 func (f Folder) ReadFile(name string) ([]byte, error) { return f.storage().Get(f.Path(name)) }

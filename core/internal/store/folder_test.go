@@ -17,7 +17,7 @@ import (
 type memoryBucket map[string][]byte
 
 func (b memoryBucket) Get(path string) ([]byte, error) {
-	if !b.Has(path) {
+	if _, found := b[path]; !found {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
 	}
 	return b[path], nil
@@ -28,9 +28,9 @@ func (b memoryBucket) Put(path string, data []byte) error {
 	return nil
 }
 
-func (b memoryBucket) Has(path string) bool {
+func (b memoryBucket) Has(path string) (bool, error) {
 	_, found := b[path]
-	return found
+	return found, nil
 }
 
 func (b memoryBucket) Remove(path string) error {

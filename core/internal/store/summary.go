@@ -80,7 +80,11 @@ func OpenSummary(f Folder) (*Summary, error) {
 // first.
 func LatestSummary(f Folder) (*Summary, error) {
 	unfinished := f.In(UnfinishedDir)
-	if !unfinished.Has(SummaryFile) {
+	found, err := unfinished.Exists(SummaryFile)
+	if err != nil {
+		return nil, &FolderError{Err: err}
+	}
+	if !found {
 		return OpenSummary(f)
 	}
 	s, err := OpenSummary(unfinished)
@@ -94,7 +98,11 @@ func LatestSummary(f Folder) (*Summary, error) {
 // LaterFailureNote returns a note for the user if the folder's results are older than its last command, which did not
 // finish. Otherwise it returns nil.
 func LaterFailureNote(f Folder) []string {
-	if !f.In(UnfinishedDir).Has(SummaryFile) {
+	found, err := f.In(UnfinishedDir).Exists(SummaryFile)
+	if err != nil {
+		return []string{fmt.Sprintf("%s may have results that are older than its last command: %v", f.Dir, err)}
+	}
+	if !found {
 		return nil
 	}
 	note := fmt.Sprintf("%s has its last good results; a later command did not finish, and its report is in %s",

@@ -38,10 +38,18 @@ func (t Target) checkWritable(next *Summary) error {
 		return nil
 	}
 
-	if t.Folder.Has(ModelFile) {
+	holdsModel, err := t.Folder.Exists(ModelFile)
+	if err != nil {
+		return err
+	}
+	if holdsModel {
 		return needsForce("%s holds a model", t.Folder.Dir)
 	}
-	if t.Folder.Has(SubmittedFile) && !t.OnWorkers {
+	submitted, err := t.Folder.Exists(SubmittedFile)
+	if err != nil {
+		return err
+	}
+	if submitted && !t.OnWorkers {
 		return needsForce("workers are writing a sweep to %s; wait for it, or stop it with langkern cancel",
 			t.Folder.Dir)
 	}

@@ -46,7 +46,11 @@ func (t Target) install(to Folder, next Files, shouldRemove func(name string) bo
 	if err != nil {
 		return err
 	}
-	if err := to.WriteJSON(writtenFile, t.nextWrittenList(list, next, unedited)); err != nil {
+	nextList, err := t.nextWrittenList(list, next, unedited)
+	if err != nil {
+		return err
+	}
+	if err := to.WriteJSON(writtenFile, nextList); err != nil {
 		return err
 	}
 	if err := next.writeTo(to); err != nil {
@@ -109,10 +113,14 @@ func (t Target) inferWrittenList() (writtenList, error) {
 
 // nextWrittenList returns the list to save before the next files are written. unedited has the present checksums of
 // langkern's own files.
-func (t Target) nextWrittenList(old writtenList, next Files, unedited map[string]string) writtenList {
+func (t Target) nextWrittenList(old writtenList, next Files, unedited map[string]string) (writtenList, error) {
 	list := writtenList{Format: ResultFormat, Files: map[string][]string{}}
 	for name, sums := range old.Files {
-		if t.Folder.Has(name) {
+		found, err := t.Folder.Exists(name)
+		if err != nil {
+			return writtenList{}, err
+		}
+		if found {
 			list.Files[name] = sums
 		}
 	}
@@ -123,7 +131,7 @@ func (t Target) nextWrittenList(old writtenList, next Files, unedited map[string
 		}
 		list.Files[name] = sums
 	}
-	return list
+	return list, nil
 }
 
 // checkReplaceable returns an error if the next files would replace any that the user wrote or edited. An inferred

@@ -1,0 +1,4 @@
+# One embedder for about 50 languages. It replaces the features of stacks/local when task.language is not English.
+features:
+  - embedder: {plugin: local, model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2}
+    pair: absolute
