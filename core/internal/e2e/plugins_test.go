@@ -58,8 +58,8 @@ func TestEveryKindOfComponentCanBeWrittenInPython(t *testing.T) {
 	command := everyKindCommand(t)
 	user := newAccount(t)
 	output := user.must("plugins", "check", "every", "--set=command="+command)
-	if got := strings.Count(output, "opens"); got != 5 {
-		t.Errorf("got %d components that open, want 5:\n%s", got, output)
+	if got := strings.Count(output, "opens"); got != 6 {
+		t.Errorf("got %d components that open, want 6:\n%s", got, output)
 	}
 
 	plugin := "{plugin: every, command: " + command + "}"

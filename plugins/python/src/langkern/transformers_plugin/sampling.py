@@ -13,7 +13,9 @@ class Replies:
     transformers' generate calls choose with the logits of each step, and then finished with the tokens.
     """
 
-    def __init__(self, requests: Sequence[Generation], lead_ins: list[list[int]], tokenizer: Any, eos: list[int]):
+    def __init__(
+        self, requests: Sequence[Generation], lead_ins: list[list[int]], tokenizer: Any, eos: list[int]
+    ) -> None:
         self.sampling = requests[0].sampling
         self.rngs = [random.Random(request.seed) for request in requests]
         self.tokenizer = tokenizer
