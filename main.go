@@ -9,6 +9,7 @@ import (
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/plugins/anthropic"
 	"github.com/langkern/langkern/plugins/gemini"
+	"github.com/langkern/langkern/plugins/judges"
 	"github.com/langkern/langkern/plugins/kernels"
 	"github.com/langkern/langkern/plugins/lexical"
 	"github.com/langkern/langkern/plugins/local"
@@ -31,6 +32,7 @@ func builtins() map[string]func() []plugin.Component {
 		"anthropic": engine(1, anthropic.Components),
 		"gemini":    engine(1, gemini.Components),
 		"openai":    engine(1, openai.Components),
+		"judges":    engine(1, judges.Components),
 		"kernels":   engine(1, kernels.Components),
 		"lexical":   engine(1, lexical.Components),
 		"local":     engine(1, local.Components),

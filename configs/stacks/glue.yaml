@@ -9,5 +9,5 @@ models:
 features:
   - embedder: {plugin: local, precision: int8}
 
-seeds: {per_class: 40, anchors: 0}
+seeds: {per_class: 40, anchors: 0, screen_echoes: false}
 chain: {label: inherited}

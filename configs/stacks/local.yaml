@@ -8,8 +8,12 @@ features:
 
 seeds:
   model: writer
+  # These two are for two labels. With more, each label gets fewer seeds, and the anchors get more weight.
   per_class: 20
   anchors: 4
+  anchor_text: "{label_description}. {description} Category: {label_description}"
+  anchor_centre: 0.75
+  screen_echoes: true
   format: single
   temperature: 1
   top_k: 40
@@ -21,6 +25,11 @@ seeds:
       start: '"'
       vars:
         style: [short, typical, informal, specific, plain, vivid]
+    # The first prompt keeps to a topic better, and this one to a style, such as that of spam.
+    - user: '{description} I need test data. Write one {style} example whose correct label is "{label_description}". Do not mention the label.'
+      start: 'Here is a typical example of {label_description}: "'
+      vars:
+        style: [realistic, short, typical, specific, plain, believable]
     # A prompt that contains {text} writes the second text of a pair.
     # The examples in it only show the format. A language model wrote them.
     - start: |-

@@ -4,6 +4,7 @@ use: [stacks/local, tasks/sst2]
 
 seeds:
   anchors: 0
+  screen_echoes: false
   prompts:
     - user: Write one short sentence from a film critic's very {label} review, about {aspect}.
       start: '"'

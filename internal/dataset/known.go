@@ -147,6 +147,24 @@ var knownSets = map[string]knownSet{
 		original: layout{columns: []string{"text", "category"}},
 		splits:   map[string]string{"train": "", "test": ""},
 	},
+
+	"suite/ag_news":              suiteSet("ag_news"),
+	"suite/banking77":            suiteSet("banking77"),
+	"suite/clickbait":            suiteSet("clickbait"),
+	"suite/financial_phrasebank": suiteSet("financial_phrasebank"),
+	"suite/goemotions":           suiteSet("goemotions"),
+	"suite/sib200_spanish":       suiteSet("sib200_spanish"),
+	"suite/stackoverflow":        suiteSet("stackoverflow"),
+	"suite/youtube_spam":         suiteSet("youtube_spam"),
+}
+
+// suiteSet is one of the eight tasks that the defaults are scored on. Its pool has rows to use without their labels.
+func suiteSet(name string) knownSet {
+	return knownSet{
+		folder:   "suite/" + name,
+		original: layout{columns: []string{"text", "label"}},
+		splits:   map[string]string{"pool": "", "test": ""},
+	}
 }
 
 // findSplit returns the path of a split's file. It looks under $LANGKERN_DATA if that is set, and otherwise downloads

@@ -75,6 +75,8 @@ func (s *sample) mean(index int, v store.Variant) store.Mean {
 			Constant:        store.Average(s.runs, spec.ReferenceConstant),
 			LabelSimilarity: store.Average(s.runs, spec.ReferenceLabelSimilarity),
 			SeedsOnly:       store.Average(s.runs, spec.ReferenceSeedsOnly),
+			Judge:           store.Average(s.runs, spec.ReferenceJudge),
+			PlainSVM:        store.Average(s.runs, spec.ReferencePlainSVM),
 		},
 	}
 	for _, r := range s.runs {

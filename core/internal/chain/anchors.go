@@ -15,7 +15,8 @@ import (
 type Anchors struct {
 	gram     *machine.GramCache
 	examples []machine.Example
-	weight   float64
+	// weight and centre are as in [machine.GramCache.Anchor].
+	weight, centre float64
 }
 
 // AnchorWeight returns the weight that anchors get in this run, given the spec's seeds.anchors.
@@ -38,12 +39,12 @@ func (t *Trainer) AnchorWeight(wanted float64) float64 {
 }
 
 // NewAnchors embeds the labels' texts, which must be in the order of the labels.
-func (t *Trainer) NewAnchors(ctx context.Context, texts []contract.Item, weight float64) (Anchors, error) {
+func (t *Trainer) NewAnchors(ctx context.Context, texts []contract.Item, weight, centre float64) (Anchors, error) {
 	points, err := t.Embed(ctx, texts)
 	if err != nil {
 		return Anchors{}, err
 	}
-	anchors := Anchors{gram: t.Gram, weight: weight}
+	anchors := Anchors{gram: t.Gram, weight: weight, centre: centre}
 	for label, p := range points {
 		example := machine.Example{Point: p, Label: label, Source: machine.SourceAnchor}
 		anchors.examples = append(anchors.examples, example)
@@ -57,5 +58,5 @@ func (a Anchors) AddTo(fit *machine.Fit) (*machine.Fit, *machine.Blend) {
 	if len(a.examples) == 0 {
 		return fit, nil
 	}
-	return a.gram.Anchor(fit, a.examples, a.weight)
+	return a.gram.Anchor(fit, a.examples, a.weight, a.centre)
 }

@@ -19,6 +19,7 @@
 //	options.go  the spec's keys under chain
 //	seeds.go    collecting the seeds; writer.go generates them
 //	trainer.go  fitting the seeds, and combining the chains' results; anchors.go adds the labels' own texts
+//	teach.go    learning from the user's rows, after the chains; ask.go puts the questions to the judge
 //	sampler.go  the loop around the step; chain.go is one chain's state
 //	machine.go  what the loop needs of a proposer and a kernel machine
 //	proposal.go a proposal on its way through a step

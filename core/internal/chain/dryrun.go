@@ -2,6 +2,7 @@ package chain
 
 import (
 	"context"
+	"slices"
 
 	"github.com/langkern/langkern/core/internal/component"
 	"github.com/langkern/langkern/core/internal/machine"
@@ -81,6 +82,22 @@ func (d *DryRun) AddChains(ctx context.Context, config Config) error {
 		return densities.addTerms(ctx, []*proposal{p})
 	})
 	d.add(scoring, steps, steps)
+	return err
+}
+
+// AddJudge counts so many questions to a judge, as if each were about the longest of some texts.
+func (d *DryRun) AddJudge(ctx context.Context, judge Judge, texts []contract.Item, classes, questions int) error {
+	size := func(item contract.Item) int { return len(item.Text) + len(item.Text2) }
+	longest := slices.MaxFunc(texts, func(a, b contract.Item) int { return size(a) - size(b) })
+	labels := make([]int, classes)
+	for i := range labels {
+		labels[i] = i
+	}
+	usage, err := d.Measure(func() error {
+		_, err := judge.Judge(ctx, []contract.Question{{Item: longest, Labels: Shortlist(labels, judge.Traits())}})
+		return err
+	})
+	d.add(usage, questions, questions)
 	return err
 }
 

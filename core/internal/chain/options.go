@@ -26,6 +26,8 @@ type Options struct {
 	Combine string `json:"combine" jsonschema:"enum=pool,enum=average"`
 	// MaxSupport, if it is not 0, is the most support vectors that the final classifier may have.
 	MaxSupport int `json:"max_support" jsonschema:"minimum=0"`
+	// Pick says which candidates the judge is asked about. It is empty in a run with no judge.
+	Pick string `json:"pick,omitempty" jsonschema:"enum=margin,enum=random"`
 }
 
 // These are the values of the options.
@@ -49,6 +51,9 @@ const (
 
 	ReferencePrevious = "previous"
 	ReferenceOwn      = "own"
+
+	PickMargin = "margin"
+	PickRandom = "random"
 
 	CombinePool    = "pool"
 	CombineAverage = "average"

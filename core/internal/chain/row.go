@@ -19,6 +19,7 @@ const (
 	ReasonDeclined  Reason = Reason(contract.FaultDeclined)
 	ReasonHeldOut   Reason = "held_out"
 	ReasonGarbled   Reason = "garbled"
+	ReasonEcho      Reason = "echo"
 	ReasonDisagreed Reason = "disagreed"
 )
 
@@ -31,6 +32,12 @@ const (
 	ReasonUnscored      Reason = "unscored"
 	ReasonUnconditional Reason = "unconditional"
 	ReasonParentDropped Reason = "parent_dropped"
+)
+
+// These are the outcomes of a question to the judge.
+const (
+	ReasonJudged   Reason = "judged"
+	ReasonUnjudged Reason = "unjudged"
 )
 
 // For these reasons u decided.

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -75,6 +76,26 @@ func (s textSet) screen(c contract.Candidate, pair bool) Reason {
 		return ReasonDuplicate
 	}
 	return ""
+}
+
+// taskRemark matches the words of a writer that talks about the task, where it should give an example.
+var taskRemark = regexp.MustCompile(`\b(categor(y|ies|i[sz]ed?)|classif(y|ied|ies|ication)|label(s|l?ed)?)\b`)
+
+// IsEcho reports whether a generated text only repeats its label, as in "1. Sports", or is a remark about the task.
+func IsEcho(text, label string) bool {
+	wordsOf := func(text string) []string {
+		return strings.FieldsFunc(foldText(text), func(r rune) bool { return !unicode.IsLetter(r) })
+	}
+	if remark := taskRemark.FindString(foldText(text)); remark != "" && !strings.Contains(foldText(label), remark) {
+		return true
+	}
+	own := wordsOf(label)
+	isNew := func(word string) bool {
+		isOwn := func(other string) bool { return strings.TrimSuffix(other, "s") == strings.TrimSuffix(word, "s") }
+		return !isStopWord(word) && !slices.ContainsFunc(own, isOwn)
+	}
+	words := wordsOf(text)
+	return len(words) > 0 && !slices.ContainsFunc(words, isNew)
 }
 
 // isGarbled reports whether a text has bytes that a file of sentences could not hold.

@@ -31,6 +31,7 @@ var unusableKinds = []unusableKind{
 		tryThePrompt},
 	{ReasonDuplicate, "repeated", "raise seeds.temperature, or vary the prompts with vars"},
 	{ReasonHeldOut, "in task.eval", "keep the evaluation texts out of the prompts"},
+	{ReasonEcho, "echoing the label or the task", "describe the label, or set seeds.screen_echoes to false"},
 	{ReasonStopWord, "only a stop word", tryThePrompt},
 	{ReasonGarbled, "garbled", tryThePrompt},
 }

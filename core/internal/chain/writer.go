@@ -19,6 +19,8 @@ type Writer struct {
 	Pair bool
 	// List reads each reply as a list of single texts. Such a reply does not end at the prior's stop strings.
 	List bool
+	// IsEcho, if it is set, reports whether a text says nothing but its label.
+	IsEcho func(text string, label int) bool
 	// Batch is the most replies that are asked for at once. It does not change the result.
 	Batch int
 	// Progress is told how many seeds have been found, over all labels.
@@ -98,6 +100,10 @@ func (g *generation) take(label int, reply []contract.Candidate) {
 		}
 		if reason := g.seeds.seen.screen(c, g.writer.Pair); reason != "" {
 			g.seeds.countUnusable(label, c, reason)
+			continue
+		}
+		if g.writer.IsEcho != nil && g.writer.IsEcho(c.Text, label) {
+			g.seeds.countUnusable(label, c, ReasonEcho)
 			continue
 		}
 		if !g.seeds.Add(Seed{Item: c.Item, Label: label, Source: SourceGenerated}) {

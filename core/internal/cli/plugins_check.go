@@ -30,6 +30,7 @@ var specSlots = []specSlot{
 	{contract.KindModel, "models.checked"},
 	{contract.KindEmbedder, spec.FeatureKey(0)},
 	{contract.KindProposer, "proposer"},
+	{contract.KindJudge, "judge"},
 	{contract.KindKernel, "kernel"},
 	{contract.KindSolver, "solver"},
 }
@@ -55,7 +56,7 @@ func newPluginsCheckCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&c.overrides, "set", nil, "set an option as `KEY=VALUE`; may be repeated")
-	flags.StringVar(&c.kind, "kind", "", "check only the model, embedder, proposer, kernel or solver of that name")
+	flags.StringVar(&c.kind, "kind", "", "check only the model, embedder, proposer, judge, kernel or solver of that name")
 	return cmd
 }
 

@@ -33,6 +33,7 @@ func OfSpec(s spec.Spec) Record {
 	r.setNonEmpty("search.c0", s.Search.C0)
 	r.setUnless("search.folds", s.Search.Folds, 5)
 	r.addChain(s)
+	r.addTeaching(s)
 	r.setUnless("share_rows", s.ShareRows, false)
 	return r
 }
@@ -79,6 +80,9 @@ func (r Record) addSeeds(s spec.Seeds) {
 	r.setUnless("seeds.max_tokens", s.MaxTokens, 48)
 	r.setUnless("seeds.few_shot", s.FewShot, 0)
 	r.setUnless("seeds.anchors", s.Anchors, 0.0)
+	r.setUnless("seeds.anchor_text", s.AnchorText, "")
+	r.setUnless("seeds.anchor_centre", s.AnchorCentre, 0.0)
+	r.setUnless("seeds.screen_echoes", s.ScreenEchoes, false)
 	r.setNonEmpty("seeds.stop", s.Stop)
 	r.setNonEmpty("seeds.prompts", promptRecords(s.Prompts))
 	r.setNonEmpty("seeds.first.prompts", promptRecords(s.First.Prompts))
@@ -128,4 +132,23 @@ func (r Record) addChain(s spec.Spec) {
 	r.Set("chain.probability", c.Probability)
 	r.Set("chain.parent", c.Parent)
 	r.Set("chain.label", c.Label)
+}
+
+func (r Record) addTeaching(s spec.Spec) {
+	if s.Judge != nil {
+		r.Set("judge.budget", s.Judge.Budget)
+		r.setUnless("judge.baseline_rows", s.Judge.BaselineRows, 0)
+	}
+	r.setUnless("chain.pick", s.Chain.Pick, "")
+	if !s.Teaches() {
+		return
+	}
+	t := s.Teacher
+	r.Set("teacher.centre", t.Centre)
+	r.Set("teacher.self_train", t.SelfTrain)
+	r.Set("teacher.c", t.C)
+	r.Set("teacher.weights.person", t.Weights.Person)
+	r.Set("teacher.weights.judge", t.Weights.Judge)
+	r.Set("teacher.weights.teacher", t.Weights.Teacher)
+	r.Set("teacher.weights.prompt", t.Weights.Prompt)
 }

@@ -21,6 +21,8 @@ const SourceAnchor = "anchor"
 type Blend struct {
 	Fit     float64 `json:"fit"`
 	Anchors float64 `json:"anchors"`
+	// Levels is empty, or has a value for each class, which is subtracted from the kernel value with its anchor.
+	Levels []float64 `json:"levels,omitempty"`
 }
 
 // Anchor blends a fit with its anchors, of which there is one for each class, in order. It returns the new fit
@@ -29,7 +31,10 @@ type Blend struct {
 // It regresses f on the contrast a over f's examples, and adds weight times that part to f. So anchors that say
 // nothing about the examples have no effect. It returns f and nil if the two are not positively correlated, or if
 // f is not a classifier in the form of a plain kernel sum.
-func (g *GramCache) Anchor(f *Fit, anchors []Example, weight float64) (*Fit, *Blend) {
+//
+// Some anchors are nearer than others to every text. centre is the share of that which is removed, as far as f's
+// examples show it.
+func (g *GramCache) Anchor(f *Fit, anchors []Example, weight, centre float64) (*Fit, *Blend) {
 	isPlainSum := len(g.kernels[f.Kernel].Landmarks) == 0 && !f.expansions[0].isSmoother()
 	if len(anchors) == 0 || f.scheme.Type != contract.Classification || !isPlainSum {
 		return f, nil
@@ -42,7 +47,27 @@ func (g *GramCache) Anchor(f *Fit, anchors []Example, weight float64) (*Fit, *Bl
 	if blend.Anchors <= 0 || math.IsNaN(blend.Anchors) || math.IsInf(blend.Anchors, 0) {
 		return f, nil
 	}
+	if centre > 0 {
+		blend.Levels = addScaled(nil, centre, f.meanKernelValues(anchors))
+	}
 	return f.blended(anchors, blend), &blend
+}
+
+// meanKernelValues returns each anchor's mean kernel value with f's examples. Every class has the same weight in it.
+func (f *Fit) meanKernelValues(anchors []Example) []float64 {
+	alone := make([]Expansion, len(anchors))
+	for label := range anchors {
+		only := make([]float64, len(anchors))
+		only[label] = 1
+		alone[label].addAnchors(only, 1, anchors, 0, f.Kernel)
+	}
+	sizes := classSizes(f.Examples, len(anchors))
+	var means []float64
+	for _, e := range f.Examples {
+		values := decisionValues(alone, e.rowAgainst(f.Kernel, anchors))
+		means = addScaled(means, 1/float64(sizes[e.Label]*len(anchors)), values)
+	}
+	return means
 }
 
 // covarianceWithContrast returns Var f, Cov(f, a) and Var a over f's examples. Each is summed over the problems.
@@ -100,7 +125,11 @@ func (f *Fit) blended(anchors []Example, blend Blend) *Fit {
 		e.Weights = addScaled(nil, blend.Fit, e.Weights)
 		e.Primal = addScaled(nil, blend.Fit, e.Primal)
 		e.Bias = blend.Fit * e.Bias
-		e.addAnchors(f.scheme.contrast(problem), blend.Anchors, anchors, len(f.Examples), f.Kernel)
+		contrast := f.scheme.contrast(problem)
+		for label, level := range blend.Levels {
+			e.Bias -= blend.Anchors * contrast[label] * level
+		}
+		e.addAnchors(contrast, blend.Anchors, anchors, len(f.Examples), f.Kernel)
 		next.expansions = append(next.expansions, e)
 	}
 	next.sumAlphas()

@@ -59,6 +59,11 @@ func (l *Learner) WithFit(f *Fit) *Learner {
 	return &Learner{settings: l.settings, solvers: slices.Clone(l.solvers), fit: f}
 }
 
+// WithSettings returns a learner that fits in another way, and shares this one's solvers. Call [Learner.Learn] on it.
+func (l *Learner) WithSettings(settings Settings) *Learner {
+	return &Learner{settings: settings, solvers: slices.Clone(l.solvers)}
+}
+
 // Learn returns a learner that is tuned to other examples. It shares this one's solvers.
 func (l *Learner) Learn(ctx context.Context, examples []Example) (*Learner, error) {
 	next := l.WithFit(&Fit{Examples: examples, scheme: l.settings.Scheme})

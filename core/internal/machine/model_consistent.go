@@ -114,7 +114,8 @@ func (m *Model) hasValidTraining() bool {
 	}
 	validCounts := len(t.NonSupportCounts) == m.Classes && slices.Min(t.NonSupportCounts) >= 0
 	validWeights := t.ClassWeights == nil || len(t.ClassWeights) == m.Classes
-	return t.C > 0 && validCounts && validWeights
+	validBlend := t.Blend == nil || len(t.Blend.Levels) == 0 || len(t.Blend.Levels) == m.Classes
+	return t.C > 0 && validCounts && validWeights && validBlend
 }
 
 func (m *Model) hasValidChecks() bool {

@@ -160,3 +160,15 @@ func (r resolved) approximate(s spec.Spec) bool {
 	scorer := s.Seeds.ScoredBy()
 	return s.Seeds.Truncated() || r.models[scorer].Approximate || scorer != s.Seeds.Model
 }
+
+// adaptChainToJudge chooses chain.pick, if the spec leaves it out. A biased judge is asked at random: near the boundary
+// its answers are mostly noise, and its bias can only be measured on typical texts.
+func (c checker) adaptChainToJudge() {
+	if c.spec.Judge == nil || c.spec.Chain.Pick != "" {
+		return
+	}
+	c.spec.Chain.Pick = chain.PickMargin
+	if c.resolved.judge.Biased {
+		c.spec.Chain.Pick = chain.PickRandom
+	}
+}

@@ -123,7 +123,26 @@ func (c *components) seedWriter() chain.Writer {
 		Pair:     task.Pair,
 		List:     seeds.Format == spec.FormatList,
 		Batch:    batchSize,
+		IsEcho:   c.plan.echoScreen(),
 	}
+}
+
+// echoScreen returns the test for a generated text that only repeats its label, or nil if the spec wants none.
+func (p *Plan) echoScreen() func(text string, label int) bool {
+	if !p.Spec.Seeds.ScreenEchoes {
+		return nil
+	}
+	return func(text string, label int) bool {
+		return chain.IsEcho(text, p.Spec.Task.Labels[label].Name)
+	}
+}
+
+// proposedEchoScreen is like echoScreen, for proposals. Only those that are drawn from the seed prompts are screened.
+func (p *Plan) proposedEchoScreen() func(text string, label int) bool {
+	if traits := p.resolved.proposer; traits.Q != contract.QPrior || traits.OwnPrior {
+		return nil
+	}
+	return p.echoScreen()
 }
 
 // chainConfig returns the part of the chains' config that a real run and a dry run share.

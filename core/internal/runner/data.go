@@ -29,7 +29,11 @@ func readData(ctx context.Context, p *Plan) error {
 	d := dataChecker{spec: p.Spec, document: p.document, labels: p.task.Labels, overlap: p.overlap}
 	firstTexts, firstTextsErr := d.firstTexts(p.Data[spec.FirstKey])
 	p.task.Prior.FirstTexts = append(p.task.Prior.FirstTexts, firstTexts...)
+	var rowsErr error
+	p.rows, rowsErr = d.unlabelledRows(p.Data[spec.UnlabelledKey])
+	p.showRowsToWriter()
 	return errors.Join(
+		rowsErr,
 		d.checkEval(p.Data[spec.EvalKey]),
 		d.checkTrain(p.Data[spec.TrainKey]),
 		firstTextsErr,
@@ -65,7 +69,12 @@ func readSource(ctx context.Context, p *Plan, source spec.Source) (*dataset.Data
 	}
 
 	reader := dataset.Reader{Open: spec.OpenFile, Getenv: p.runner.Getenv, Progress: p.runner.Downloading}
-	data, err := reader.Read(ctx, *source.Source, labels)
+	var data *dataset.Data
+	if source.Key == spec.UnlabelledKey {
+		data, err = reader.ReadSample(ctx, *source.Source, spec.UsualSample)
+	} else {
+		data, err = reader.Read(ctx, *source.Source, labels)
+	}
 	if err == nil || ctx.Err() != nil || errors.Is(err, hub.ErrUnreachable) {
 		return data, err
 	}

@@ -100,6 +100,9 @@ func (s *Sweep) dryRun(ctx context.Context, variant int) (*chain.DryRun, error) 
 			return nil, err
 		}
 	}
+	if p.Spec.Teaches() {
+		return d, addTeaching(ctx, d, used)
+	}
 	return d, nil
 }
 

@@ -104,17 +104,23 @@ func (o overlap) usableRows(key string, data *dataset.Data) []int {
 	return usable
 }
 
-// screenedProposer is a proposer whose candidates are declined if they are evaluation texts.
+// screenedProposer is a proposer whose candidates are declined if they are evaluation texts, or echoes.
 type screenedProposer struct {
 	chain.Proposer
 	evalTexts evalTexts
+	// isEcho may be nil.
+	isEcho func(text string, label int) bool
 }
 
 func (s screenedProposer) Propose(ctx context.Context, moves []contract.Move) ([]contract.Candidate, error) {
 	candidates, err := s.Proposer.Propose(ctx, moves)
 	for i, c := range candidates {
-		if c.Fault == "" && s.evalTexts.has(c.Item) {
+		switch {
+		case c.Fault != "":
+		case s.evalTexts.has(c.Item):
 			candidates[i].Fault = contract.Fault(chain.ReasonHeldOut)
+		case s.isEcho != nil && s.isEcho(c.Text, moves[i].Label):
+			candidates[i].Fault = contract.Fault(chain.ReasonEcho)
 		}
 	}
 	return candidates, err

@@ -30,6 +30,8 @@ type evaluator struct {
 	final   finalClassifier
 	journal *journal
 	halted  func() error
+	// judge is nil in a run that has none.
+	judge chain.Judge
 
 	data *dataset.Data
 	// labelTexts are the labels' own texts, for the baseline that takes the nearest one. They may be nil.
@@ -38,6 +40,7 @@ type evaluator struct {
 	seedsOnly *comparedFit
 	chains    []*comparedFit
 	curve     []*comparedFit
+	plain     plainBaseline
 
 	// predictions has a row for each evaluation row so far.
 	predictions []store.PredictionRow
@@ -74,6 +77,9 @@ func (e *evaluator) evaluate(ctx context.Context, folder store.Folder) (*store.F
 			return nil, err
 		}
 		e.recordScores()
+		if err := e.scoreJudgeAlone(ctx); err != nil {
+			return nil, err
+		}
 		figures.Agreement = e.agreement()
 		figures.Curve = e.learningCurve()
 	}
@@ -88,6 +94,9 @@ func (e *evaluator) prepare(ctx context.Context) error {
 		e.chains = append(e.chains, &comparedFit{fit: fit})
 	}
 	if err := e.fitCurve(ctx); err != nil {
+		return err
+	}
+	if err := e.fitPlainBaseline(ctx); err != nil {
 		return err
 	}
 	// They all get the anchors, so that a difference from the final classifier is due to the examples alone.
@@ -111,6 +120,9 @@ func (e *evaluator) compared() []*comparedFit {
 
 // fitCurve fits what the chains had after evenly spaced steps, with the final kernel and C₀.
 func (e *evaluator) fitCurve(ctx context.Context) error {
+	if e.plan.Spec.Teaches() {
+		return nil // The final fit then has other labels and weights than the chains had.
+	}
 	previousSize := len(e.trainer.Seeds)
 	for i := 1; i <= curvePoints; i++ {
 		steps := i * e.plan.Spec.Chain.Steps / (curvePoints + 1)
@@ -187,6 +199,9 @@ func (e *evaluator) classify(ctx context.Context, predictor *machine.MultiPredic
 	if err != nil {
 		return err
 	}
+	if err := e.plain.classify(ctx, points); err != nil {
+		return err
+	}
 
 	taskType := e.plan.Spec.Task.Type
 	for k, c := range e.compared() {
@@ -260,6 +275,9 @@ func (e *evaluator) recordScores() {
 	}
 	if e.labelTexts != nil {
 		entry.Baselines.LabelSimilarity = new(scorer.Score(e.similarityAnswers))
+	}
+	if e.plain.classifier != nil {
+		entry.Baselines.PlainSVM = new(scorer.Score(e.plain.answers))
 	}
 	for _, c := range e.chains {
 		entry.ChainScores = append(entry.ChainScores, scorer.Score(c.answers))

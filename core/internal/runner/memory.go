@@ -27,10 +27,12 @@ type memoryCheck struct {
 	spec     spec.Spec
 	document *spec.Document
 	resolved resolved
+	// rows counts the user's rows that are learned from. It is 0 until they have been read.
+	rows float64
 }
 
 func (p *Plan) memory() memoryCheck {
-	return memoryCheck{spec: p.Spec, document: p.document, resolved: p.resolved}
+	return memoryCheck{spec: p.Spec, document: p.document, resolved: p.resolved, rows: float64(len(p.rows))}
 }
 
 // checkSpec checks a run before its models are loaded, as far as the spec tells its size.
@@ -40,10 +42,13 @@ func (m memoryCheck) checkSpec() error {
 
 // check checks a run that has so many seeds with so many features. Its error names the keys to lower.
 func (m memoryCheck) check(seeds float64, width int) error {
-	w := m.withChains(m.singleFit(seeds, width))
+	w := m.withChains(m.singleFit(seeds+m.rows, width))
 	err := w.Check()
 	if err == nil {
 		return nil
+	}
+	if m.rows > seeds+w.Proposals {
+		return m.document.Errorf(spec.UnlabelledKey, "%v; lower its sample", err)
 	}
 	key := "seeds"
 	if w.Proposals > w.Seeds {

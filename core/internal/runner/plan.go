@@ -30,8 +30,11 @@ type Plan struct {
 
 	resolved resolved
 	pools    []pool
-	overlap  overlap
-	identity identity.Record
+	// rows are those of task.unlabelled that are not evaluation texts. writerSeesRows says that seed prompts show some.
+	rows           []contract.Item
+	writerSeesRows bool
+	overlap        overlap
+	identity       identity.Record
 }
 
 // plan checks a spec. It reads the data, but it loads no model and spends nothing.
@@ -49,12 +52,16 @@ func (r *Runner) plan(ctx context.Context, d *spec.Document, in *inputs) (*Plan,
 
 	check := p.checker()
 	check.adaptChainToProposer()
+	check.adaptChainToJudge()
 	err = errors.Join(check.solver(ctx), check.features(), check.chain(), p.memory().checkSpec())
 	if err != nil {
 		return nil, err
 	}
 
 	if err := readData(ctx, p); err != nil {
+		return nil, err
+	}
+	if err := p.memory().checkSpec(); err != nil {
 		return nil, err
 	}
 	p.identity = identify(p)
@@ -85,7 +92,7 @@ func (p *Plan) newDryRunSession() *host.Session {
 // columns returns the names of the columns that hold the texts in the run's own data, if it has any.
 // The model keeps them, so that predict can look for the same ones.
 func (p *Plan) columns() []string {
-	for _, key := range []string{spec.EvalKey, spec.TrainKey} {
+	for _, key := range []string{spec.UnlabelledKey, spec.EvalKey, spec.TrainKey} {
 		if data := p.Data[key]; data != nil {
 			return data.Columns
 		}

@@ -23,6 +23,7 @@ type resolved struct {
 	// embedders has the traits of each feature's embedder, in the spec's order.
 	embedders []contract.EmbedderTraits
 	proposer  contract.ProposerTraits
+	judge     contract.JudgeTraits
 	solver    contract.SolverTraits
 
 	// kernels are those that the search chooses from. There is one, unless search.kernel is set.
@@ -84,8 +85,11 @@ func (r *resolver) checkOptions(ctx context.Context, key string, kind contract.K
 // open opens a component, and writes its options back with their defaults.
 func (r *resolver) open(ctx context.Context, key string, kind contract.Kind, c *spec.Component) error {
 	document, in := r.plan.document, r.plan.inputs
-	if r.failed && kind == contract.KindProposer {
+	if r.failed && (kind == contract.KindProposer || kind == contract.KindJudge) {
 		return nil // It would only repeat the error of the model that it uses.
+	}
+	if kind == contract.KindJudge {
+		r.adaptDefaultJudge(c)
 	}
 	if c.Options["price"] == nil && document.IsOwnServer(key, *c) {
 		c.Options["price"] = map[string]any{"input": 0, "output": 0}
@@ -108,6 +112,18 @@ func (r *resolver) open(ctx context.Context, key string, kind contract.Kind, c *
 	return c.SetOptions(options)
 }
 
+// adaptDefaultJudge makes the default judge one that chats, if its model cannot score texts.
+func (r *resolver) adaptDefaultJudge(c *spec.Component) {
+	model, named := c.Options["model"].(string)
+	if !named {
+		model = "writer"
+	}
+	traits, known := r.models[model]
+	if c.Plugin == "likelihood" && !r.plan.document.SetByUser("judge.plugin") && known && !traits.Scores {
+		c.Plugin = "chat"
+	}
+}
+
 func (r *resolver) recordTraits(key string, c *host.Component) {
 	switch c.Kind {
 	case contract.KindModel:
@@ -116,6 +132,8 @@ func (r *resolver) recordTraits(key string, c *host.Component) {
 		r.embedders = append(r.embedders, c.AsEmbedder().Traits())
 	case contract.KindProposer:
 		r.proposer = c.AsProposer().Traits()
+	case contract.KindJudge:
+		r.judge = c.AsJudge().Traits()
 	case contract.KindKernel:
 		r.kernel = c.AsKernel().Traits()
 	case contract.KindSolver:

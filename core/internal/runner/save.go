@@ -97,21 +97,22 @@ func (s modelSaver) newModel(ctx context.Context, final finalClassifier) (*machi
 // a proposal, and an edit of a row is still that row.
 func (s modelSaver) markPrivate(ctx context.Context, model *machine.Model, examples []machine.Example) error {
 	// With seeds.first.from, every pair that is written begins with one of the user's rows.
-	hasFirstTexts := len(s.used.plan.task.Prior.FirstTexts) > 0
+	// A writer that is shown rows may copy them.
+	seedsShowRows := len(s.used.plan.task.Prior.FirstTexts) > 0 || s.used.plan.writerSeesRows
 	isPrivateSource := map[string]bool{
-		chain.SourceGenerated: hasFirstTexts,
-		chain.SourceProposal:  hasFirstTexts || s.proposerReadsRows(),
+		chain.SourceGenerated: seedsShowRows,
+		chain.SourceProposal:  seedsShowRows || s.proposerReadsRows(),
 	}
 	private := map[contract.Item]bool{}
 	for _, e := range slices.Concat(s.trainer.Seeds, examples) {
-		if isPrivateSource[e.Source] {
+		if isPrivateSource[e.Source] || chain.IsRow(e.Source) {
 			private[e.Item] = true
 		}
 	}
 	model.MarkPrivate(private)
 
 	// The kernel was fitted to the seeds, so its state is private only if they are.
-	if !hasFirstTexts || len(model.Kernel.State) == 0 {
+	if !seedsShowRows || len(model.Kernel.State) == 0 {
 		return nil
 	}
 	var err error

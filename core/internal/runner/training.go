@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -12,7 +11,6 @@ import (
 	"github.com/langkern/langkern/core/internal/machine"
 	"github.com/langkern/langkern/core/internal/spec"
 	"github.com/langkern/langkern/core/internal/store"
-	"github.com/langkern/langkern/internal/contract"
 )
 
 // training takes one run from its seeds to a classifier that has been saved and scored.
@@ -151,7 +149,9 @@ func (t *training) finish(ctx context.Context, from chain.State) error {
 	}
 
 	// Until now, the evaluation rows were used only to keep their texts out of training, and to check their script.
-	e := &evaluator{plan: t.plan, trainer: t.trainer, final: final, journal: t.journal, halted: t.halted}
+	e := &evaluator{
+		plan: t.plan, trainer: t.trainer, final: final, journal: t.journal, halted: t.halted, judge: t.used.judge(),
+	}
 	figures, err := e.evaluate(ctx, t.folder)
 	if err != nil {
 		return err
@@ -177,6 +177,7 @@ func (t *training) runChains(ctx context.Context, from chain.State) ([]machine.E
 	began := time.Now()
 	examples, err := chain.Run(ctx, config)
 	t.journal.log.Info().Float64("seconds", time.Since(began).Seconds()).Msg("chains ended")
+	t.countProposals()
 	return examples, errors.Join(err, t.writeTrace())
 }
 
@@ -188,7 +189,9 @@ func (t *training) chainConfig(from chain.State) chain.Config {
 	config.Drawn = t.trainer.Drawn
 	config.Machine = t.trainer
 	config.Learners = t.trainer.Learners()
-	config.Proposer = screenedProposer{Proposer: config.Proposer, evalTexts: t.plan.overlap.evalTexts}
+	config.Proposer = screenedProposer{
+		Proposer: config.Proposer, evalTexts: t.plan.overlap.evalTexts, isEcho: t.plan.proposedEchoScreen(),
+	}
 	config.From = from
 	config.AfterStep = t.afterStep
 	config.Record = func(row chain.Row) error {
@@ -201,8 +204,8 @@ func (t *training) chainConfig(from chain.State) chain.Config {
 	return config
 }
 
-// writeTrace writes the trace, and puts its counts in the run's entry.
-func (t *training) writeTrace() error {
+// countProposals puts the counts of the chains' trace in the run's entry.
+func (t *training) countProposals() {
 	j := t.journal
 	j.entry.Proposals = len(j.trace)
 	for _, row := range j.trace {
@@ -215,8 +218,11 @@ func (t *training) writeTrace() error {
 		j.note("q or p₀ in the acceptance rule is approximate: texts were scored by another model or by a service, " +
 			"or without the top_k or top_p that they were drawn with")
 	}
+}
+
+func (t *training) writeTrace() error {
 	metadata := append(store.ChainMetadata(t.spec.Chain), store.LabelsMetadata(t.plan.task.Labels))
-	return store.WriteTable(t.folder, store.TraceFile, j.trace, metadata...)
+	return store.WriteTable(t.folder, store.TraceFile, t.journal.trace, metadata...)
 }
 
 // checkProposedEvalTexts notes the evaluation texts that were proposed, and fails if nothing else was.
@@ -236,6 +242,8 @@ func (t *training) checkProposedEvalTexts() error {
 type finalClassifier struct {
 	// examples are all that the chains had.
 	examples []machine.Example
+	// answered are those that a trusted judge labelled.
+	answered []machine.Example
 	anchors  chain.Anchors
 	// fit includes the anchors, and blend says how. blend is nil if no anchors were added.
 	fit        *machine.Fit
@@ -243,17 +251,31 @@ type finalClassifier struct {
 	classifier *machine.Classifier
 }
 
+// rowsToReplaceAnchors is a number of rows for each label.
+const rowsToReplaceAnchors = 10
+
 func (t *training) finalClassifier(ctx context.Context, examples []machine.Example) (finalClassifier, error) {
-	fit, err := t.trainer.FinalFit(ctx, examples)
+	final := finalClassifier{examples: examples}
+	var err error
+	if t.spec.Teaches() {
+		var taught chain.Taught
+		taught, err = t.teach(ctx, examples)
+		final.fit = taught.Fit
+		final.answered = taught.Answered
+	} else {
+		final.fit, err = t.trainer.FinalFit(ctx, examples)
+	}
 	if err != nil {
 		return finalClassifier{}, err
 	}
-	anchors, err := t.anchors(ctx)
-	if err != nil {
+	if final.anchors, err = t.anchors(ctx); err != nil {
 		return finalClassifier{}, err
 	}
-	final := finalClassifier{examples: examples, anchors: anchors}
-	final.fit, final.blend = anchors.AddTo(fit)
+
+	// The teacher has used the anchors to label the rows, so a fit to enough of those needs them no more.
+	if len(t.plan.rows) < rowsToReplaceAnchors*len(t.plan.task.Labels) {
+		final.fit, final.blend = final.anchors.AddTo(final.fit)
+	}
 	final.classifier, err = t.trainer.Classifier(ctx, final.fit)
 	return final, err
 }
@@ -265,18 +287,13 @@ func (t *training) anchors(ctx context.Context) (chain.Anchors, error) {
 	if weight == 0 || task.Pair {
 		return chain.Anchors{}, nil
 	}
-	var texts []contract.Item
-	for _, label := range task.Labels {
-		// The label comes last. If it came first, one anchor could draw the texts of all labels.
-		described := task.Description + " Category: " + label.Meaning()
-		texts = append(texts, contract.Item{Text: cmp.Or(label.Text, described)})
-	}
+	texts := t.spec.AnchorTexts()
 	if slices.ContainsFunc(texts, t.plan.overlap.evalTexts.has) {
 		t.journal.entry.SharedTexts++
 		t.journal.note("a label's own text is also in task.eval, so the classifier has no anchors")
 		return chain.Anchors{}, nil
 	}
-	return t.trainer.NewAnchors(ctx, texts, weight)
+	return t.trainer.NewAnchors(ctx, texts, weight, t.spec.Seeds.AnchorCentre)
 }
 
 // noteEmbedderLimits notes the texts that an embedder cut short, or could not read.

@@ -101,7 +101,15 @@ func (s *Spec) EachComponent(visit func(key string, kind contract.Kind, c *Compo
 	if s.Name != "" { // A spec from [LoadMachine] has no name and no proposer.
 		errs = append(errs, visit("proposer", contract.KindProposer, &s.Proposer))
 	}
+	if s.Judge != nil {
+		s.Judge = new(*s.Judge)
+		errs = append(errs, visit(JudgeKey, contract.KindJudge, &s.Judge.Component))
+	}
 	errs = append(errs, visit("kernel", contract.KindKernel, &s.Kernel))
 	errs = append(errs, visit("solver", contract.KindSolver, &s.Solver.Component))
 	return errors.Join(errs...)
 }
+
+// coreKeys has the keys that stand beside a plugin's options and belong to the core. The name of each of these kinds
+// is also its key in a spec.
+var coreKeys = map[string][]string{"solver": solverKeys, JudgeKey: judgeKeys}

@@ -29,6 +29,8 @@ const (
 	ReferenceConstant        = "constant"
 	ReferenceLabelSimilarity = "label_similarity"
 	ReferenceSeedsOnly       = "seeds_only"
+	ReferenceJudge           = "judge"
+	ReferencePlainSVM        = "plain_svm"
 )
 
 // Score is the quantity that stands for each task's own metric.
@@ -36,7 +38,7 @@ const Score = "score"
 
 // Counts lists the quantities that are not scores.
 func Counts() []string {
-	return []string{"accepted", "dollars", "seconds", "support_vectors", "tokens"}
+	return []string{"accepted", "dollars", "judged", "seconds", "support_vectors", "tokens"}
 }
 
 // Holds reports whether "value Operator bound" is true. Numbers that differ only by rounding count as equal.
@@ -102,6 +104,7 @@ func (c Condition) checkNames() error {
 	references := []string{ReferenceBaseline, ReferenceEarlier}
 	if c.isScore() {
 		references = append(references, ReferenceConstant, ReferenceLabelSimilarity, ReferenceSeedsOnly)
+		references = append(references, ReferenceJudge, ReferencePlainSVM)
 	}
 	if c.Reference != "" && !slices.Contains(references, c.Reference) {
 		choices := Choices(c.Reference, references)

@@ -59,6 +59,7 @@ func (c *composer) decode(shape any, schemas *schemaCache, otherKeys ...string) 
 	checker.checkMachine()
 	if _, isWholeSpec := shape.(Spec); isWholeSpec {
 		d.Spec.fillDerivedKeys()
+		d.fitSeedsToLabels()
 		checker.checkExperiment()
 	}
 	return d, joinErrors(checker.errs)
@@ -77,10 +78,17 @@ func (c *composer) mergeWithDefaults(d *Document, wanted func(key string) bool) 
 		return nil, err
 	}
 
-	// Any layer may set the language, so it is known only after a first merge.
+	// Any layer may set the language or give rows, so both are known only after a first merge.
+	var parts []string
 	multilingual := needsMultilingual(merged)
 	if multilingual {
-		layers, err = c.withMultilingualPart(layers)
+		parts = append(parts, multilingualPart)
+	}
+	if hasUnlabelled(merged) {
+		parts = append(parts, rowsPart)
+	}
+	if len(parts) > 0 {
+		layers, err = c.withPartsAfterDefaultStack(layers, parts)
 		if err != nil {
 			return nil, err
 		}

@@ -43,6 +43,8 @@ func (c *specChecker) checkMachine() {
 // checkExperiment checks all the other keys.
 func (c *specChecker) checkExperiment() {
 	c.checkLanguage()
+	c.checkTeaching()
+	c.checkAnchorText()
 	c.checkLabels()
 	c.checkSeedTexts()
 	c.checkSeedSources()

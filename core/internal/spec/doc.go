@@ -23,6 +23,7 @@
 //	  grid: {chain.accept: [mh, all]}
 //
 // The other files each own one group of keys (task.go, component.go, solver.go, prompts.go, kernel_grid.go, limits.go,
-// condition.go, language.go), list what a spec starts and sends (access.go), or write specs and their schema (write.go,
+// condition.go, language.go,
+// judge.go, anchors.go), list what a spec starts and sends (access.go), or write specs and their schema (write.go,
 // starter.go, editor.go).
 package spec

@@ -85,7 +85,8 @@ func addLeafKeys(keys map[string][]string, key string, schema object) {
 // requires no key, since another part may set it, and allows the short forms that a spec may use.
 func EditorSchema(components []contract.Description) (map[string]any, error) {
 	kinds := []contract.Kind{
-		contract.KindModel, contract.KindEmbedder, contract.KindProposer, contract.KindKernel, contract.KindSolver,
+		contract.KindModel, contract.KindEmbedder, contract.KindProposer, contract.KindJudge,
+		contract.KindKernel, contract.KindSolver,
 	}
 	definitions := object{}
 	for _, kind := range kinds {
@@ -102,6 +103,7 @@ func EditorSchema(components []contract.Description) (map[string]any, error) {
 	top["models"].(object)["additionalProperties"] = refTo(contract.KindModel)
 	properties(features["items"])["embedder"] = refTo(contract.KindEmbedder)
 	top["proposer"] = refTo(contract.KindProposer)
+	top[JudgeKey] = refTo(contract.KindJudge)
 	top["kernel"] = refTo(contract.KindKernel)
 	top["solver"] = refTo(contract.KindSolver)
 	top["use"].(object)["items"].(object)["examples"] = builtinParts()
@@ -120,9 +122,12 @@ func refTo(kind contract.Kind) object { return object{"$ref": "#/$defs/" + strin
 
 // kindSchema returns the schema of a component of one kind, with a rule for the options of each known plugin.
 func kindSchema(kind contract.Kind, components []contract.Description) (object, error) {
-	coreKeys := properties(schemaOf(host.Controls{}))
+	ownKeys := properties(schemaOf(host.Controls{}))
 	if kind == contract.KindSolver {
-		maps.Copy(coreKeys, properties(schemaOf(SolverKeys{})))
+		maps.Copy(ownKeys, properties(schemaOf(SolverKeys{})))
+	}
+	if kind == contract.KindJudge {
+		maps.Copy(ownKeys, properties(schemaOf(JudgeKeys{})))
 	}
 	var names []string
 	var rules []any
@@ -130,7 +135,7 @@ func kindSchema(kind contract.Kind, components []contract.Description) (object, 
 		if c.Kind != kind || slices.Contains(names, c.Name) {
 			continue
 		}
-		rule, err := pluginRule(c, coreKeys)
+		rule, err := pluginRule(c, ownKeys)
 		if err != nil {
 			return nil, err
 		}
@@ -138,8 +143,8 @@ func kindSchema(kind contract.Kind, components []contract.Description) (object, 
 		rules = append(rules, rule)
 	}
 
-	coreKeys["plugin"] = object{"type": "string", "examples": names}
-	schema := allowShortForms(object{"type": "object", "properties": coreKeys})
+	ownKeys["plugin"] = object{"type": "string", "examples": names}
+	schema := allowShortForms(object{"type": "object", "properties": ownKeys})
 	if len(rules) > 0 {
 		schema["allOf"] = rules
 	}
@@ -147,13 +152,13 @@ func kindSchema(kind contract.Kind, components []contract.Description) (object, 
 }
 
 // pluginRule returns the rule that a component which names this plugin may have its options and the core's keys.
-func pluginRule(c contract.Description, coreKeys object) (object, error) {
+func pluginRule(c contract.Description, ownKeys object) (object, error) {
 	var options object
 	if err := json.Unmarshal(c.Schema, &options); err != nil {
 		return nil, fmt.Errorf("the schema of %s %s: %w", c.Kind, c.Name, err)
 	}
 	allowed := object{"plugin": object{"description": c.Summary}}
-	for name := range coreKeys {
+	for name := range ownKeys {
 		allowed[name] = true
 	}
 	maps.Copy(allowed, properties(options))

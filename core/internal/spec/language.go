@@ -10,8 +10,6 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
-
-	"github.com/langkern/langkern/configs"
 )
 
 const (
@@ -77,26 +75,6 @@ func needsMultilingual(merged map[string]any) bool {
 	written, _ := task["language"].(string)
 	code, _ := languageCode(written)
 	return code != ""
-}
-
-// withMultilingualPart returns the layers with multilingualPart just after the default stack, if that is among them.
-// Whatever overrides the default features then overrides the multilingual ones.
-func (c *composer) withMultilingualPart(layers []*layer) ([]*layer, error) {
-	part := &composer{parsed: c.parsed}
-	partFile, _ := findBuiltin(configs.Files, multilingualPart)
-	stackFile, _ := findBuiltin(configs.Files, defaultStack)
-	var result []*layer
-	for _, l := range layers {
-		result = append(result, l)
-		if l != c.parsed[fileKey{id: stackFile.id, trusted: l.trusted}] {
-			continue
-		}
-		if err := part.addFile(partFile, nil, l.trusted); err != nil {
-			return nil, err
-		}
-		result = append(result, part.layers[len(part.layers)-1])
-	}
-	return result, nil
 }
 
 // englishByDefault lists the embedders that take an English model if they are given none.

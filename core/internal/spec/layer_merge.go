@@ -49,7 +49,7 @@ func (d *Document) mergeLayers(layers []*layer, wanted func(key string) bool) (m
 }
 
 // componentKey matches the key of a component, or of anything within one.
-var componentKey = regexp.MustCompile(`^(models\.[^.]+|features\.\d+\.embedder|proposer|kernel|solver)(\.|$)`)
+var componentKey = regexp.MustCompile(`^(models\.[^.]+|features\.\d+\.embedder|proposer|judge|kernel|solver)(\.|$)`)
 
 // exclusiveKeys lists, for a key, the keys beside it that setting it removes. "data" stands for any [dataKey].
 var exclusiveKeys = map[string][]string{
@@ -61,7 +61,7 @@ var exclusiveKeys = map[string][]string{
 }
 
 // dataKey matches the keys that hold a source of data.
-var dataKey = regexp.MustCompile(`^(task\.eval|task\.train|seeds\.first\.from)$`)
+var dataKey = regexp.MustCompile(`^(task\.eval|task\.train|task\.unlabelled|seeds\.first\.from)$`)
 
 // merger merges one layer into those before it.
 type merger struct {
@@ -135,11 +135,11 @@ func changesPlugin(key string, src, dst map[string]any) bool {
 }
 
 // clearComponent removes a plugin and its options, which would mean nothing to the next plugin.
-// The keys under solver that belong to the core stay.
+// The keys that belong to the core stay.
 func (m merger) clearComponent(key string, component map[string]any) {
 	own := m.into[key]
 	for option := range component {
-		if key != "solver" || !slices.Contains(solverKeys, option) {
+		if !slices.Contains(coreKeys[key], option) {
 			m.remove(key, option, component)
 		}
 	}

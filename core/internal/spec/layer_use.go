@@ -149,3 +149,25 @@ func (c *composer) withDefaultStack() ([]*layer, error) {
 	}
 	return append(base.layers, c.layers...), nil
 }
+
+// withPartsAfterDefaultStack returns the layers with some built-in parts just after the default stack, if that is among
+// them. Whatever overrides the default stack then overrides those parts too.
+func (c *composer) withPartsAfterDefaultStack(layers []*layer, parts []string) ([]*layer, error) {
+	stackFile, _ := findBuiltin(configs.Files, defaultStack)
+	var result []*layer
+	for _, l := range layers {
+		result = append(result, l)
+		if l != c.parsed[fileKey{id: stackFile.id, trusted: l.trusted}] {
+			continue
+		}
+		added := &composer{parsed: c.parsed}
+		for _, name := range parts {
+			partFile, _ := findBuiltin(configs.Files, name)
+			if err := added.addFile(partFile, nil, l.trusted); err != nil {
+				return nil, err
+			}
+		}
+		result = append(result, added.layers...)
+	}
+	return result, nil
+}

@@ -39,9 +39,7 @@ func (d *Document) CheckOptions(key string, kind contract.Kind, c *Component, de
 		return d.LocateError(key, err)
 	}
 	otherKeys := append(host.ControlKeys(), "plugin")
-	if kind == contract.KindSolver {
-		otherKeys = append(otherKeys, solverKeys...)
-	}
+	otherKeys = append(otherKeys, coreKeys[string(kind)]...)
 	valid, err := d.validate(key, c.Options, description.Schema, otherKeys)
 	if err != nil {
 		return err

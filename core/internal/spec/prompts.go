@@ -26,6 +26,9 @@ type Prompt struct {
 	Vars   map[string][]string `json:"vars,omitempty"`
 }
 
+// RowPlaceholder stands in a seed prompt for one of the rows of task.unlabelled.
+const RowPlaceholder = "{row}"
+
 var placeholder = regexp.MustCompile(`\{([a-z_][a-z0-9_]*)\}`)
 
 // allText returns the parts of the template that may hold placeholders.
@@ -49,6 +52,9 @@ func (p Prompt) variables(task Task, label *Label) map[string][]string {
 		variables["label"] = []string{label.Name}
 		variables["label_description"] = []string{label.Meaning()}
 		variables["text"] = []string{"{text}"} // A pair's first text is filled in later, once it has been drawn.
+	}
+	if task.Unlabelled != nil && label != nil {
+		variables["row"] = []string{RowPlaceholder} // The rows are filled in later, once they have been read.
 	}
 	maps.Copy(variables, p.Vars)
 	return variables
@@ -120,7 +126,12 @@ func (d *Document) PluginTask() (contract.Task, error) {
 		FirstPrompts: firstPrompts,
 		Edit:         edits,
 	}
-	return contract.Task{Description: task.Description, Labels: task.Names(), Pair: task.Pair, Prior: prior}, nil
+	result := contract.Task{Description: task.Description, Labels: task.Names(), Pair: task.Pair, Prior: prior}
+	for _, label := range task.Labels {
+		result.LabelDescriptions = append(result.LabelDescriptions, label.Description)
+		result.LabelValues = append(result.LabelValues, label.Value)
+	}
+	return result, nil
 }
 
 // labelPrompts expands seeds.prompts into a list for each label.

@@ -32,8 +32,11 @@ type Spec struct {
 	Solver   Solver               `json:"solver" jsonschema:"required"`
 	Search   Search               `json:"search" jsonschema:"required"`
 	Chain    chain.Options        `json:"chain"`
-	// ShareRows lets model.json hold the text of a pool's rows, and of those of seeds.first.from.
+	// ShareRows lets model.json hold the text of the user's rows: those of task.unlabelled, a pool or seeds.first.from.
 	ShareRows bool `json:"share_rows,omitempty"`
+	// Judge is nil if nobody is asked. Teacher is empty unless the spec [Spec.Teaches].
+	Judge   *Judge         `json:"judge,omitempty"`
+	Teacher chain.Teaching `json:"teacher,omitzero"`
 }
 
 // defaults returns the values of the keys that no layer sets. The chain's defaults are those of the paper.
@@ -41,6 +44,7 @@ func defaults() Spec {
 	return Spec{
 		Seed:    1,
 		Repeats: 1,
+		Teacher: chain.DefaultTeaching(),
 		Seeds: Seeds{
 			Format:   FormatSingle,
 			Sampling: contract.Sampling{Temperature: 1, MaxTokens: 48, Stop: []string{"\n"}},
@@ -126,6 +130,12 @@ type Seeds struct {
 	Edit map[string]contract.Edit `json:"edit,omitempty"`
 	// Anchors is the weight that similarity to the labels' own texts has in a prediction, beside the kernel machine.
 	Anchors float64 `json:"anchors,omitempty" jsonschema:"minimum=0,maximum=1000"`
+	// AnchorText is the template of a label's own text.
+	AnchorText string `json:"anchor_text,omitempty"`
+	// AnchorCentre is the share that is removed of how much nearer than the others an anchor is to all the examples.
+	AnchorCentre float64 `json:"anchor_centre,omitempty" jsonschema:"minimum=0,maximum=1"`
+	// ScreenEchoes drops a generated text that only repeats its label, or that talks about the task.
+	ScreenEchoes bool `json:"screen_echoes,omitempty"`
 }
 
 // ScoredBy names the model that gives the prior p₀.
@@ -188,4 +198,6 @@ func (s *Spec) fillDerivedKeys() {
 	} else {
 		s.Seeds.First = First{}
 	}
+	s.dropUnusedSeedKeys()
+	s.dropUnusedTeaching()
 }

@@ -22,6 +22,8 @@ type Task struct {
 	Metric string          `json:"metric"`
 	Eval   *dataset.Source `json:"eval,omitempty"`
 	Train  *dataset.Source `json:"train,omitempty"`
+	// Unlabelled has the user's own rows. No label is ever read from it.
+	Unlabelled *dataset.Source `json:"unlabelled,omitempty"`
 	// Language is the language of the user's texts. Once the spec is loaded, it is a BCP 47 code, or empty for English.
 	Language string `json:"language,omitempty"`
 }
@@ -80,7 +82,7 @@ func (t Task) classLabels() (*dataset.Labels, error) {
 
 // propagatePair makes the task one of pairs if its data is, and tells its data to expect pairs if the task is.
 func (t *Task) propagatePair() {
-	sources := []*dataset.Source{t.Eval, t.Train}
+	sources := []*dataset.Source{t.Eval, t.Train, t.Unlabelled}
 	for _, source := range sources {
 		if source != nil && (source.Pair || source.Pairs()) {
 			t.Pair = true
@@ -95,9 +97,10 @@ func (t *Task) propagatePair() {
 
 // The keys that may hold a source of data.
 const (
-	EvalKey  = "task.eval"
-	TrainKey = "task.train"
-	FirstKey = "seeds.first.from"
+	EvalKey       = "task.eval"
+	TrainKey      = "task.train"
+	UnlabelledKey = "task.unlabelled"
+	FirstKey      = "seeds.first.from"
 )
 
 // Source is a source of data, with its key.
@@ -108,6 +111,11 @@ type Source struct {
 
 // Sources lists the sources of data that the spec has.
 func (s Spec) Sources() []Source {
-	all := []Source{{EvalKey, s.Task.Eval}, {TrainKey, s.Task.Train}, {FirstKey, s.Seeds.First.From}}
+	all := []Source{
+		{EvalKey, s.Task.Eval},
+		{TrainKey, s.Task.Train},
+		{UnlabelledKey, s.Task.Unlabelled},
+		{FirstKey, s.Seeds.First.From},
+	}
 	return slices.DeleteFunc(all, func(s Source) bool { return s.Source == nil })
 }

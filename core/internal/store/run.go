@@ -37,9 +37,11 @@ type Run struct {
 	ChainScores []float64          `json:"chain_scores"`
 
 	// Seeds is the number of seed examples.
-	Seeds          int     `json:"seeds"`
-	Proposals      int     `json:"proposals"`
-	Accepted       int     `json:"accepted"`
+	Seeds     int `json:"seeds"`
+	Proposals int `json:"proposals"`
+	Accepted  int `json:"accepted"`
+	// Judged counts the texts that the judge was asked about in training.
+	Judged         int     `json:"judged"`
 	Examples       int     `json:"examples"`
 	SupportVectors int     `json:"support_vectors"`
 	C              float64 `json:"c"`
@@ -50,9 +52,9 @@ type Run struct {
 	// HeldOut is the final search's cross-validated score on the run's own examples.
 	HeldOut *float64 `json:"held_out"`
 
-	// LabelledRows counts the rows of task.train that became seeds.
+	// LabelledRows counts the rows of task.train that became seeds, and the answers of a trusted judge.
 	LabelledRows int `json:"labelled_rows"`
-	// UnlabelledRows counts the rows of seeds.first.from, from which the first texts of pairs were drawn.
+	// UnlabelledRows counts the rows that were used of task.unlabelled, a pool and seeds.first.from.
 	UnlabelledRows int `json:"unlabelled_rows"`
 	// SharedTexts counts the texts that were kept out of training because task.eval has them too.
 	SharedTexts int `json:"shared_texts,omitempty"`
@@ -64,7 +66,7 @@ type Run struct {
 	Seconds float64         `json:"seconds"`
 }
 
-// Baselines has the scores of three simpler classifiers, in the task's metric.
+// Baselines has the scores of simpler classifiers, in the task's metric.
 type Baselines struct {
 	// Constant is the score of the best answer that ignores the text.
 	Constant *float64 `json:"constant"`
@@ -72,6 +74,10 @@ type Baselines struct {
 	LabelSimilarity *float64 `json:"label_similarity"`
 	// SeedsOnly is the score of the same machine fitted to the seed examples alone.
 	SeedsOnly *float64 `json:"seeds_only"`
+	// Judge is the score of the judge alone, on the first judge.baseline_rows evaluation rows.
+	Judge *float64 `json:"judge,omitempty"`
+	// PlainSVM is the score of the machine fitted only to the true labels that a judge gave, and to few-shot seeds.
+	PlainSVM *float64 `json:"plain_svm,omitempty"`
 }
 
 // FillFrom fills in a planned run from a stored result. The result may come from another sweep, so r keeps the fields
@@ -114,6 +120,12 @@ func (r Run) quantity(name string) *float64 {
 		return r.Baselines.LabelSimilarity
 	case spec.ReferenceSeedsOnly:
 		return r.Baselines.SeedsOnly
+	case spec.ReferenceJudge:
+		return r.Baselines.Judge
+	case spec.ReferencePlainSVM:
+		return r.Baselines.PlainSVM
+	case "judged":
+		return new(float64(r.Judged))
 	case "accepted":
 		return new(float64(r.Accepted))
 	case "support_vectors":

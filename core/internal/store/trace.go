@@ -47,6 +47,11 @@ type TraceRow struct {
 	EmbedMS           float64  `parquet:"embed_ms"`
 	SolveMS           float64  `parquet:"solve_ms"`
 	ScoreMS           float64  `parquet:"score_ms"`
+
+	// These are set only for a question to the judge.
+	Expected         *string  `parquet:"expected" json:",omitempty"`
+	Margin           *float64 `parquet:"margin" json:",omitempty"`
+	JudgeProbability *float64 `parquet:"judge_probability" json:",omitempty"`
 }
 
 // NewTraceRow converts a chain's record of a proposal. The record has indices into labels, and the row has names.
@@ -93,6 +98,26 @@ func NewTraceRow(r chain.Row, labels []string) TraceRow {
 	// A proposal that was screened out never got a label.
 	if r.Label >= 0 {
 		row.Label = &labels[r.Label]
+	}
+	return row
+}
+
+// NewJudgementRow converts the record of a question to the judge. Such a row has the chain −1, and its step is the round.
+func NewJudgementRow(j chain.Judgement, labels []string) TraceRow {
+	row := TraceRow{
+		Chain:    -1,
+		Step:     int64(j.Round),
+		Text:     j.Item.Text,
+		Text2:    OrNull(j.Item.Text2),
+		Reason:   string(chain.ReasonUnjudged),
+		Tokens:   int64(j.Tokens),
+		Expected: &labels[j.Expected],
+		Margin:   &j.Margin,
+	}
+	if j.Label >= 0 {
+		row.Label = &labels[j.Label]
+		row.JudgeProbability = &j.Probability
+		row.Reason = string(chain.ReasonJudged)
 	}
 	return row
 }

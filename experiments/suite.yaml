@@ -1,0 +1,10 @@
+# Scores the defaults on eight tasks, with more and more to learn from. The defaults were chosen on the pools' own labels.
+name: suite
+use: [suite/all]
+
+sweep:
+  cases:
+    names: {use.teacher: teachers/none}
+    rows: {judge: {plugin: likelihood}}
+    answers: {chain.pick: margin}
+    answers at random: {chain.pick: random}
