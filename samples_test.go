@@ -38,6 +38,9 @@ func sampleOptions(component string) []string {
 		"kernel nystrom":        {``, `"rank": 3`},
 		"proposer pool":         {`"file": "testdata/engines/pool.txt"`},
 		"proposer mixture":      {`"proposers": [{"plugin": "fresh"}, {"plugin": "text-attack"}]`},
+		"judge likelihood":      {`"model": "stand-in"`},
+		"judge chat":            {`"model": "stand-in"`},
+		"judge answers":         {`"file": "testdata/engines/answers.csv", "noise": 0.5`},
 	}[component]
 	if listed == nil {
 		return []string{"{}"}
@@ -104,6 +107,8 @@ func sampleOutput(t *testing.T, components []plugin.Component, c plugin.Componen
 		output = sampleEmbedder(t, embedder, points)
 	case plugin.KindProposer:
 		output = sampleProposer(t, harness.Proposer(c.Name, options, env))
+	case plugin.KindJudge:
+		output = sampleJudge(t, harness.Judge(c.Name, options, env))
 	case plugin.KindKernel:
 		kernel := harness.Kernel(c.Name, options, env)
 		points := samplePoints(false)
@@ -163,6 +168,20 @@ func sampleProposer(t *testing.T, proposer plugin.RemoteProposer) []any {
 		density := check.Must(proposer.Density(t.Context(), []plugin.Transition{step}))(t)[0]
 		const never = -1e30 // JSON has no infinity.
 		output = append(output, max(density.Forward.Sum, never), max(density.Backward.Sum, never))
+	}
+	return output
+}
+
+// sampleJudge records probabilities, since JSON has no infinity for their logarithms.
+func sampleJudge(t *testing.T, judge plugin.RemoteJudge) []any {
+	var output []any
+	for _, text := range sampleTexts {
+		question := plugin.Question{Item: plugin.Item{Text: text}, Labels: []int{0, 1}}
+		answer := check.Must(judge.Judge(t.Context(), []plugin.Question{question}))(t)[0]
+		output = append(output, answer.Declined())
+		for _, logProb := range answer.LogProbs {
+			output = append(output, math.Exp(logProb))
+		}
 	}
 	return output
 }

@@ -3,6 +3,10 @@ name: ag_news
 use: [stacks/local, tasks/ag_news]
 
 seeds:
+  anchors: 4
+  anchor_text: "{description} Category: {label_description}"
+  anchor_centre: 0
+  screen_echoes: false
   prompts:
     - user: Write the first sentence of a news story about {about}.
       start: '"'

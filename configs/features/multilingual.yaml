@@ -2,3 +2,6 @@
 features:
   - embedder: {plugin: local, model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2}
     pair: absolute
+
+# This model is drawn to the task's description, which then hides the label.
+seeds: {anchor_text: "{label_description}"}

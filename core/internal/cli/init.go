@@ -27,8 +27,10 @@ type initCommand struct {
 	// labelLists has the values of --labels, and describedLabels those of --label.
 	labelLists      []string
 	describedLabels []string
-	eval            dataset.Source
-	force           bool
+	// eval has the flags that say how to read a file, which apply to texts too.
+	eval  dataset.Source
+	texts string
+	force bool
 }
 
 func newInitCommand(a *app) *cobra.Command {
@@ -40,7 +42,7 @@ func newInitCommand(a *app) *cobra.Command {
 			"If the flags leave out the description or the labels, it asks for them, and for the language.",
 		Example: "  langkern init\n" +
 			"  langkern init tickets.yaml --description 'Messages from customers to an online shop.' " +
-			"--labels billing,delivery,returns\n" +
+			"--labels billing,delivery,returns --texts inbox.xlsx --text message\n" +
 			"  langkern init spam.yaml --description 'Text messages.' " +
 			"--label 'ham: a note from a friend' --label 'spam: a prize or an advertisement'",
 		Args: cobra.MaximumNArgs(1),
@@ -55,9 +57,10 @@ func newInitCommand(a *app) *cobra.Command {
 		"the texts' `LANGUAGE`, as a code such as es or a name such as Spanish (default English)")
 	flags.BoolVar(&c.starter.Pair, "pair", false, "each item is a pair of texts")
 	flags.StringVar(&c.eval.File, "eval", "", "a labelled `FILE` to score the classifier on; no run learns from it")
-	flags.StringArrayVar(&c.eval.Text, "text", nil, "its `COLUMN` of texts; twice for pairs (default text)")
-	flags.StringVar(&c.eval.Label, "label-column", "", "its `COLUMN` of labels (default label)")
-	flags.StringVar(&c.eval.Sheet, "sheet", "", "the `NAME` of its sheet, if several have the columns")
+	flags.StringVar(&c.texts, "texts", "", "the `FILE` that you want sorted; the run learns from its texts, without labels")
+	flags.StringArrayVar(&c.eval.Text, "text", nil, "the `COLUMN` of texts in those files; twice for pairs (default text)")
+	flags.StringVar(&c.eval.Label, "label-column", "", "the `COLUMN` of labels in --eval (default label)")
+	flags.StringVar(&c.eval.Sheet, "sheet", "", "the `NAME` of the sheet, if several have the columns")
 	addTableFlags(cmd, &c.eval.Options)
 	flags.BoolVar(&c.force, "force", false, "replace the file")
 	return cmd
@@ -71,7 +74,7 @@ func (c *initCommand) run(cmd *cobra.Command, args []string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && !c.force {
 		return badInput("%s is there already; choose another name, or add --force", path)
 	}
-	out, err := c.newOutputFile(path, c.force, c.eval.File)
+	out, err := c.newOutputFile(path, c.force, c.eval.File, c.texts)
 	if err != nil {
 		return err
 	}
@@ -83,15 +86,16 @@ func (c *initCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.askForMissing(cmd.Context()); err != nil {
 		return err
 	}
-	if err := c.addEval(cmd.Context(), filepath.Dir(path)); err != nil {
+	if err := c.addFiles(cmd.Context(), filepath.Dir(path)); err != nil {
 		return err
 	}
 
 	if err := c.writeSpec(out); err != nil {
 		return err
 	}
-	return c.printf("Wrote %s. Next:\n  langkern run %[1]s\n  langkern predict %s YOUR_FILE --text COLUMN\n",
-		report.Printable(path), defaultResultDir(c.starter.Name))
+	toSort := cmp.Or(report.Printable(c.texts), "YOUR_FILE --text COLUMN")
+	return c.printf("Wrote %s. Next:\n  langkern run %[1]s\n  langkern predict %s %s\n",
+		report.Printable(path), defaultResultDir(c.starter.Name), toSort)
 }
 
 // specPath returns the FILE argument, or else NAME.yaml.
@@ -154,6 +158,27 @@ func (c *initCommand) askForMissing(ctx context.Context) error {
 		}
 		c.starter.Language = answer
 	}
+	return c.askForDescriptions(ctx, lines)
+}
+
+// mostDescribed is the most labels that init asks about one by one.
+const mostDescribed = 20
+
+func (c *initCommand) askForDescriptions(ctx context.Context, lines *bufio.Scanner) error {
+	if len(c.starter.Labels) > mostDescribed {
+		return nil
+	}
+	for i := range c.starter.Labels {
+		label := &c.starter.Labels[i]
+		if label.Description != "" {
+			continue
+		}
+		question := fmt.Sprintf("What is a text with the label %q about? A few words help. Press Enter to skip.", label.Name)
+		var err error
+		if label.Description, err = c.ask(ctx, lines, question); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -184,44 +209,51 @@ func (c *initCommand) ask(ctx context.Context, lines *bufio.Scanner, question st
 	}
 }
 
-// addEval puts the file under --eval, if any, into a spec that will be written to specDir.
-func (c *initCommand) addEval(ctx context.Context, specDir string) error {
+// addFiles puts the files under --eval and --texts, if any, into a spec that will be written to specDir. It reads them,
+// so that a mistake shows now and not in the first run.
+func (c *initCommand) addFiles(ctx context.Context, specDir string) error {
 	source := c.eval
 	if err := checkTableFlags(source.Options); err != nil {
 		return err
 	}
-	if source.File == "" {
-		namesColumns := len(source.Text) > 0 || source.Label != "" || source.Sheet != ""
-		if namesColumns || source.Options != (dataset.Options{}) {
-			return badInput("--text, --label-column and the like say how to read --eval, which is not given")
-		}
-		return nil
+	namesColumns := len(source.Text) > 0 || source.Sheet != "" || source.Options != (dataset.Options{})
+	if source.File == "" && (source.Label != "" || (namesColumns && c.texts == "")) {
+		return badInput("--text, --label-column and the like say how to read --eval or --texts, which is not given")
+	}
+	source.Pair = c.starter.Pair
+	if len(source.Text) > 2 || (source.Pair && len(source.Text) == 1) {
+		return badInput("give --text once, or twice for pairs")
 	}
 
-	source.Pair = c.starter.Pair
-	if err := c.checkEval(ctx, source); err != nil {
-		return inputError{err}
+	reader := dataset.Reader{Open: spec.OpenFile}
+	if source.File != "" {
+		labels, err := spec.Task{Labels: c.starter.Labels}.LabelSet()
+		if err != nil {
+			return inputError{err}
+		}
+		data, err := reader.Read(ctx, source, labels)
+		if err != nil {
+			return inputError{err}
+		}
+		c.starter.Eval = c.relocated(source, data, specDir)
 	}
-	source.File = filepath.ToSlash(relativeTo(specDir, source.File))
-	c.starter.Eval = &source
+	if c.texts != "" {
+		source.File = c.texts
+		source.Label = ""
+		data, err := reader.ReadSample(ctx, source, spec.UsualSample)
+		if err != nil {
+			return inputError{err}
+		}
+		c.starter.Unlabelled = c.relocated(source, data, specDir)
+	}
 	return nil
 }
 
-// checkEval reads the evaluation file, so that a mistake shows now and not in the first run.
-func (c *initCommand) checkEval(ctx context.Context, source dataset.Source) error {
-	if len(source.Text) > 2 || (source.Pair && len(source.Text) == 1) {
-		return errors.New("give --text once, or twice for pairs")
-	}
-	labels, err := spec.Task{Labels: c.starter.Labels}.LabelSet()
-	if err != nil {
-		return err
-	}
-	data, err := dataset.Reader{Open: spec.OpenFile}.Read(ctx, source, labels)
-	if err != nil {
-		return err
-	}
+// relocated prints the notes on a file, and returns its source as a spec in specDir names it.
+func (c *initCommand) relocated(source dataset.Source, data *dataset.Data, specDir string) *dataset.Source {
 	c.printNotes(data.Notes)
-	return nil
+	source.File = filepath.ToSlash(relativeTo(specDir, source.File))
+	return &source
 }
 
 // relativeTo turns a path that is relative to the working folder into one that is relative to dir. An absolute path

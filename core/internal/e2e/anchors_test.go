@@ -47,7 +47,7 @@ func TestAnchorsAreSavedAndRefittedWithTheModel(t *testing.T) {
 				return
 			}
 
-			wantAmong(t, "the anchors", anchors, "Messages to a shop. Category: parcel or courier")
+			wantAmong(t, "the anchors", anchors, "parcel or courier. Messages to a shop. Category: parcel or courier")
 			recorded := run.predictions(t)
 			check.Near(t, "the decision of the seeds alone", recorded[0].SeedsOnlyDecision, recorded[0].Decision, 1e-6)
 

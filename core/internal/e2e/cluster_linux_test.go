@@ -214,7 +214,9 @@ func TestFilesReachWorkersThroughTheResultFolder(t *testing.T) {
 	inputs := t.TempDir()
 	pool := check.File(t, inputs, "pool.txt", readFile(t, "testdata/pool.txt"))
 	eval := check.File(t, inputs, "messages.csv", readFile(t, "testdata/messages.csv"))
+	rows := check.File(t, inputs, "rows.csv", "text,label\nMy card failed,billing\nThe van is late,delivery\n")
 	args := withSets([]string{"run", offlineSpec},
+		"task.unlabelled={file: "+rows+"}", "judge={plugin: answers, file: "+rows+"}",
 		"chain.label=predicted", "proposer={plugin: pool, file: "+pool+"}", "task.eval.file="+eval)
 	local := c.results(args...)
 

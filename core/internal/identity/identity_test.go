@@ -41,13 +41,14 @@ func TestRowsDifferByAnyTextOrAnswer(t *testing.T) {
 
 // notInOfSpec lists the fields of a spec that OfSpec leaves out. They are names, or the caller records them.
 var notInOfSpec = []string{
-	"Name", "Seed", "Repeats", "Task.Name", "Task.Eval", "Task.Train", "Seeds.First.From",
-	"Models", "Features.Embedder", "Proposer", "Kernel", "Solver.Component", "Search.Kernel",
+	"Name", "Seed", "Repeats", "Task.Name", "Task.Eval", "Task.Train", "Task.Unlabelled", "Seeds.First.From",
+	"Models", "Features.Embedder", "Proposer", "Judge.Component", "Kernel", "Solver.Component", "Search.Kernel",
 }
 
 // A key that is added to specs fails this test until it has been added to the record.
 func TestEveryKeyOfASpecIsInItsRecord(t *testing.T) {
 	e := check.Must(spec.Load("quickstart", []string{
+		"judge={plugin: likelihood}",
 		"seeds.texts.positive=[fine]",
 		"seeds.edit.negative={moves: [delete], fillers: [a], synonyms: [[a, b]]}",
 		"solver.class_weight={positive: 2}",
@@ -67,6 +68,9 @@ func TestEveryKeyOfASpecIsInItsRecord(t *testing.T) {
 func changeEach(t *testing.T, path string, v reflect.Value, visit func(path string)) {
 	if slices.Contains(notInOfSpec, path) {
 		return
+	}
+	if v.Kind() == reflect.Pointer && !v.IsNil() {
+		v = v.Elem()
 	}
 	original := reflect.ValueOf(v.Interface())
 	switch kind := v.Kind(); {

@@ -19,7 +19,7 @@ func anchorAt(t *testing.T, cache *GramCache, x, y float32) (*Fit, *Blend) {
 	}
 	anchors := []Example{{Point: addPoint(t, cache, 0, 0)}, {Point: addPoint(t, cache, x, y), Label: 1}}
 	f := learn(t, &meansSolver{}, Settings{Search: Search{C: 0.25}, Uncalibrated: true}, examples).Fit()
-	return cache.Anchor(f, anchors, 2)
+	return cache.Anchor(f, anchors, 2, 0)
 }
 
 func TestAnchorsCountAsFarAsTheyExplainTheFit(t *testing.T) {
@@ -37,4 +37,18 @@ func TestAnchorsThatDoNotAgreeWithTheFitAreLeftOut(t *testing.T) {
 		check.Equal(t, fmt.Sprint("the blend with the anchor ", anchor), blend, nil)
 		check.Equal(t, fmt.Sprint("the examples with the anchor ", anchor), len(fit.Examples), 4)
 	}
+}
+
+func TestCentringRemovesAnAnchorsLeadOverAllTexts(t *testing.T) {
+	// The boundary is at x = 0. Every example has y = 5, so the second anchor is nearer to all of them.
+	cache := newLinearCache()
+	examples := []Example{{Point: addPoint(t, cache, -1, 5)}, {Point: addPoint(t, cache, 1, 5), Label: 1}}
+	anchors := []Example{{Point: addPoint(t, cache, 0, 0)}, {Point: addPoint(t, cache, 1, 1), Label: 1}}
+	f := learn(t, &meansSolver{}, Settings{Search: Search{C: 0.25}, Uncalibrated: true}, examples).Fit()
+	onBoundary := addPoint(t, cache, 0, 5)
+
+	plain, blend := cache.Anchor(f, anchors, 2, 0)
+	check.Near(t, "the decision with no centring", plain.Predict(onBoundary).Decision, 5*blend.Anchors, 1e-12)
+	centred, _ := cache.Anchor(f, anchors, 2, 1)
+	check.Near(t, "the decision with centring", centred.Predict(onBoundary).Decision, 0, 1e-12)
 }

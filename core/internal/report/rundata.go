@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/langkern/langkern/core/internal/store"
 )
@@ -35,7 +36,7 @@ func readRunData(resultFolder store.Folder, r store.Run) (*runData, error) {
 		Run:         r,
 		Figures:     *figures,
 		labels:      support.Labels,
-		trace:       trace.Rows,
+		trace:       slices.DeleteFunc(trace.Rows, store.TraceRow.IsQuestion),
 		support:     support.Rows,
 		predictions: predictions.Rows,
 	}, nil

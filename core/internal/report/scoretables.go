@@ -174,11 +174,17 @@ func (v *view) tasksTable() Table {
 	for _, m := range v.Means {
 		add(cmp.Or(v.Variants[m.Variant].Name, "langkern"), m.Task, &m.Score.Value)
 	}
-	// These two depend on the variant, so they stand for a task only if it has no other variant.
+	// These depend on the variant, so they stand for a task only if it has no other variant.
 	if len(v.Variants) == len(v.tasks) {
 		for _, m := range v.Means {
 			add("seeds only", m.Task, m.Baselines.SeedsOnly)
 			add("label similarity", m.Task, m.Baselines.LabelSimilarity)
+			if m.Baselines.PlainSVM != nil {
+				add("plain SVM", m.Task, m.Baselines.PlainSVM)
+			}
+			if m.Baselines.Judge != nil {
+				add("judge alone", m.Task, m.Baselines.Judge)
+			}
 		}
 	}
 	for _, m := range v.Means {

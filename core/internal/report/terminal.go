@@ -61,7 +61,7 @@ func printTable(out *strings.Builder, whole Table) {
 func (v *view) singleVariantText(f store.Folder) (string, error) {
 	var out strings.Builder
 	if len(v.Means) > 0 {
-		printScores(&out, v.Means[0])
+		printScores(&out, v.Means[0], v.Runs)
 	}
 	printRuns(&out, firstN(v.Runs, maxTerminalRows))
 	if finished := v.finished[0]; len(finished) > 0 {
@@ -83,7 +83,18 @@ func percentText(fraction *float64) string {
 	return percentCell("%.1f%%", fraction).Text
 }
 
-func printScores(out *strings.Builder, m store.Mean) {
+// beyondSeeds names what some runs learned from beside their seeds.
+func beyondSeeds(runs []store.Run) string {
+	switch r := runs[0]; {
+	case r.Proposals == 0 && r.UnlabelledRows > 0:
+		return "your rows"
+	case r.Judged > 0:
+		return "the later stages"
+	}
+	return "the chains"
+}
+
+func printScores(out *strings.Builder, m store.Mean, runs []store.Run) {
 	fmt.Fprintf(out, "%s: %s on %d rows", Printable(m.Task), m.Metric, m.NEval)
 	if m.StdDev != nil {
 		fmt.Fprintf(out, ", mean of %d repeats (standard deviation %.1f)", len(m.Runs), *toPercent(m.StdDev))
@@ -92,8 +103,14 @@ func printScores(out *strings.Builder, m store.Mean) {
 
 	fmt.Fprintf(out, "  langkern\t%s\t95%% interval %.1f to %.1f\n",
 		percentText(&m.Score.Value), 100*m.Score.Low, 100*m.Score.High)
-	fmt.Fprintf(out, "  seeds only\t%s\tthe chains add %+.1f, 95%% interval %+.1f to %+.1f (paired)\n",
-		percentText(m.Baselines.SeedsOnly), 100*m.Gain.Value, 100*m.Gain.Low, 100*m.Gain.High)
+	fmt.Fprintf(out, "  seeds only\t%s\t%s add %+.1f, 95%% interval %+.1f to %+.1f (paired)\n",
+		percentText(m.Baselines.SeedsOnly), beyondSeeds(runs), 100*m.Gain.Value, 100*m.Gain.Low, 100*m.Gain.High)
+	if m.Baselines.PlainSVM != nil {
+		fmt.Fprintf(out, "  plain SVM\t%s\ton the true labels alone\n", percentText(m.Baselines.PlainSVM))
+	}
+	if m.Baselines.Judge != nil {
+		fmt.Fprintf(out, "  judge alone\t%s\ton the first judge.baseline_rows rows\n", percentText(m.Baselines.Judge))
+	}
 	fmt.Fprintf(out, "  label similarity\t%s\n", percentText(m.Baselines.LabelSimilarity))
 	fmt.Fprintf(out, "  constant answer\t%s\n\n", percentText(m.Baselines.Constant))
 }

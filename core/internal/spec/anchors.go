@@ -56,7 +56,7 @@ const (
 // fitSeedsToLabels adapts the default stack's own values to the number of labels, in a task of single texts.
 func (d *Document) fitSeedsToLabels() {
 	seeds, labels := &d.Spec.Seeds, len(d.Spec.Task.Labels)
-	if d.Spec.Task.Pair || labels < 2 {
+	if d.Spec.Task.Pair || labels < 2 || seeds.PerClass == 0 {
 		return
 	}
 	if d.isFromDefaultStack("seeds.per_class") {

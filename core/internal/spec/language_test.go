@@ -58,13 +58,14 @@ func TestALanguageChangesOnlyADefaultEmbedder(t *testing.T) {
 	}
 }
 
-func TestALanguageChangesNothingButTheFeatures(t *testing.T) {
+func TestALanguageChangesNothingButTheFeaturesAndTheirAnchors(t *testing.T) {
 	specs := variantSpecs(t, mustLoad(t, "sweep: {grid: {task.language: [en, es]}}"))
 	english, spanish := specs[0], specs[1]
 	check.DeepEqual(t, "the English spec", english, check.Must(load(t, minimalSpec))(t).Spec)
 	check.DeepEqual(t, "the Spanish embedders", embedderModels(spanish), []any{multilingualModel})
 
 	spanish.Features = english.Features
+	spanish.Seeds.AnchorText = english.Seeds.AnchorText
 	spanish.Task.Language = ""
 	check.DeepEqual(t, "the rest of the Spanish spec", spanish, english)
 }

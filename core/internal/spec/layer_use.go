@@ -151,13 +151,16 @@ func (c *composer) withDefaultStack() ([]*layer, error) {
 }
 
 // withPartsAfterDefaultStack returns the layers with some built-in parts just after the default stack, if that is among
-// them. Whatever overrides the default stack then overrides those parts too.
+// them, and again after its larger form. Whatever overrides those stacks then overrides the parts too.
 func (c *composer) withPartsAfterDefaultStack(layers []*layer, parts []string) ([]*layer, error) {
-	stackFile, _ := findBuiltin(configs.Files, defaultStack)
+	isStack := func(l *layer, name string) bool {
+		f, _ := findBuiltin(configs.Files, name)
+		return l == c.parsed[fileKey{id: f.id, trusted: l.trusted}]
+	}
 	var result []*layer
 	for _, l := range layers {
 		result = append(result, l)
-		if l != c.parsed[fileKey{id: stackFile.id, trusted: l.trusted}] {
+		if !isStack(l, defaultStack) && !isStack(l, "stacks/large") {
 			continue
 		}
 		added := &composer{parsed: c.parsed}

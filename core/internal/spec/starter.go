@@ -20,13 +20,13 @@ type Starter struct {
 	Name, Description string
 	Labels            []Label
 	Pair              bool
-	Eval              *dataset.Source
+	Eval, Unlabelled  *dataset.Source
 	// Language is a code or an English name. It may be empty.
 	Language string
 }
 
 // starterTemplate takes, in order: the name, the description, the line for the language, the line for pairs, the
-// labels' lines, the line for eval, the first label, and an example of a seed.
+// labels' lines, the lines for unlabelled and for eval, the first label, and an example of a seed.
 const starterTemplate = `name: %s
 
 task:
@@ -36,7 +36,9 @@ task:
   %s
 %s  # Where a name says little, explain it: {name: NAME, description: "WHAT SUCH A TEXT IS ABOUT"}
   labels:
-%s  # Labelled rows to score the classifier on. It never learns from them.
+%s  # The texts that you want sorted. The classifier is much better if it can learn from them. No label is read.
+  %s
+  # Labelled rows to score the classifier on. It never learns from them.
   %s
 
 # Examples of your own join those that the model writes.
@@ -74,14 +76,15 @@ func (s Starter) fillTemplate() string {
 		pairLine = "  pair: true\n"
 	}
 	example := "A real example."
-	if s.Pair || (s.Eval != nil && s.Eval.Pairs()) {
+	if s.Pair || (s.Eval != nil && s.Eval.Pairs()) || (s.Unlabelled != nil && s.Unlabelled.Pairs()) {
 		example = "[A first text., A second text.]"
 	}
 	name := yamlScalar(s.Name)
 	description := yamlScalar(strings.TrimSpace(s.Description))
 	firstLabel := yamlScalar(s.Labels[0].Name)
 	return fmt.Sprintf(starterTemplate,
-		name, description, s.languageLine(), pairLine, s.labelLines(), s.evalLine(), firstLabel, example)
+		name, description, s.languageLine(), pairLine, s.labelLines(),
+		s.unlabelledLine(), s.evalLine(), firstLabel, example)
 }
 
 // languageLine returns task.language, or an example of it as a comment.
@@ -113,17 +116,30 @@ func (s Starter) evalLine() string {
 	if s.Eval == nil {
 		return "# eval: {file: checked.csv, text: [text], label: label}"
 	}
+	return "eval: " + sourceYAML(s.Eval, true)
+}
 
-	source := s.Eval
+// unlabelledLine returns task.unlabelled, or an example of it as a comment.
+func (s Starter) unlabelledLine() string {
+	switch {
+	case s.Unlabelled != nil:
+		return "unlabelled: " + sourceYAML(s.Unlabelled, false)
+	case s.Pair:
+		return "# unlabelled: {file: inbox.csv, text: [text, text2]}"
+	}
+	return "# unlabelled: {file: inbox.csv, text: [text]}"
+}
+
+// sourceYAML returns a source as a mapping on one line.
+func sourceYAML(source *dataset.Source, labelled bool) string {
 	var columns []string
 	for _, column := range source.Table(source.File, true).Columns[0] {
 		columns = append(columns, yamlScalar(column))
 	}
 	last := len(columns) - 1
-	keys := []string{
-		"file: " + yamlScalar(source.File),
-		"text: [" + strings.Join(columns[:last], ", ") + "]",
-		"label: " + columns[last],
+	keys := []string{"file: " + yamlScalar(source.File), "text: [" + strings.Join(columns[:last], ", ") + "]"}
+	if labelled {
+		keys = append(keys, "label: "+columns[last])
 	}
 	addIfSet := func(key, value string) {
 		if value != "" {
@@ -136,7 +152,7 @@ func (s Starter) evalLine() string {
 	if source.HeaderRow != nil {
 		keys = append(keys, fmt.Sprint("header_row: ", *source.HeaderRow))
 	}
-	return "eval: {" + strings.Join(keys, ", ") + "}"
+	return "{" + strings.Join(keys, ", ") + "}"
 }
 
 // plainText matches a text that has none of YAML's special characters.

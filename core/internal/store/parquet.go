@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
@@ -116,7 +117,9 @@ func decodeTable[T any](data []byte) (table Table[T], err error) {
 		return table, fmt.Errorf("it has format %q, and this langkern reads up to %d", version, TableFormat)
 	}
 	for _, column := range parquet.SchemaOf(new(T)).Columns() {
-		if _, ok := file.Schema().Lookup(column...); !ok {
+		_, isTrace := any(table).(Table[TraceRow])
+		mayLack := isTrace && slices.Contains(questionColumns, column[0])
+		if _, ok := file.Schema().Lookup(column...); !ok && !mayLack {
 			return table, fmt.Errorf("it has no column %s", column[0])
 		}
 	}

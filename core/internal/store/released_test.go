@@ -52,6 +52,7 @@ func TestTheFilesOfAReleasedResultAgree(t *testing.T) {
 	}
 }
 
+// A table may gain columns, but only after those that were released.
 func TestTablesAreWrittenWithTheReleasedSchemas(t *testing.T) {
 	testSchema[ResultRow](t, released.In("sweep-1"), TableFile)
 	testSchema[TraceRow](t, releasedRun, TraceFile)
@@ -68,7 +69,9 @@ func testSchema[T any](t *testing.T, from Folder, name string) {
 	}
 	written := inBucket()
 	check.OK(t, WriteTable(written, name, make([]T, 1)))
-	check.DeepEqual(t, "the schema of "+name, schemaIn(written), schemaIn(from))
+	if got, want := schemaIn(written), strings.TrimSuffix(schemaIn(from), "}"); !strings.HasPrefix(got, want) {
+		t.Errorf("the schema of %s: got %s, want it to begin with %s", name, got, want)
+	}
 }
 
 func TestAReleasedSummaryWithoutVariantsGetsOne(t *testing.T) {

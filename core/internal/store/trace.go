@@ -54,6 +54,9 @@ type TraceRow struct {
 	JudgeProbability *float64 `parquet:"judge_probability" json:",omitempty"`
 }
 
+// questionColumns are null in every row of a chain, so a trace may lack them. One from before judges does.
+var questionColumns = []string{"expected", "margin", "judge_probability"}
+
 // NewTraceRow converts a chain's record of a proposal. The record has indices into labels, and the row has names.
 func NewTraceRow(r chain.Row, labels []string) TraceRow {
 	row := TraceRow{
@@ -102,10 +105,16 @@ func NewTraceRow(r chain.Row, labels []string) TraceRow {
 	return row
 }
 
-// NewJudgementRow converts the record of a question to the judge. Such a row has the chain −1, and its step is the round.
+// noChain is the chain of a row that records a question to the judge.
+const noChain = -1
+
+// IsQuestion reports whether the row records a question to the judge, and not a chain's proposal.
+func (r TraceRow) IsQuestion() bool { return r.Chain == noChain }
+
+// NewJudgementRow converts the record of a question to the judge. The row's step is the question's round.
 func NewJudgementRow(j chain.Judgement, labels []string) TraceRow {
 	row := TraceRow{
-		Chain:    -1,
+		Chain:    noChain,
 		Step:     int64(j.Round),
 		Text:     j.Item.Text,
 		Text2:    OrNull(j.Item.Text2),
