@@ -1,6 +1,7 @@
-# Takes each part away in turn from a run that has the unlabelled rows and the default judge.
+# Changes one part at a time in a run that has the unlabelled rows and the default judge.
 name: suite/ablation
 use: [suite/all]
+repeats: 1
 
 sweep:
   cases:
@@ -11,5 +12,7 @@ sweep:
     neither: {judge: {plugin: none}, teacher.self_train: never}
     no centring: {judge: {plugin: likelihood}, teacher.centre: never}
     one seed a label: {judge: {plugin: likelihood}, seeds.per_class: 1}
+    with chains: {judge: {plugin: likelihood}, chain.steps: 40}
     judge by margin: {judge: {plugin: likelihood}, chain.pick: margin}
+    200 answers: {judge.budget: 200}
   baseline: {case: default}

@@ -49,7 +49,8 @@ func (r Reader) ReadSample(ctx context.Context, s Source, usualSize int) (*Data,
 		data.Columns = table.layout.textColumns()
 	}
 	if len(data.Items) == sample.size && rows > sample.size {
-		data.Notes = append(data.Notes, fmt.Sprintf("%s: a sample of %d of its %d rows is used", name, sample.size, rows))
+		note := fmt.Sprintf("%s: a sample of %d of its %d rows is used", name, sample.size, rows)
+		data.Notes = append(data.Notes, note)
 	}
 	return data, nil
 }

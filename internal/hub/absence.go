@@ -100,15 +100,15 @@ func (r *Repo) confirmAbsence(ctx context.Context, name string, missing *missing
 		return ctx.Err()
 	case err == nil && slices.Contains(r.listed, name):
 		r.forgetAbsence(name)
-		return fmt.Errorf("%w: %v for %s of %s; %w", ErrUnreachable, missing, name, r.name, errWithheld)
+		return fmt.Errorf("%w: %s for %s of %s; %w", ErrUnreachable, missing.Error(), name, r.name, errWithheld)
 	case err == nil:
 		return r.recordAbsence(name)
 	case !r.partlyCached() && (errors.Is(err, ErrRefused) || errors.As(err, new(*missingError))):
 		// Nothing has been found at this revision, so it may be the revision or the repository that is missing.
 		return fmt.Errorf("%s at %s has no %s: %w", r.name, r.revision, name, ErrRefused)
 	}
-	return fmt.Errorf("%w: %v for %s of %s, and gave no list of files to confirm that there is no such file (%s)",
-		ErrUnreachable, missing, name, r.name, err.Error())
+	return fmt.Errorf("%w: %s for %s of %s, and gave no list of files to confirm that there is no such file (%s)",
+		ErrUnreachable, missing.Error(), name, r.name, err.Error())
 }
 
 // isCommit reports whether the revision may stand for a commit that a response names.

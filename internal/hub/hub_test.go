@@ -69,7 +69,8 @@ func (h *fakeHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Repo-Commit", commit)
 	switch {
 	case strings.HasPrefix(r.URL.Path, "/api/models/org/model/revision/"):
-		_, _ = fmt.Fprintf(w, `{"sha": %q, "siblings": [{"rfilename": "config.json"}, {"rfilename": "weights"}]}`, commit)
+		const listing = `{"sha": %q, "siblings": [{"rfilename": "config.json"}, {"rfilename": "weights"}]}`
+		_, _ = fmt.Fprintf(w, listing, commit)
 	case !strings.HasPrefix(r.URL.Path, "/org/model/resolve/"):
 		w.WriteHeader(http.StatusUnauthorized)
 	case path.Base(r.URL.Path) == "config.json":

@@ -59,7 +59,8 @@ func openEmbedder(_ context.Context, env plugin.Env, o embedderOptions) (plugin.
 	if o.Prefix == "" {
 		e.Prefix, e.taskInText = taskPrefixes[o.TaskType]
 		if !e.taskInText {
-			return nil, plugin.Invalid("task_type", "%s has no task %s; leave it empty, or set prefix", o.Model, o.TaskType)
+			return nil, plugin.Invalid("task_type", "%s has no task %s; leave it empty, or set prefix",
+				o.Model, o.TaskType)
 		}
 	}
 	return e, nil

@@ -38,7 +38,8 @@ func TestATemperatureThatWouldBeIgnoredIsNotedAndNotSent(t *testing.T) {
 
 		_, sent := s.Requests()[0].Body["generationConfig"].(map[string]any)["temperature"]
 		check.Equal(t, name+": whether the temperature is sent", sent, !ignores)
-		check.Equal(t, name+": whether there is a note", len(check.Must(m.Load(t.Context(), nil))(t).Notes) > 0, ignores)
+		notes := check.Must(m.Load(t.Context(), nil))(t).Notes
+		check.Equal(t, name+": whether there is a note", len(notes) > 0, ignores)
 	}
 }
 

@@ -45,7 +45,8 @@ func (c chat) Judge(ctx context.Context, questions []plugin.Question) ([]plugin.
 
 	answers := make([]plugin.Answer, len(questions))
 	for i, reply := range replies {
-		if label, found := c.namedLabel(reply.Text, questions[i].Labels); found && reply.Finish != plugin.FinishRefused {
+		label, found := c.namedLabel(reply.Text, questions[i].Labels)
+		if found && reply.Finish != plugin.FinishRefused {
 			answers[i] = questions[i].Certain(label)
 		}
 		answers[i].Tokens = reply.PromptTokens + reply.OutputTokens

@@ -49,9 +49,11 @@ func (w wording) question(q plugin.Question) string {
 		}
 		labels = append(labels, text)
 	}
-	head := fmt.Sprintf("%s\nThe labels are: %s.\n\n", strings.TrimSpace(w.task.Description), strings.Join(labels, ", "))
+	task := strings.TrimSpace(w.task.Description)
+	head := fmt.Sprintf("%s\nThe labels are: %s.\n\n", task, strings.Join(labels, ", "))
 	if w.task.Pair {
-		return head + fmt.Sprintf("First text: \"%.*s\"\nSecond text: \"%.*s\"", w.maxChars, q.Text, w.maxChars, q.Text2)
+		return head + fmt.Sprintf("First text: \"%.*s\"\nSecond text: \"%.*s\"",
+			w.maxChars, q.Text, w.maxChars, q.Text2)
 	}
 	return head + fmt.Sprintf("Text: \"%.*s\"", w.maxChars, q.Text)
 }

@@ -45,7 +45,8 @@ func (c *modelCache[M]) check(ctx context.Context, from source, vars map[string]
 	}
 
 	once, _ := c.checks.LoadOrStore(from, sync.OnceValue(func() error {
-		_, err := c.read(engine.Loading{Files: filesAtHand(ctx, from, vars), Precision: from.Precision, CheckOnly: true})
+		files := filesAtHand(ctx, from, vars)
+		_, err := c.read(engine.Loading{Files: files, Precision: from.Precision, CheckOnly: true})
 		return err
 	}))
 	if err := once.(func() error)(); errors.Is(err, modelfile.ErrUnsupported) {
@@ -173,7 +174,8 @@ func loadError(from source, err error) error {
 	case errors.Is(err, hub.ErrUnreachable):
 		return fmt.Errorf("%s: %w\n%s", from.Model, err, withoutTheHub)
 	case errors.Is(err, modelfile.ErrUnsupported):
-		return plugin.Invalid("model", "%s: %v by plugin: local; use plugin: transformers for this model", from.Model, err)
+		return plugin.Invalid("model", "%s: %v by plugin: local; use plugin: transformers for this model",
+			from.Model, err)
 	case errors.Is(err, hub.ErrRefused), errors.Is(err, fs.ErrNotExist):
 		return plugin.Invalid("model", "%s: %v", from.Model, err)
 	}

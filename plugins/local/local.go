@@ -1,8 +1,8 @@
 // Package local is the plugin that runs models on this machine's CPU, with no server and no key.
 //
 // This package has the components and their options, and finds the model's files. The arithmetic is in the package
-// internal/engine. Read model.go first, and then load.go. The embedders are in embedder.go, which pools a model's states,
-// and in hidden.go and surprisal.go, which read a decoder in other ways.
+// internal/engine. Read model.go first, and then load.go. The embedders are in embedder.go, which pools a model's
+// states, and in hidden.go and surprisal.go, which read a decoder in other ways.
 package local
 
 import (

@@ -123,7 +123,8 @@ func logProbErrors(t *testing.T, m *model, want reference) []float64 {
 
 var (
 	tinyEncoders = []string{
-		tinyBERT, "testdata/tiny-roberta", "testdata/tiny-xlm-roberta", "testdata/tiny-mpnet", "testdata/tiny-modernbert",
+		tinyBERT, "testdata/tiny-roberta", "testdata/tiny-xlm-roberta",
+		"testdata/tiny-mpnet", "testdata/tiny-modernbert",
 	}
 	publishedEncoders = []string{
 		"intfloat/e5-small-v2",

@@ -20,7 +20,8 @@ func TestADefaultModelIsPinnedUnlessARevisionIsGiven(t *testing.T) {
 		for _, commit := range []string{pinned, latest} {
 			check.OK(t, os.CopyFS(filepath.Join(hubCache, repo, "snapshots", commit), os.DirFS("testdata/tiny-bert")))
 			for _, absent := range []string{
-				"modules.json", "1_Pooling/config.json", "sentence_bert_config.json", "config_sentence_transformers.json",
+				"modules.json", "1_Pooling/config.json",
+				"sentence_bert_config.json", "config_sentence_transformers.json",
 			} {
 				check.File(t, hubCache, filepath.Join(repo, ".no_exist", commit, absent), "")
 			}

@@ -57,8 +57,10 @@ func newInitCommand(a *app) *cobra.Command {
 		"the texts' `LANGUAGE`, as a code such as es or a name such as Spanish (default English)")
 	flags.BoolVar(&c.starter.Pair, "pair", false, "each item is a pair of texts")
 	flags.StringVar(&c.eval.File, "eval", "", "a labelled `FILE` to score the classifier on; no run learns from it")
-	flags.StringVar(&c.texts, "texts", "", "the `FILE` that you want sorted; the run learns from its texts, without labels")
-	flags.StringArrayVar(&c.eval.Text, "text", nil, "the `COLUMN` of texts in those files; twice for pairs (default text)")
+	flags.StringVar(&c.texts, "texts", "",
+		"the `FILE` that you want sorted; the run learns from its texts, without labels")
+	flags.StringArrayVar(&c.eval.Text, "text", nil,
+		"the `COLUMN` of texts in those files; twice for pairs (default text)")
 	flags.StringVar(&c.eval.Label, "label-column", "", "the `COLUMN` of labels in --eval (default label)")
 	flags.StringVar(&c.eval.Sheet, "sheet", "", "the `NAME` of the sheet, if several have the columns")
 	addTableFlags(cmd, &c.eval.Options)
@@ -173,7 +175,7 @@ func (c *initCommand) askForDescriptions(ctx context.Context, lines *bufio.Scann
 		if label.Description != "" {
 			continue
 		}
-		question := fmt.Sprintf("What is a text with the label %q about? A few words help. Press Enter to skip.", label.Name)
+		question := fmt.Sprintf("What is a text with the label %q about? Press Enter to skip.", label.Name)
 		var err error
 		if label.Description, err = c.ask(ctx, lines, question); err != nil {
 			return err

@@ -56,7 +56,8 @@ func newPluginsCheckCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&c.overrides, "set", nil, "set an option as `KEY=VALUE`; may be repeated")
-	flags.StringVar(&c.kind, "kind", "", "check only the model, embedder, proposer, judge, kernel or solver of that name")
+	flags.StringVar(&c.kind, "kind", "",
+		"check only the model, embedder, proposer, judge, kernel or solver of that name")
 	return cmd
 }
 

@@ -50,8 +50,11 @@ func (p *Plan) showRowsToWriter() {
 			p.writerSeesRows = true
 			for _, row := range p.rows[:min(len(p.rows), shownRows)] {
 				fill := strings.NewReplacer(spec.RowPlaceholder, fmt.Sprintf("%.*s", shownRowRunes, row.Text)).Replace
-				shown := contract.Prompt{System: fill(prompt.System), User: fill(prompt.User), Start: fill(prompt.Start)}
-				filled = append(filled, shown)
+				filled = append(filled, contract.Prompt{
+					System: fill(prompt.System),
+					User:   fill(prompt.User),
+					Start:  fill(prompt.Start),
+				})
 			}
 		}
 		p.task.Prior.Prompts[label] = filled

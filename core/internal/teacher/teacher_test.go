@@ -163,7 +163,8 @@ func TestVotesIgnoreHowMuchAJudgeLikesALabel(t *testing.T) {
 		answer.LogProbs[0] -= 5
 	}
 	after := Votes(answers, 2)
-	check.Near(t, "the change in the votes", floats.Distance(before.RawMatrix().Data, after.RawMatrix().Data, 2), 0, 1e-9)
+	change := floats.Distance(before.RawMatrix().Data, after.RawMatrix().Data, 2)
+	check.Near(t, "the change in the votes", change, 0, 1e-9)
 }
 
 func TestPoolsWithNothingToLearnFromGiveFiniteBeliefs(t *testing.T) {
@@ -175,7 +176,8 @@ func TestPoolsWithNothingToLearnFromGiveFiniteBeliefs(t *testing.T) {
 	} {
 		config := w.Config
 		config.Pool = pool
-		for _, evidence := range []Evidence{{}, {Biased: w.biasedAnswers(len(pool))}, {Reliable: w.trueAnswers(len(pool))}} {
+		size := len(pool)
+		for _, evidence := range []Evidence{{}, {Biased: w.biasedAnswers(size)}, {Reliable: w.trueAnswers(size)}} {
 			sum := floats.Sum(New(config).Teach(evidence).Beliefs.RawMatrix().Data)
 			if math.IsNaN(sum) || math.IsInf(sum, 0) {
 				t.Errorf("%s: got beliefs that sum to %v, want finite ones", name, sum)

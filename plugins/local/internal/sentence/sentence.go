@@ -109,7 +109,8 @@ func (s *Settings) readModules(files modelfile.Files) error {
 				s.Head.Steps = append(s.Head.Steps, normalize)
 			}
 		default:
-			err = modelfile.Unsupported("the module %s in the folder %q, as number %d of modules.json,", class, m.Path, i)
+			err = modelfile.Unsupported("the module %s in the folder %q, as number %d of modules.json,",
+				class, m.Path, i)
 		}
 		if err != nil {
 			return err

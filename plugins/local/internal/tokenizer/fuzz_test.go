@@ -30,7 +30,9 @@ func FuzzBPEDecodesToItsText(f *testing.F) {
 }
 
 func FuzzAnInputKeepsToItsLimitAndItsLayout(f *testing.F) {
-	tokenizers := []*Tokenizer{loadTiny(f, "tiny-bert"), loadTiny(f, "tiny-xlm-roberta"), loadTiny(f, "tiny-modernbert")}
+	tokenizers := []*Tokenizer{
+		loadTiny(f, "tiny-bert"), loadTiny(f, "tiny-xlm-roberta"), loadTiny(f, "tiny-modernbert"),
+	}
 	f.Add(awkwardText, "\xff\x00", uint8(5))
 	f.Add(awkwardText, awkwardText, uint8(200))
 	f.Fuzz(func(t *testing.T, first, second string, room uint8) {
