@@ -4,7 +4,7 @@ use: [stacks/local, tasks/ag_news]
 
 seeds:
   anchors: 4
-  anchor_text: "{description} Category: {label_description}"
+  anchor_text: ""
   anchor_centre: 0
   screen_echoes: false
   prompts:
