@@ -237,7 +237,8 @@ func (c *initCommand) addFiles(ctx context.Context, specDir string) error {
 		if err != nil {
 			return inputError{err}
 		}
-		c.starter.Eval = c.relocated(source, data, specDir)
+		c.printNotes(data.Notes)
+		c.starter.Eval = sourceRelativeTo(specDir, source)
 	}
 	if c.texts != "" {
 		source.File = c.texts
@@ -246,14 +247,14 @@ func (c *initCommand) addFiles(ctx context.Context, specDir string) error {
 		if err != nil {
 			return inputError{err}
 		}
-		c.starter.Unlabelled = c.relocated(source, data, specDir)
+		c.printNotes(data.Notes)
+		c.starter.Unlabelled = sourceRelativeTo(specDir, source)
 	}
 	return nil
 }
 
-// relocated prints the notes on a file, and returns its source as a spec in specDir names it.
-func (c *initCommand) relocated(source dataset.Source, data *dataset.Data, specDir string) *dataset.Source {
-	c.printNotes(data.Notes)
+// sourceRelativeTo returns a copy of a source whose file is named as a spec in specDir would name it.
+func sourceRelativeTo(specDir string, source dataset.Source) *dataset.Source {
 	source.File = filepath.ToSlash(relativeTo(specDir, source.File))
 	return &source
 }
