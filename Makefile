@@ -6,8 +6,11 @@ PYTHON_PB := plugins/python/src/langkern/pb
 
 .PHONY: build test lint bench generate verify dist arm
 
+# In a checkout, the executable records its commit, whatever GOFLAGS says.
+STAMP = $(shell git status --porcelain >/dev/null 2>&1 && echo -buildvcs=true)
+
 build:
-	go build -o langkern .
+	go build $(STAMP) -o langkern .
 
 # Offline. Tests on real data run if LANGKERN_DATA is set, those on real models if
 # LANGKERN_TEST_MODELS is default or all, those of the Python SDK if LANGKERN_TEST_PYTHON is set, and
@@ -50,6 +53,7 @@ generate: $(VENV)/checks
 
 # The published models, against what transformers computes on this machine; then the providers
 # that can be run for real. Downloads 10 GB of models, and PyTorch. Needs llama-server on the path.
+# With LANGKERN_DATA, also corrections and confidence on the suite.
 # With LANGKERN_TEST_SERVERS, also a sweep of 5,000 runs on workers.
 verify: $(VENV)/reference
 	mkdir -p $(VENV)/computed
@@ -60,20 +64,22 @@ verify: $(VENV)/reference
 	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./core/internal/e2e
 	go test -count=1 -v -run 'TestARunResumesAfterAnyFileOperationFails|TestASweepGivesTheSameHoweverItIsRun' ./core/internal/e2e
 	go test -count=1 -timeout 30m -v -run TestALargeSweep ./core/internal/e2e -runs 5000
+	$(if $(LANGKERN_DATA),LANGKERN_DATA=$(abspath $(LANGKERN_DATA))) go test -count=1 -timeout 2h -v -run TestSuite ./core/internal/e2e -suite $(abspath results/verify)
 
-# An archive for each system, in dist/. Needs tar and zip.
+# An archive for each system, in dist/, with their checksums. Needs tar, zip and sha256sum.
 SYSTEMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DISTFLAGS ?= -trimpath -ldflags=-s
 dist:
 	rm -rf dist && mkdir dist
 	set -e; for system in $(SYSTEMS); do \
 		os=$${system%/*}; arch=$${system#*/}; name=langkern-$$os-$$arch; \
-		GOOS=$$os GOARCH=$$arch go build $(DISTFLAGS) -o dist/$$name/ .; \
+		GOOS=$$os GOARCH=$$arch go build $(STAMP) $(DISTFLAGS) -o dist/$$name/ .; \
 		cp -R README.md CHANGELOG.md docs dist/$$name; \
 		mkdir dist/$$name/results; cp -R results/reference dist/$$name/results; \
 		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
 		rm -r dist/$$name; \
 	done
+	cd dist && sha256sum langkern-* > SHA256SUMS
 
 # The NEON kernels, and the tiny models on them, under qemu-user.
 arm:

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/langkern/langkern/core/internal/head"
 	"github.com/langkern/langkern/core/internal/host"
 	"github.com/langkern/langkern/core/internal/machine"
 	"github.com/langkern/langkern/internal/contract"
@@ -19,16 +20,17 @@ const batchSize = 128
 
 // Classifier is an open model. It is safe for concurrent use, and works on one batch of texts at a time.
 type Classifier struct {
-	model *machine.Model
-	// texts has the support sentences and then the landmarks, as an explanation shows them.
+	labels []string
+	// texts has an entry for each of the model's texts, as an explanation shows it.
 	texts   []Sentence
 	host    *host.Host
 	session *host.Session
 
-	// mu guards features and machine.
-	mu       sync.Mutex
-	features *machine.Features
-	machine  *machine.Classifier
+	// mu guards the model's plugins, and directions.
+	mu    sync.Mutex
+	model *machine.OpenModel
+	// directions has an entry for each of texts, once an explanation has needed them.
+	directions [][]float32
 }
 
 // Close stops the plugins.
@@ -50,6 +52,9 @@ type Input struct {
 	Text, Text2 string
 	// Explain is the most support sentences to list in the answer's [Explanation]. With 0 there is no explanation.
 	Explain int
+	// Words is the most words of the text to list in that explanation. Finding them takes about as long as classifying
+	// the text once for each of its words, up to about 50 times.
+	Words int
 }
 
 // Check returns an error that wraps [ErrInput] if a model of single texts, or of pairs, cannot take the input.
@@ -65,8 +70,10 @@ func (in Input) Check(pair bool) error {
 		reason = "this model reads single texts, and there is a second"
 	case !utf8.ValidString(in.Text) || !utf8.ValidString(in.Text2):
 		reason = "the text is not UTF-8"
-	case in.Explain < 0:
-		reason = "explain cannot be negative"
+	case in.Explain < 0 || in.Words < 0:
+		reason = "explain and words cannot be negative"
+	case in.Explain == 0 && in.Words > 0:
+		reason = "words are part of an explanation, so they need explain"
 	default:
 		return nil
 	}
@@ -84,10 +91,8 @@ func (c *Classifier) Classify(ctx context.Context, texts ...string) ([]Predictio
 
 // Predict returns a prediction for each input. A prediction does not depend on the other inputs.
 func (c *Classifier) Predict(ctx context.Context, inputs []Input) ([]Prediction, error) {
-	for i, in := range inputs {
-		if err := in.Check(c.model.Pair); err != nil {
-			return nil, fmt.Errorf("input %d: %w", i+1, err)
-		}
+	if err := c.check(inputs); err != nil {
+		return nil, err
 	}
 	all := make([]Prediction, 0, len(inputs))
 	for batch := range slices.Chunk(inputs, batchSize) {
@@ -100,28 +105,75 @@ func (c *Classifier) Predict(ctx context.Context, inputs []Input) ([]Prediction,
 	return all, nil
 }
 
-func (c *Classifier) predictBatch(ctx context.Context, inputs []Input) ([]Prediction, error) {
-	items := make([]contract.Item, len(inputs))
-	explain := make([]bool, len(inputs))
+func (c *Classifier) check(inputs []Input) error {
 	for i, in := range inputs {
-		items[i] = contract.Item{Text: strings.TrimSpace(in.Text), Text2: strings.TrimSpace(in.Text2)}
-		explain[i] = in.Explain > 0
+		if err := in.Check(c.model.Pair); err != nil {
+			return fmt.Errorf("input %d: %w", i+1, err)
+		}
 	}
+	return nil
+}
 
+func (c *Classifier) predictBatch(ctx context.Context, inputs []Input) ([]Prediction, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	points, flags, err := c.features.EmbedWithFlags(ctx, items)
-	if err != nil {
-		return nil, err
-	}
-	answers, err := c.machine.Explain(ctx, points, explain)
+	answers, err := c.answer(ctx, itemsOf(inputs))
 	if err != nil {
 		return nil, err
 	}
 
 	predictions := make([]Prediction, len(inputs))
-	for i, answer := range answers {
-		predictions[i] = c.newPrediction(answer, flags[i], inputs[i].Explain)
+	for i, a := range answers {
+		predictions[i] = c.newPrediction(a)
+		if inputs[i].Explain == 0 || a.flags.Unreadable {
+			continue
+		}
+		if predictions[i].Explanation, err = c.explain(ctx, a, inputs[i]); err != nil {
+			return nil, err
+		}
 	}
 	return predictions, nil
+}
+
+func itemsOf(inputs []Input) []contract.Item {
+	items := make([]contract.Item, len(inputs))
+	for i, in := range inputs {
+		items[i] = contract.Item{Text: strings.TrimSpace(in.Text), Text2: strings.TrimSpace(in.Text2)}
+	}
+	return items
+}
+
+// answer is all that the model makes of one text.
+type answer struct {
+	point   contract.Point
+	flags   machine.Flags
+	machine machine.Prediction
+	// text and decision are set only in classification.
+	text     head.Text
+	decision head.Decision
+}
+
+// answer takes some texts through the embedders, the machine and the head. The caller must hold c.mu.
+func (c *Classifier) answer(ctx context.Context, items []contract.Item) ([]answer, error) {
+	points, flags, err := c.model.Features.EmbedWithFlags(ctx, items)
+	if err != nil {
+		return nil, err
+	}
+	predictions, err := c.model.Classifier.Classify(ctx, points)
+	if err != nil {
+		return nil, err
+	}
+
+	answers := make([]answer, len(items))
+	texts := make([]head.Text, len(items))
+	for i, point := range points {
+		texts[i] = c.model.Classifier.HeadText(point, predictions[i])
+		answers[i] = answer{point: point, flags: flags[i], machine: predictions[i], text: texts[i]}
+	}
+	if c.model.Head != nil {
+		for i, decision := range c.model.Head.Decide(texts) {
+			answers[i].decision = decision
+		}
+	}
+	return answers, nil
 }

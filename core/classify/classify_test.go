@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/langkern/langkern/core/internal/head"
 	"github.com/langkern/langkern/core/internal/machine"
 	"github.com/langkern/langkern/internal/check"
 	"github.com/langkern/langkern/internal/contract"
@@ -34,11 +35,15 @@ func TestCheckSaysWhatIsWrongWithAnInput(t *testing.T) {
 }
 
 // withoutPlugins returns a classifier that can only put the machine's answers into words.
-func withoutPlugins(m *Model) *Classifier { return &Classifier{model: m.saved, texts: m.Support()} }
+func withoutPlugins(m *Model) *Classifier {
+	return &Classifier{model: &machine.OpenModel{Model: m.saved}, labels: m.saved.AllLabels(), texts: m.allSentences()}
+}
 
 func TestAPredictionNamesItsLabels(t *testing.T) {
-	answer := machine.Prediction{Label: 1, LogProbs: []float64{math.Log(0.25), math.Log(0.75)}}
-	got := withoutPlugins(readTickets(t)).newPrediction(answer, machine.Flags{}, 0)
+	got := withoutPlugins(readTickets(t)).newPrediction(answer{
+		machine:  machine.Prediction{Label: 1, LogProbs: []float64{math.Log(0.25), math.Log(0.75)}},
+		decision: head.Decision{Label: 1},
+	})
 	if got.Label != "delivery" {
 		t.Errorf("got the label %q, want delivery", got.Label)
 	}
@@ -48,35 +53,39 @@ func TestAPredictionNamesItsLabels(t *testing.T) {
 func TestATextOutsideTheOneClassHasAScoreAndNoProbabilities(t *testing.T) {
 	m := readTickets(t)
 	m.saved.Type = contract.OneClass
-	answer := machine.Prediction{Label: contract.Outside, Decision: -0.5}
-	got := withoutPlugins(m).newPrediction(answer, machine.Flags{}, 0)
+	got := withoutPlugins(m).newPrediction(answer{machine: machine.Prediction{Label: contract.Outside, Decision: -0.5}})
 	if want := (Prediction{Label: "not billing", Value: new(-0.5)}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 func TestAnUnreadableTextGetsNoAnswer(t *testing.T) {
-	answer := machine.Prediction{Label: 1, LogProbs: []float64{-2, -1}, Explanation: &machine.Explanation{}}
-	got := withoutPlugins(readTickets(t)).newPrediction(answer, machine.Flags{Unreadable: true}, 1)
+	got := withoutPlugins(readTickets(t)).newPrediction(answer{flags: machine.Flags{Unreadable: true}})
 	if want := (Prediction{Unreadable: true}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
-func TestAnExplanationListsTheLargestSharesAndSumsTheRest(t *testing.T) {
-	terms := &machine.Explanation{Decision: 0.25, Bias: 1, Toward: 1, Shares: []float64{-2, 0.25, 1}}
-	got := withoutPlugins(readTickets(t)).newExplanation(terms, 2)
+func TestAnExplanationListsTheFirstSharesAndFoldsTheRest(t *testing.T) {
+	m := readTickets(t)
+	m.saved.Support[1].Anchor = true
+	c := withoutPlugins(m)
+	terms := machine.Explanation{Decision: 8.25, Bias: 1, Shares: []float64{-2, 9, 0.25}}
+	got := c.newExplanation(terms, c.ranked(answer{}, terms.Shares), 1)
 	want := &Explanation{
-		Decision: 0.25,
-		Toward:   "delivery",
+		Decision: 8.25,
 		Bias:     1,
-		Support: []Share{
-			{Text: "I was charged twice.", Label: "billing", Share: -2},
-			{Text: "(private row 1)", Label: "delivery", Share: 1},
-		},
-		Rest: 0.25,
+		Support:  []Share{{Text: "I was charged twice.", Label: "billing", Share: -2}},
+		Rest:     9.25,
+		Anchors:  9,
 	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
+	check.DeepEqual(t, "the explanation", got, want)
+}
+
+func TestAWordIsDeletedWhereverItIsAndInAnyCase(t *testing.T) {
+	const text = "Card lost! I can't find my card, or cards. 卡丢了 (café)"
+	words := differentWords(contract.Item{Text: text, Text2: "LOST"})
+	want := []string{"Card", "lost", "I", "can't", "find", "my", "or", "cards", "卡", "丢", "了", "café"}
+	check.DeepEqual(t, "the words", words, want)
+	check.Equal(t, "the text", withoutWords(text, []string{"CARD", "can't", "丢"}), "lost! I find my , or cards. 卡了 (café)")
 }

@@ -16,38 +16,45 @@ func (m *Model) Refitted() bool { return m.saved.Training != nil && m.saved.Trai
 // LostCorrections counts the sentences that were added, relabelled or removed in another model, and not in this
 // one. Both models must be [Model.Refitted].
 func (m *Model) LostCorrections(other *Model) int {
-	// Only a sentence that the user has added, relabelled or weighted has a weight of its own.
-	corrected := map[string]bool{}
-	for _, text := range m.saved.Support {
-		corrected[textChecksum(text)] = text.Weight > 0
-	}
+	kept := byMatchKey(userTexts(m.saved))
+	removed := map[string]bool{}
 	for _, sum := range m.saved.Training.Removed {
-		corrected[sum] = true
+		removed[sum] = true
 	}
 
 	lost := 0
-	for _, text := range other.saved.Support {
-		if text.Weight > 0 && !corrected[textChecksum(text)] {
+	for key, text := range byMatchKey(userTexts(other.saved)) {
+		if _, isKept := kept[key]; !isKept && !removed[textChecksum(text)] {
 			lost++
 		}
 	}
 	for _, sum := range other.saved.Training.Removed {
-		if !corrected[sum] {
+		if !removed[sum] {
 			lost++
 		}
 	}
 	return lost
 }
 
-// removedChecksums lists the sentences that a refit of the original model to the given texts has removed. It
-// includes those that earlier refits removed, unless they have been given again.
-func removedChecksums(original *machine.Model, given []machine.SavedText) []string {
+// userTexts returns a model's corrections, and the machine's sentences that have a weight of their own.
+func userTexts(m *machine.Model) []machine.SavedText {
+	weighted := slices.DeleteFunc(slices.Clone(m.Support), func(t machine.SavedText) bool { return t.Weight == 0 })
+	return append(weighted, m.Corrected()...)
+}
+
+// removedChecksums lists the sentences that an edit of the original model removes. It includes those that earlier
+// refits removed, unless they have been given again.
+func removedChecksums(original *machine.Model, edit machine.Edit) []string {
+	examples := edit.Examples
+	if examples == nil {
+		examples = original.Support
+	}
 	kept := map[string]bool{}
-	for _, text := range given {
+	for _, text := range slices.Concat(examples, edit.Corrections) {
 		kept[textChecksum(text)] = true
 	}
 	removed := slices.Clone(original.Training.Removed)
-	for _, text := range original.Support {
+	for _, text := range slices.Concat(original.Support, original.Corrected()) {
 		removed = append(removed, textChecksum(text))
 	}
 	removed = slices.DeleteFunc(removed, func(sum string) bool { return kept[sum] })

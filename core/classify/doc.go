@@ -20,13 +20,13 @@
 // # Explaining an answer
 //
 // A decision value is a sum over the support sentences. Set [Input.Explain] and call [Classifier.Predict] to get
-// the sentences that added most to it.
+// the nearest sentences for the answer and for its rival, with what each added. [Input.Words] adds the text's own words.
 //
 // # Correcting a model
 //
 // [Read] gives a [Model] without starting anything. Take its sentences from [Model.Support], then relabel, remove or
 // add some, and pass them to [Model.Refit]. That returns a new model, which [Model.Open] opens and
-// [Model.Contents] lets you save.
+// [Model.Contents] lets you save. A [Pool] finds the texts that are most worth labelling.
 //
 // # Errors
 //

@@ -1,11 +1,15 @@
 package classify
 
 import (
+	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/langkern/langkern/core/internal/head"
 	"github.com/langkern/langkern/core/internal/machine"
 	"github.com/langkern/langkern/core/internal/store"
 	"github.com/langkern/langkern/core/plugin"
@@ -69,66 +73,110 @@ type Info struct {
 	Labels      []string        `json:"labels"`
 	// Pair says that the model classifies pairs of texts.
 	Pair bool `json:"pair"`
-	// Support counts the support sentences.
+	// Support counts the sentences of [Model.Support].
 	Support int `json:"support"`
+	// Calibration is nil unless the task is a classification.
+	Calibration *Calibration `json:"calibration,omitempty"`
+	// Spellings has, for each label, the way in which the run's own data spelled it, such as "0", or else "".
+	Spellings []string `json:"-"`
 	// Columns names the columns that held the texts in the run's own data, if it had any.
 	Columns []string `json:"-"`
 	// Variance says that predictions have a variance.
 	Variance bool `json:"-"`
 }
 
+// Calibration says what a model's [Prediction.Confidence] was checked against.
+type Calibration struct {
+	// Source is "true labels", "judge" or "none". Rows counts the labels that the source gave.
+	Source string `json:"source"`
+	Rows   int    `json:"rows"`
+}
+
+// String returns a whole sentence.
+func (c Calibration) String() string {
+	switch head.Source(c.Source) {
+	case head.SourceTrue:
+		return fmt.Sprintf("Confidence is calibrated on %d true labels.", c.Rows)
+	case head.SourceJudge:
+		return fmt.Sprintf("Confidence is calibrated on %d answers of the judge, and on no true label.", c.Rows)
+	}
+	return "Confidence is a rough guess, since no true labels or judge have calibrated it."
+}
+
 // Info describes the model.
 func (m *Model) Info() Info {
-	return Info{
+	info := Info{
 		Description: m.saved.Description,
 		Type:        m.saved.Type,
-		Labels:      slices.Clone(m.saved.Labels),
+		Labels:      m.saved.AllLabels(),
 		Pair:        m.saved.Pair,
-		Support:     len(m.saved.Support),
+		Support:     len(m.Support()),
 		Columns:     slices.Clone(m.saved.Columns),
 		Variance:    m.saved.Variance != nil,
 	}
+	info.Spellings = make([]string, len(info.Labels))
+	copy(info.Spellings, m.saved.Spellings)
+	if info.Type == contract.Classification {
+		calibration := m.saved.Calibration()
+		info.Calibration = &Calibration{Source: string(calibration.Source), Rows: calibration.Rows}
+	}
+	return info
 }
 
 // Sentence is a labelled text, or a labelled pair of texts.
 type Sentence struct {
 	Text, Text2, Label string
-	// Weight multiplies the largest α that a fit may give the sentence. With 0, [Model.Refit] chooses the weight.
+	// Weight says how much the sentence counts in a fit. With 0, [Model.Refit] chooses the weight.
 	Weight float64
 	// Alpha is the α that the sentence has in the model, summed over the model's binary problems. A larger α means
 	// more influence on the answers. Refit does not read it.
 	Alpha float64
-	// FromList says that the sentence comes from an edited list of a model's sentences. If a model with private
-	// texts does not know such a sentence, Refit keeps it private, since it may be one of those in another spelling.
+	// FromList says that the sentence comes from [Model.Support], perhaps with changes. To [Model.Refit], any other
+	// sentence is a real text with its true label.
 	FromList bool
 }
 
-// Support returns the support sentences.
+// Support returns the machine's support sentences, and then the texts that the user has labelled. A text that is both
+// is listed only as the user's.
 func (m *Model) Support() []Sentence {
-	sentences := make([]Sentence, len(m.saved.Support))
+	corrected := byMatchKey(m.saved.Corrected())
+	all := m.allSentences()
+	var sentences []Sentence
 	for i, text := range m.saved.Support {
-		sentences[i] = m.visibleSentence(text)
-		sentences[i].Label = m.saved.Labels[*text.Label]
-		sentences[i].Weight = text.Weight
+		if _, isCorrected := corrected[matchKey(text.Text, text.Text2)]; !isCorrected {
+			sentences = append(sentences, all[i])
+		}
 	}
+	return append(sentences, all[len(all)-len(m.saved.Corrected()):]...)
+}
+
+// allSentences has an entry for each of [machine.Model.Texts]. A landmark has a label only if it is also a support
+// sentence.
+func (m *Model) allSentences() []Sentence {
+	labels := m.saved.AllLabels()
+	support := byMatchKey(m.saved.Support)
+	var sentences []Sentence
+	for _, text := range m.saved.Texts() {
+		if text.Label == nil {
+			text.Label = support[matchKey(text.Text, text.Text2)].Label
+		}
+		sentence := m.visibleSentence(text)
+		if text.Label != nil {
+			sentence.Label = labels[*text.Label]
+		}
+		sentence.Weight = text.Weight
+		sentence.FromList = true
+		sentences = append(sentences, sentence)
+	}
+
 	for _, expansion := range m.saved.Machines {
 		for i, row := range expansion.Rows {
 			sentences[row].Alpha += math.Abs(expansion.Weights[i])
 		}
 	}
-	return sentences
-}
-
-// landmarks returns the model's landmarks. One has a label only if it is also a support sentence.
-func (m *Model) landmarks() []Sentence {
-	labels := map[contract.Item]string{}
-	for _, text := range m.saved.Support {
-		labels[text.Item()] = m.saved.Labels[*text.Label]
-	}
-	sentences := make([]Sentence, len(m.saved.Landmarks))
-	for i, text := range m.saved.Landmarks {
-		sentences[i] = m.visibleSentence(text)
-		sentences[i].Label = labels[text.Item()]
+	corrected := sentences[len(sentences)-len(m.saved.Corrected()):]
+	for i := range corrected {
+		corrected[i].Alpha = floats.Norm(m.saved.Corrections.Broad[i], 1) + floats.Norm(m.saved.Corrections.Sharp[i], 1)
 	}
 	return sentences
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/rs/zerolog"
@@ -54,19 +53,12 @@ func (m *Model) Open(ctx context.Context, o Options) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	features, classifier, err := m.saved.Open(ctx, session)
+	opened, err := m.saved.Open(ctx, session)
 	if err != nil {
 		h.Close()
 		return nil, m.asModelError(err)
 	}
-	return &Classifier{
-		model:    m.saved,
-		texts:    slices.Concat(m.Support(), m.landmarks()),
-		host:     h,
-		session:  session,
-		features: features,
-		machine:  classifier,
-	}, nil
+	return &Classifier{model: opened, labels: m.saved.AllLabels(), texts: m.allSentences(), host: h, session: session}, nil
 }
 
 // startHost returns a host that the caller must close, and a session in which the model's components may be opened.

@@ -1,11 +1,8 @@
 package classify
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
-	"github.com/langkern/langkern/core/internal/machine"
 	"github.com/langkern/langkern/internal/contract"
 )
 
@@ -16,6 +13,9 @@ type Prediction struct {
 	Label string `json:"label"`
 	// Probabilities has each label's probability. It is set only in classification.
 	Probabilities map[string]float64 `json:"probabilities,omitempty"`
+	// Confidence is the chance that Label is right. It is set only in classification. [Info.Calibration] says what it
+	// was checked against.
+	Confidence *float64 `json:"confidence,omitempty"`
 	// Value is a regression's prediction, or a one-class task's score, which is positive inside the class.
 	Value *float64 `json:"value,omitempty"`
 	// Variance is the variance of the decision value, if the model's solver gives one.
@@ -30,80 +30,45 @@ type Prediction struct {
 	Explanation *Explanation `json:"explanation,omitempty"`
 }
 
-// Explanation splits a decision value into its terms: Decision = Bias + the shares in Support + Rest.
-type Explanation struct {
-	Decision float64 `json:"decision"`
-	// Toward is the label that positive numbers favour. With two labels it is the second, and with more it is the
-	// predicted one. It is empty in a regression.
-	Toward string  `json:"toward,omitempty"`
-	Bias   float64 `json:"bias"`
-	// Support has the sentences with the largest shares, for or against, with the largest first.
-	Support []Share `json:"support"`
-	// Rest is the sum of all the other sentences' shares.
-	Rest float64 `json:"rest"`
-}
-
-// Share is what one support sentence adds to a decision value.
-type Share struct {
-	Text  string  `json:"text"`
-	Text2 string  `json:"text2,omitempty"`
-	Label string  `json:"label,omitempty"`
-	Share float64 `json:"share"`
-}
-
-// newPrediction puts the names of labels and the texts of sentences in place of the machine's indices.
-func (c *Classifier) newPrediction(answer machine.Prediction, flags machine.Flags, maxShares int) Prediction {
-	if flags.Unreadable {
-		return Prediction{Truncated: flags.Truncated, Unreadable: true}
+// newPrediction puts the names of labels in place of their indices.
+func (c *Classifier) newPrediction(a answer) Prediction {
+	p := Prediction{Truncated: a.flags.Truncated, Unreadable: a.flags.Unreadable}
+	if p.Unreadable {
+		return p
 	}
-	labels := c.model.Labels
-	p := Prediction{Variance: answer.Variance, Truncated: flags.Truncated}
-	if answer.Label == contract.Outside {
-		p.Label = "not " + labels[0]
-	} else {
-		p.Label = labels[answer.Label]
-	}
-
+	p.Variance = a.machine.Variance
 	if c.model.Type == contract.Classification {
-		p.Probabilities = make(map[string]float64, len(labels))
-		for label, logProb := range answer.LogProbs {
-			p.Probabilities[labels[label]] = math.Exp(logProb)
-		}
-	} else {
-		p.Value = new(answer.Decision)
+		p.Label = c.labels[a.decision.Label]
+		p.Probabilities = c.probabilities(a)
+		p.Confidence = new(a.decision.Confidence)
+		return p
 	}
 
-	if answer.Explanation != nil {
-		p.Explanation = c.newExplanation(answer.Explanation, maxShares)
+	p.Value = new(a.machine.Decision)
+	if a.machine.Label == contract.Outside {
+		p.Label = "not " + c.labels[0]
+	} else {
+		p.Label = c.labels[a.machine.Label]
 	}
 	return p
 }
 
-// newExplanation lists the largest shares, and sums the others.
-func (c *Classifier) newExplanation(e *machine.Explanation, maxShares int) *Explanation {
-	explanation := &Explanation{Decision: e.Decision, Bias: e.Bias, Support: []Share{}}
-	if c.model.Type != contract.Regression {
-		explanation.Toward = c.model.Labels[e.Toward]
+// probabilities are the machine's own or, once it has been corrected, in proportion to the beliefs that are positive.
+func (c *Classifier) probabilities(a answer) map[string]float64 {
+	probabilities := make(map[string]float64, len(c.labels))
+	if c.model.Corrections == nil {
+		for label, logProb := range a.machine.LogProbs {
+			probabilities[c.labels[label]] = math.Exp(logProb)
+		}
+		return probabilities
 	}
 
-	var ranked []int
-	for i, share := range e.Shares {
-		if share != 0 {
-			ranked = append(ranked, i)
-		}
+	var total float64
+	for _, belief := range a.decision.Beliefs {
+		total += max(0, belief)
 	}
-	slices.SortStableFunc(ranked, func(a, b int) int {
-		return cmp.Compare(math.Abs(e.Shares[b]), math.Abs(e.Shares[a]))
-	})
-
-	for rank, i := range ranked {
-		if rank >= maxShares {
-			explanation.Rest += e.Shares[i]
-			continue
-		}
-		text := c.texts[i]
-		share := Share{Text: text.Text, Text2: text.Text2, Label: text.Label, Share: e.Shares[i]}
-		explanation.Support = append(explanation.Support, share)
+	for label, belief := range a.decision.Beliefs {
+		probabilities[c.labels[label]] = max(0, belief) / total
 	}
-	return explanation
+	return probabilities
 }

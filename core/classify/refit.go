@@ -2,35 +2,42 @@ package classify
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"slices"
-	"strings"
 
 	"github.com/langkern/langkern/core/internal/machine"
-	"github.com/langkern/langkern/internal/contract"
 )
 
-// OwnWeight is the weight of a sentence that was added or relabelled, unless it is given another. A sentence from
-// the user is worth several generated ones, and under a small C it would otherwise have little influence.
-const OwnWeight = 5
+// OwnWeight is the weight of a text that the user has labelled, unless it is given another.
+const OwnWeight = machine.OwnWeight
 
-// Changes counts how the sentences given to [Model.Refit] differ from the model's own.
+// Changes says how a model from [Model.Refit] differs from the one that it was made from.
 type Changes struct {
+	// These count sentences.
 	Kept, Relabelled, Removed, Added int
 	// Truncated counts the new sentences that were longer than an embedder reads.
 	Truncated int
 	// Unreadable counts the new sentences that an embedder could mostly not read. They are added all the same.
 	Unreadable int
+
+	// Before and After are the two models' scores on all the texts that the user has labelled.
+	Before, After Score
+	// Missed counts those texts that do not get the user's label from the new model. That happens only if the embedder
+	// cannot tell a text from one with another label.
+	Missed int
 }
 
-// Refit returns a new model that is fitted to these sentences, in place of those from [Model.Support]. It starts
-// the model's plugins, and stops them again.
+// Score is cross-validated: each text is classified by a model that was not given its label.
+type Score struct{ Right, Rows int }
+
+// Refit returns a new model that has these sentences, in place of those from [Model.Support]. It starts the model's
+// plugins, and stops them again.
+//
+// A sentence that was added or relabelled gets its label from the new model, and may have a label that is new. The
+// kernel machine itself is fitted again only if one of its own sentences was changed or left out.
 //
 // Every label needs at least one sentence. If two sentences have the same text, the later one counts. An error in
 // the sentences wraps [ErrInput].
 func (m *Model) Refit(ctx context.Context, sentences []Sentence, o Options) (*Model, Changes, error) {
-	texts, changes, err := m.applyCorrections(sentences)
+	edit, changes, err := m.editFor(sentences)
 	if err != nil {
 		return nil, changes, err
 	}
@@ -40,133 +47,15 @@ func (m *Model) Refit(ctx context.Context, sentences []Sentence, o Options) (*Mo
 	}
 	defer h.Close()
 
-	refitted, counts, err := m.saved.Refit(ctx, session, texts)
+	refitted, err := m.saved.Refit(ctx, session, edit)
 	if err != nil {
 		return nil, changes, m.asModelError(err)
 	}
-	changes.Truncated = counts.Truncated
-	changes.Unreadable = counts.Unreadable
-	refitted.Training.Removed = removedChecksums(m.saved, texts)
-	return &Model{saved: refitted, ShowPrivate: m.ShowPrivate}, changes, nil
-}
-
-// applyCorrections compares the sentences with the model's own, and returns the texts to fit to.
-func (m *Model) applyCorrections(sentences []Sentence) ([]machine.SavedText, Changes, error) {
-	sentences = m.resolvePlaceholders(sentences)
-	lastIndex := map[contract.Item]int{}
-	for i, s := range sentences {
-		lastIndex[matchKey(s.Text, s.Text2)] = i
-	}
-
-	c := newCorrector(m.saved)
-	for i, s := range sentences {
-		err := m.checkSentence(s)
-		if err == nil && lastIndex[matchKey(s.Text, s.Text2)] == i {
-			err = c.add(s)
-		}
-		if err != nil {
-			return nil, c.changes, fmt.Errorf("sentence %d: %w", i+1, err)
-		}
-	}
-	for label, name := range m.saved.Labels {
-		if !slices.ContainsFunc(c.texts, func(t machine.SavedText) bool { return *t.Label == label }) {
-			return nil, c.changes, fmt.Errorf("%w: no sentence is left for the label %s", ErrInput, name)
-		}
-	}
-	c.changes.Removed = len(c.known) - c.changes.Kept - c.changes.Relabelled
-	return c.texts, c.changes, nil
-}
-
-// resolvePlaceholders returns a copy of the sentences, with each of the model's placeholders replaced by its text.
-func (m *Model) resolvePlaceholders(sentences []Sentence) []Sentence {
-	private := map[string]machine.SavedText{}
-	for _, text := range m.saved.Support {
-		if text.Placeholder != "" {
-			private[text.Placeholder] = text
-		}
-	}
-	resolved := slices.Clone(sentences)
-	for i, s := range sentences {
-		if text, found := private[s.Text]; found {
-			resolved[i].Text = text.Text
-			resolved[i].Text2 = text.Text2
-		}
-	}
-	return resolved
-}
-
-func (m *Model) checkSentence(s Sentence) error {
-	input := Input{Text: s.Text, Text2: s.Text2}
-	if err := input.Check(m.saved.Pair); err != nil {
-		return err
-	}
-	validWeight := s.Weight >= 0 && !math.IsInf(s.Weight, 0)
-	if !validWeight || !slices.Contains(m.saved.Labels, s.Label) {
-		return fmt.Errorf("%w: it needs one of the model's labels, and a weight that is not negative", ErrInput)
-	}
-	return nil
-}
-
-// corrector collects the texts for a refit, and counts how they differ from a model's own.
-type corrector struct {
-	labels []string
-	// known has the model's support texts by their matchKey.
-	known          map[contract.Item]machine.SavedText
-	hasPrivate     bool
-	newPlaceholder func() string
-
-	texts   []machine.SavedText
-	changes Changes
-}
-
-func newCorrector(m *machine.Model) *corrector {
-	known := map[contract.Item]machine.SavedText{}
-	for _, text := range m.Support {
-		known[matchKey(text.Text, text.Text2)] = text
-	}
-	return &corrector{
-		labels:         m.Labels,
-		known:          known,
-		hasPrivate:     m.HasPrivate(),
-		newPlaceholder: m.UnusedPlaceholders(),
-	}
-}
-
-// add takes a sentence that has been checked.
-func (c *corrector) add(s Sentence) error {
-	label := slices.Index(c.labels, s.Label)
-	text, isKnown := c.known[matchKey(s.Text, s.Text2)]
-	switch {
-	case !isKnown && machine.IsPlaceholder(s.Text):
-		return fmt.Errorf("%w: %s is not a row of this model", ErrInput, s.Text)
-	case !isKnown:
-		c.changes.Added++
-		text = machine.SavedText{Text: strings.TrimSpace(s.Text), Text2: strings.TrimSpace(s.Text2), Weight: OwnWeight}
-		if s.FromList && c.hasPrivate {
-			text.Placeholder = c.newPlaceholder()
-		}
-	case *text.Label != label:
-		c.changes.Relabelled++
-		text.Weight = OwnWeight
-		text.Value = nil
-		text.Anchor = false
-	default:
-		c.changes.Kept++
-	}
-
-	text.Label = &label
-	if s.Weight != 0 {
-		text.Weight = s.Weight
-	}
-	c.texts = append(c.texts, text)
-	return nil
-}
-
-// matchKey is equal for two sentences that differ only in white space, which a spreadsheet may have changed.
-func matchKey(text, text2 string) contract.Item {
-	return contract.Item{Text: collapseSpace(text), Text2: collapseSpace(text2)}
-}
-
-func collapseSpace(text string) string {
-	return strings.Join(strings.Fields(replaceZeroBytes(text)), " ")
+	changes.Truncated = refitted.Truncated
+	changes.Unreadable = refitted.Unreadable
+	changes.Before = Score(refitted.Before)
+	changes.After = Score(refitted.After)
+	changes.Missed = refitted.Missed
+	refitted.Model.Training.Removed = removedChecksums(m.saved, edit)
+	return &Model{saved: refitted.Model, ShowPrivate: m.ShowPrivate}, changes, nil
 }

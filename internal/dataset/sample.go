@@ -100,6 +100,25 @@ func (r Reader) eachItem(ctx context.Context, s Source, table *Table, visit func
 	return visited, nil
 }
 
+// Sample reads a random sample of a table's different texts, and counts the rows that have one. The sample does not
+// depend on the order of the rows.
+func (t *Table) Sample(ctx context.Context, r io.Reader, size int) (items []contract.Item, rows int, err error) {
+	sample := reservoir{size: size, items: map[uint64]contract.Item{}}
+	for row, err := range t.Rows(r) {
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return nil, 0, err
+		}
+		if item, hasText := t.Item(row); hasText {
+			sample.add(item)
+			rows++
+		}
+	}
+	for _, key := range sample.trim() {
+		items = append(items, sample.items[key])
+	}
+	return items, rows, nil
+}
+
 // reservoir keeps the items whose hashes are smallest. That is a random sample in which no text comes twice.
 type reservoir struct {
 	size  int

@@ -3,11 +3,11 @@ package chain
 // This file asks the judge about some candidates, in rounds. Each round picks from what the teacher believes so far.
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
+	"github.com/langkern/langkern/core/internal/pick"
 	"github.com/langkern/langkern/core/internal/teacher"
 	"github.com/langkern/langkern/internal/contract"
 	"github.com/langkern/langkern/internal/random"
@@ -54,8 +54,8 @@ type inquiry struct {
 	// candidates are the first texts of the teacher's pool. Any others have labels already.
 	candidates []contract.Item
 	byMargin   bool
-	// unasked has the indices of the candidates that are left, in a random order.
-	unasked []int
+	// unasked has the indices of the candidates that are left, in a random order. asked has the others.
+	unasked, asked []int
 
 	evidence   teacher.Evidence
 	judgements []Judgement
@@ -69,7 +69,7 @@ func (q *inquiry) run(ctx context.Context, seed uint64) (teacher.Lesson, error) 
 
 	lesson := q.teacher.Teach(q.evidence)
 	for round := 0; len(q.judgements) < total; round++ {
-		picked := q.pick(lesson, round, min(roundSize, total-len(q.judgements)))
+		picked := q.next(lesson, min(roundSize, total-len(q.judgements)))
 		if err := q.ask(ctx, lesson, round, picked); err != nil {
 			return lesson, err
 		}
@@ -84,17 +84,15 @@ func (q *inquiry) run(ctx context.Context, seed uint64) (teacher.Lesson, error) 
 	return lesson, nil
 }
 
-// pick takes the next candidates. The first round is random even by margin, since the teacher may be sure and wrong.
-func (q *inquiry) pick(lesson teacher.Lesson, round, count int) []int {
-	if q.byMargin && round > 0 {
-		margins := make([]float64, len(q.candidates))
-		for _, i := range q.unasked {
-			margins[i] = lesson.Margin(i)
-		}
-		slices.SortStableFunc(q.unasked, func(a, b int) int { return cmp.Compare(margins[a], margins[b]) })
+// next takes the next candidates.
+func (q *inquiry) next(lesson teacher.Lesson, count int) []int {
+	picked := slices.Clone(q.unasked[:count])
+	if q.byMargin {
+		pool := pick.Pool{Margin: lesson.Margin, Cosine: q.teacher.Cosine}
+		picked = pool.Best(q.unasked, q.asked, count)
 	}
-	picked := q.unasked[:count]
-	q.unasked = q.unasked[count:]
+	q.asked = append(q.asked, picked...)
+	q.unasked = slices.DeleteFunc(q.unasked, func(i int) bool { return slices.Contains(picked, i) })
 	return picked
 }
 

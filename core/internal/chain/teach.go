@@ -70,6 +70,10 @@ type Taught struct {
 	Judgements []Judgement
 	// Answered has the examples whose labels a trusted judge gave.
 	Answered []machine.Example
+	// Folds check the machine against reliable answers. Votes has the rows that a biased judge was asked about, with its
+	// answers once the bias is removed. Both are only for calibration.
+	Folds []Fold
+	Votes []machine.Example
 }
 
 // Teach labels the candidates, and fits the machine to them.
@@ -87,25 +91,50 @@ func (t *Trainer) Teach(ctx context.Context, m Material) (Taught, error) {
 		return Taught{}, err
 	}
 
-	taught := Taught{Lesson: lesson, Judgements: q.judgements}
-	learner := t.seedLearner
-	if len(m.Rows) > 0 {
-		learner = learner.WithSettings(t.settingsWithC(m.C))
+	s := student{Trainer: t, material: m, inquiry: q, candidates: candidates, others: others}
+	taught := Taught{Lesson: lesson, Judgements: q.judgements, Votes: s.votes()}
+	var examples []machine.Example
+	examples, taught.Answered = s.examples(lesson, q.evidence)
+	if taught.Fit, err = s.fit(ctx, examples); err != nil {
+		return Taught{}, err
+	}
+	taught.Folds, err = s.crossValidate(ctx)
+	return taught, err
+}
+
+// student fits the machine to what the teacher and the judge have said.
+type student struct {
+	*Trainer
+	material           Material
+	inquiry            *inquiry
+	candidates, others []machine.Example
+}
+
+// examples returns all the examples with their labels and weights, and those that a trusted judge labelled.
+func (s student) examples(lesson teacher.Lesson, evidence teacher.Evidence) (all, answered []machine.Example) {
+	candidates := slices.Clone(s.candidates)
+	if len(s.material.Rows) > 0 {
 		for i := range candidates {
 			candidates[i].Label = lesson.Label(i)
 		}
 	}
-	taught.Answered = applyAnswers(candidates, q, m.Weights, t.Settings.Classes)
+	answered = s.applyAnswers(candidates, evidence)
+	return slices.Concat(s.others, candidates), answered
+}
 
-	learner, err = learner.Learn(ctx, slices.Concat(others, candidates))
+func (s student) fit(ctx context.Context, examples []machine.Example) (*machine.Fit, error) {
+	learner := s.seedLearner
+	if len(s.material.Rows) > 0 {
+		learner = learner.WithSettings(s.settingsWithC(s.material.C))
+	}
+	learner, err := learner.Learn(ctx, examples)
 	if err != nil {
-		return Taught{}, err
+		return nil, err
 	}
-	taught.Fit = learner.Fit()
-	if t.options.MaxSupport > 0 {
-		taught.Fit, err = learner.Prune(ctx, taught.Fit, t.options.MaxSupport)
+	if s.options.MaxSupport > 0 {
+		return learner.Prune(ctx, learner.Fit(), s.options.MaxSupport)
 	}
-	return taught, err
+	return learner.Fit(), nil
 }
 
 func (t *Trainer) settingsWithC(c float64) machine.Settings {
@@ -189,7 +218,8 @@ func (t *Trainer) newInquiry(ctx context.Context, m Material, candidates, others
 //
 // A biased judge's answer about a row is not applied. It has already informed the teacher, whose label is better.
 // A generated text is never taken from a label that has no other.
-func applyAnswers(candidates []machine.Example, q *inquiry, weights SourceWeights, classes int) []machine.Example {
+func (s student) applyAnswers(candidates []machine.Example, evidence teacher.Evidence) []machine.Example {
+	weights, classes := s.material.Weights, s.Settings.Classes
 	sizes := make([]int, classes)
 	for _, e := range candidates {
 		sizes[e.Label]++
@@ -202,7 +232,7 @@ func applyAnswers(candidates []machine.Example, q *inquiry, weights SourceWeight
 		}
 	}
 
-	if biased := q.evidence.Biased; len(biased) > 0 && candidates[0].Source != SourceTaught {
+	if biased := evidence.Biased; len(biased) > 0 && candidates[0].Source != SourceTaught {
 		votes := teacher.Votes(biased, classes)
 		for j, answer := range biased {
 			relabel(&candidates[answer.Index], floats.MaxIdx(votes.RawRowView(j)))
@@ -210,14 +240,14 @@ func applyAnswers(candidates []machine.Example, q *inquiry, weights SourceWeight
 	}
 
 	var answered []machine.Example
-	for _, answer := range q.evidence.Reliable {
+	for _, answer := range evidence.Reliable {
 		if answer.Index >= len(candidates) {
 			continue // It is a seed that a person labelled.
 		}
 		e := &candidates[answer.Index]
 		relabel(e, answer.Label())
 		source, weight := SourceJudged, weights.Judge
-		if q.Judge.Traits().Trusted {
+		if s.material.Judge.Traits().Trusted {
 			source, weight = SourceAnswered, weights.Person
 			answered = append(answered, machine.Example{Point: e.Point, Label: answer.Label()})
 		}

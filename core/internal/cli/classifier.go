@@ -1,6 +1,6 @@
 package cli
 
-// This file opens a saved model for predict, support, refit and serve.
+// This file opens a saved model for the commands that use one.
 
 import (
 	"context"
@@ -53,4 +53,14 @@ func (a *app) withClassifyOptions(ctx context.Context, trusted bool, work func(c
 	}
 	options.Trust = true
 	return work(options)
+}
+
+// openClassifier starts a model's plugins. The caller must close the classifier.
+func (a *app) openClassifier(ctx context.Context, model *classify.Model, trusted bool) (*classify.Classifier, error) {
+	var classifier *classify.Classifier
+	err := a.withClassifyOptions(ctx, trusted, func(options classify.Options) (err error) {
+		classifier, err = model.Open(ctx, options)
+		return err
+	})
+	return classifier, err
 }

@@ -106,6 +106,8 @@ For a task of your own: langkern init`,
 
 		// These use a saved model.
 		newPredictCommand(a),
+		newEvalCommand(a),
+		newReviewCommand(a),
 		newSupportCommand(a),
 		newRefitCommand(a),
 		newServeCommand(a),

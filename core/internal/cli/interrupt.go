@@ -85,7 +85,7 @@ func (a *app) awaitInterrupted(command string, first os.Signal, signals <-chan o
 		select {
 		case err := <-ended:
 			// A signal is the normal way to stop a server or a worker.
-			if err == nil && (command == "serve" || command == "worker") {
+			if err == nil && (command == "serve" || command == "review" || command == "worker") {
 				return exitDone
 			}
 			return a.abort()

@@ -15,14 +15,21 @@ import (
 
 // The values of --format. A table is plain text for a terminal.
 const (
-	formatCSV   = "csv"
-	formatJSON  = "json"
-	formatJSONL = "jsonl"
-	formatTable = "table"
+	formatCSV     = "csv"
+	formatJSON    = "json"
+	formatJSONL   = "jsonl"
+	formatTable   = "table"
+	formatXLSX    = "xlsx"
+	formatParquet = "parquet"
 )
 
-// rowFormats are the formats that predict and support can write.
-var rowFormats = []string{formatCSV, formatJSONL, formatTable}
+// rowFormats are the formats that predict, review and support can write.
+var rowFormats = []string{formatCSV, formatJSONL, formatXLSX, formatParquet, formatTable}
+
+// hasColumns reports whether all the rows of a format must have the same columns.
+func hasColumns(format string) bool { return format == formatCSV || isBinary(format) }
+
+func isBinary(format string) bool { return format == formatXLSX || format == formatParquet }
 
 // outputFlags say where rows go, and in what format.
 type outputFlags struct {
@@ -36,7 +43,8 @@ type outputFlags struct {
 func (f *outputFlags) addTo(cmd *cobra.Command, defaultFormat string) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.path, "out", "", "write to `FILE`, which appears whole or not at all")
-	flags.StringVar(&f.format, "format", "", "csv, jsonl or table (default: as --out ends; or "+defaultFormat+")")
+	flags.StringVar(&f.format, "format", "",
+		"csv, jsonl, xlsx, parquet or table (default: as --out ends; or "+defaultFormat+")")
 	completeFlagFrom(cmd, "format", rowFormats)
 	flags.BoolVar(&f.verbatim, "verbatim", false,
 		"in csv, put no apostrophe before a text that a spreadsheet would take for a formula")
@@ -65,6 +73,9 @@ func (a *app) newRowOutput(flags outputFlags, inputs ...string) (rowOutput, erro
 
 	out := rowOutput{format: flags.format, verbatim: flags.verbatim}
 	if flags.path == "" {
+		if isBinary(out.format) && isTerminal(a.stdout) {
+			return rowOutput{}, badInput("%s cannot be shown on a terminal; name a file with --out", out.format)
+		}
 		out.write = func(fill func(io.Writer) error) error { return fill(a.stdout) }
 		if out.format == "" && isTerminal(a.stdout) {
 			out.format = formatTable
@@ -84,16 +95,29 @@ func (a *app) newRowOutput(flags outputFlags, inputs ...string) (rowOutput, erro
 }
 
 func formatOfPath(path string) (string, error) {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".csv":
-		return formatCSV, nil
-	case ".jsonl":
-		return formatJSONL, nil
+	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+	if format != formatJSONL && !hasColumns(format) {
+		return "", badInput("--out must end in .csv, .jsonl, .xlsx or .parquet, unless --format is given")
 	}
-	return "", badInput("--out must end in .csv or .jsonl, unless --format is given")
+	return format, nil
 }
 
-// newWriter returns a writer of rows. It uses defaultFormat if nothing else has chosen a format.
+// writeAll writes a whole table, and tells the user of any cells that got an apostrophe. The default format is CSV.
+func (a *app) writeAll(out rowOutput, fill func(*rowWriter) error) error {
+	return out.write(func(w io.Writer) error {
+		rows := out.newWriter(w, formatCSV)
+		defer rows.close()
+		if err := fill(rows); err != nil {
+			return err
+		}
+		if rows.escaped > 0 {
+			a.printErr(describeEscaped(rows.escaped))
+		}
+		return rows.finish()
+	})
+}
+
+// newWriter returns a writer of rows, which must be closed. It uses defaultFormat if nothing else has chosen a format.
 func (o rowOutput) newWriter(w io.Writer, defaultFormat string) *rowWriter {
 	buffered := bufio.NewWriter(w)
 	return &rowWriter{

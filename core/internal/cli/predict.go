@@ -9,15 +9,18 @@ import (
 	"github.com/langkern/langkern/internal/dataset"
 )
 
-// maxExplain is the largest value of --explain.
-const maxExplain = 100_000
+const (
+	// maxExplain and maxWords are the largest values of --explain and --words.
+	maxExplain = 100_000
+	maxWords   = 100
+)
 
 // predictCommand is langkern predict.
 type predictCommand struct {
 	*app
 	input   inputFlags
 	output  outputFlags
-	explain int
+	layout  predictionLayout
 	trusted bool
 }
 
@@ -27,9 +30,9 @@ func newPredictCommand(a *app) *cobra.Command {
 		Use:   "predict MODEL [FILE]",
 		Short: "Classify a file, or standard input",
 		Long: "Classify a file, or standard input. " +
-			"Each row keeps its columns and its place, and gains a label and probabilities.\n" + modelUsage,
+			"Each row keeps its columns and its place, and gains a label and a confidence.\n" + modelUsage,
 		Example: `  echo 'I was charged twice' | langkern predict results/tickets --explain 3
-  langkern predict results/tickets tickets.xlsx --text message --out sorted.csv`,
+  langkern predict results/tickets tickets.xlsx --text message --min-confidence 0.7 --out sorted.xlsx`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: c.run,
 	}
@@ -38,13 +41,23 @@ func newPredictCommand(a *app) *cobra.Command {
 	addTrustFlag(cmd, &c.trusted)
 	cmd.Flags().StringVar(&c.input.layout, "layout", "",
 		"the file is laid out as this known data set's are, such as ag_news")
-	cmd.Flags().IntVar(&c.explain, "explain", 0,
-		"add the `N` support sentences that weighed most, with their shares of the decision value")
+	cmd.Flags().IntVar(&c.layout.explain, "explain", 0,
+		"add the `N` nearest sentences of the answer and of its rival, with their shares of the decision value")
+	cmd.Flags().IntVar(&c.layout.words, "words", 3,
+		"with --explain, add the `N` words that did most for the answer; 0 is much quicker")
+	cmd.Flags().Float64Var(&c.layout.minConfidence, "min-confidence", 0,
+		"leave the label empty if the chance that it is right is below `P`, such as 0.7")
 	return cmd
 }
 
 func (c *predictCommand) run(cmd *cobra.Command, args []string) error {
 	ctx := cmd.Context()
+	if c.layout.explain == 0 {
+		if cmd.Flags().Changed("words") && c.layout.words != 0 {
+			return badInput("--words adds to an explanation, so give --explain too")
+		}
+		c.layout.words = 0
+	}
 	model, err := c.readModel(args[0])
 	if err != nil {
 		return err
@@ -91,11 +104,12 @@ func (c *predictCommand) newStream(model *classify.Model, name string, source io
 	if err != nil {
 		return nil, err
 	}
-	if c.explain < 0 || c.explain > maxExplain {
-		return nil, badInput("--explain must be from 0 to %d", maxExplain)
+	c.layout.info = info
+	if err := c.layout.check(); err != nil {
+		return nil, err
 	}
 
-	table.SameColumns = out.format == formatCSV
+	table.SameColumns = hasColumns(out.format)
 	// A person at a terminal types one text on each line, with no header.
 	if table.Format == "" && isTerminal(source) && len(c.input.textColumns) == 0 && !info.Pair {
 		table.Format = dataset.Lines
@@ -104,6 +118,6 @@ func (c *predictCommand) newStream(model *classify.Model, name string, source io
 		source: source,
 		table:  table,
 		out:    out,
-		layout: predictionLayout{info: info, explain: c.explain},
+		layout: c.layout,
 	}, nil
 }

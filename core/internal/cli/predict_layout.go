@@ -1,16 +1,13 @@
 package cli
 
-// This file lays out a prediction beside its row: as fields for CSV and JSON, or as text for a terminal.
+// This file lays out a prediction as fields beside those of its row.
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/langkern/langkern/core/classify"
-	"github.com/langkern/langkern/core/internal/report"
 	"github.com/langkern/langkern/internal/contract"
 	"github.com/langkern/langkern/internal/dataset"
 )
@@ -19,10 +16,30 @@ import (
 // for a row with no text.
 type predictionLayout struct {
 	info classify.Info
-	// explain is the value of --explain.
-	explain int
+	// These are the values of the flags.
+	explain, words int
+	minConfidence  float64
 	// renameNotes tell the user of each input column that got another name.
 	renameNotes []string
+}
+
+func (l *predictionLayout) check() error {
+	switch {
+	case l.explain < 0 || l.explain > maxExplain:
+		return badInput("--explain must be from 0 to %d", maxExplain)
+	case l.words < 0 || l.words > maxWords:
+		return badInput("--words must be from 0 to %d", maxWords)
+	case !(l.minConfidence >= 0 && l.minConfidence <= 1):
+		return badInput("--min-confidence must be from 0 to 1, such as 0.7")
+	case l.minConfidence > 0 && l.info.Calibration == nil:
+		return badInput("--min-confidence is for classification, and this is a %s task", l.info.Type)
+	}
+	return nil
+}
+
+// isDoubtful reports whether a prediction's label is to be left out.
+func (l *predictionLayout) isDoubtful(prediction *classify.Prediction) bool {
+	return prediction != nil && prediction.Confidence != nil && *prediction.Confidence < l.minConfidence
 }
 
 // explainedSentences returns how many support sentences an explanation can list.
@@ -77,6 +94,9 @@ func (l *predictionLayout) predictionFields(format string, prediction *classify.
 func (l *predictionLayout) fieldsOf(format string, prediction *classify.Prediction) []field {
 	nested := format == formatJSONL
 	fields := []field{{"label", prediction.Label}}
+	if l.isDoubtful(prediction) {
+		fields[0].value = nil
+	}
 	switch {
 	case l.info.Type != contract.Classification:
 		fields = append(fields, field{"value", prediction.Value})
@@ -89,6 +109,9 @@ func (l *predictionLayout) fieldsOf(format string, prediction *classify.Predicti
 	}
 	if l.info.Variance {
 		fields = append(fields, field{"variance", prediction.Variance})
+	}
+	if l.info.Calibration != nil {
+		fields = append(fields, field{"confidence", prediction.Confidence})
 	}
 
 	if l.explain == 0 {
@@ -131,71 +154,19 @@ func (l *predictionLayout) explanationColumns(explanation *classify.Explanation)
 			fields = append(fields, field{prefix + "text2", text2})
 		}
 	}
+	if l.info.Type == contract.Classification {
+		fields = append(fields, field{"against", explanation.Against})
+	}
+	if l.words > 0 {
+		fields = append(fields, field{"words", listWords(explanation.Words)})
+	}
 	return fields
 }
 
-// text returns a line for a terminal, with the label, its probability or value, and the row's text. Any explanation
-// follows on further lines.
-func (l *predictionLayout) text(row dataset.Row, prediction *classify.Prediction) string {
-	line := func(label, number, text string) string {
-		return fmt.Sprintf("%-*s  %6s  %s\n", l.labelWidth(), label, number, text)
+func listWords(words []classify.Word) string {
+	var list []string
+	for _, word := range words {
+		list = append(list, word.Word)
 	}
-	if prediction == nil {
-		return line("-", "", "(no text)")
-	}
-	rowText := oneLine(row.Wanted...)
-	if prediction.Unreadable {
-		return line("-", "", "(unreadable) "+rowText)
-	}
-
-	number := fmt.Sprintf("%.1f%%", 100*prediction.Probabilities[prediction.Label])
-	if prediction.Value != nil {
-		number = fmt.Sprintf("%.3g", *prediction.Value)
-	}
-	text := line(report.Printable(prediction.Label), number, rowText)
-	if prediction.Explanation != nil {
-		text += l.explanationText(prediction.Label, prediction.Explanation)
-	}
-	return text
-}
-
-// explanationText returns a line for each term of the decision value, and one for their sum.
-func (l *predictionLayout) explanationText(label string, explanation *classify.Explanation) string {
-	// On screen, a positive share always speaks for the predicted label.
-	sign := 1.0
-	if l.info.Type == contract.Classification && explanation.Toward != label {
-		sign = -1
-	}
-
-	// Small shares get more decimals, so that the largest share shows a few digits.
-	const minDecimals, maxDecimals = 3, 9
-	decimals := minDecimals
-	if len(explanation.Support) > 0 {
-		magnitude := int(math.Log10(math.Abs(explanation.Support[0].Share)))
-		decimals = min(max(minDecimals, 2-magnitude), maxDecimals)
-	}
-
-	var text strings.Builder
-	addLine := func(share float64, description string) {
-		fmt.Fprintf(&text, "  %+.*f  %s\n", decimals, sign*share, description)
-	}
-	width := l.labelWidth()
-	for _, sentence := range explanation.Support {
-		paddedLabel := fmt.Sprintf("%-*s", width, report.Printable(sentence.Label))
-		addLine(sentence.Share, paddedLabel+"  "+oneLine(sentence.Text, sentence.Text2))
-	}
-	addLine(explanation.Rest, "the other sentences")
-	addLine(explanation.Bias, "the bias")
-	addLine(explanation.Decision, "in all")
-	return text.String() + "\n"
-}
-
-// labelWidth returns the width of the column of labels, in characters.
-func (l *predictionLayout) labelWidth() int {
-	const maxWidth = 32
-	width := 0
-	for _, label := range l.info.Labels {
-		width = max(width, utf8.RuneCountInString(label))
-	}
-	return min(width, maxWidth)
+	return strings.Join(list, ", ")
 }

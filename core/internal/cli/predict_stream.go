@@ -31,6 +31,7 @@ type predictStream struct {
 	noText     rowCount
 	unreadable rowCount
 	truncated  rowCount
+	doubtful   int
 }
 
 // rowCount counts the rows of one sort, and remembers where the first one is.
@@ -56,6 +57,11 @@ type inputRow struct {
 
 // classifyAll writes every row of the input to w, with its prediction.
 func (s *predictStream) classifyAll(ctx context.Context, classifier *classify.Classifier, w io.Writer) error {
+	defer func() {
+		if s.writer != nil {
+			s.writer.close()
+		}
+	}()
 	err := inBatches(ctx, s.readRows, func(batch []inputRow) error {
 		if s.writer == nil {
 			if err := s.startWriter(w, batch[0]); err != nil {
@@ -67,10 +73,10 @@ func (s *predictStream) classifyAll(ctx context.Context, classifier *classify.Cl
 	if err != nil {
 		return err
 	}
-	if s.writer == nil && len(s.table.Header) > 0 {
+	if s.writer == nil {
 		return s.writeHeaderAlone(w)
 	}
-	return nil
+	return s.writer.finish()
 }
 
 func (s *predictStream) readRows(send func(inputRow) bool) error {
@@ -93,8 +99,8 @@ func (s *predictStream) startWriter(w io.Writer, first inputRow) error {
 		defaultFormat = formatJSONL
 	}
 	s.writer = s.out.newWriter(w, defaultFormat)
-	if s.writer.format == formatCSV && s.layout.explainedSentences() > maxExplainInCSV {
-		return badInput("csv has room to explain by %d sentences; use --format jsonl", maxExplainInCSV)
+	if hasColumns(s.writer.format) && s.layout.explainedSentences() > maxExplainInCSV {
+		return badInput("%s has room to explain by %d sentences; use --format jsonl", s.writer.format, maxExplainInCSV)
 	}
 	return nil
 }
@@ -103,8 +109,9 @@ func (s *predictStream) classifyBatch(ctx context.Context, classifier *classify.
 	var inputs []classify.Input
 	for _, row := range batch {
 		if row.item.Text != "" {
-			input := classify.Input{Text: row.item.Text, Text2: row.item.Text2, Explain: s.layout.explain}
-			inputs = append(inputs, input)
+			inputs = append(inputs, classify.Input{
+				Text: row.item.Text, Text2: row.item.Text2, Explain: s.layout.explain, Words: s.layout.words,
+			})
 		}
 	}
 	predictions, err := classifier.Predict(ctx, inputs)
@@ -141,17 +148,22 @@ func (s *predictStream) writeRow(row dataset.Row, prediction *classify.Predictio
 
 // writeHeaderAlone gives an input that has a header but no rows the same columns as any other.
 func (s *predictStream) writeHeaderAlone(w io.Writer) error {
-	writer := s.out.newWriter(w, formatCSV)
+	s.writer = s.out.newWriter(w, formatCSV)
+	if len(s.table.Header) == 0 && !isBinary(s.writer.format) {
+		return nil
+	}
 	emptyRow := dataset.Row{Names: s.table.Header, Cells: make([]dataset.Cell, len(s.table.Header))}
-	fields := s.layout.fields(writer.format, emptyRow, nil)
-	if err := writer.writeHeader(fields); err != nil {
+	if err := s.writer.writeHeader(s.layout.fields(s.writer.format, emptyRow, nil)); err != nil {
 		return err
 	}
-	return writer.flush()
+	return s.writer.finish()
 }
 
 func (s *predictStream) count(place string, prediction *classify.Prediction) {
 	s.rows++
+	if s.layout.isDoubtful(prediction) {
+		s.doubtful++
+	}
 	switch {
 	case prediction == nil:
 		s.noText.add(place)
@@ -168,6 +180,13 @@ func (s *predictStream) summary() string {
 	addLine := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 
 	addLine("Rows classified: %d.", s.rows-s.noText.count-s.unreadable.count)
+	if s.layout.minConfidence > 0 {
+		addLine("Rows among them that have no label, since their confidence is below %g: %d.",
+			s.layout.minConfidence, s.doubtful)
+	}
+	if calibration := s.layout.info.Calibration; calibration != nil {
+		lines = append(lines, calibration.String())
+	}
 	if s.unreadable.count > 0 {
 		addLine("Rows that the embedder could mostly not read: %d, the first at %s. They have no label; %s.",
 			s.unreadable.count, s.unreadable.firstPlace, machine.UnreadableAdvice)

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,19 +26,20 @@ type refitCommand struct {
 	out          string
 	trusted      bool
 	force        bool
+	newLabels    []string
+
+	labels *labelReader
 }
 
 func newRefitCommand(a *app) *cobra.Command {
 	c := &refitCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "refit MODEL [FILE] --out DIR",
-		Short: "Fit a model again, to corrected sentences or with some of your own",
-		Long: "Fit a model again. FILE is what langkern support wrote, with rows deleted, relabelled or added. " +
-			"No writer is loaded.\n" +
-			"A new or relabelled sentence counts as " + strconv.Itoa(classify.OwnWeight) + " generated ones, " +
-			"unless FILE or --weight gives it a weight.\n" + modelUsage,
-		Example: `  langkern refit results/tickets support.csv --out models/tickets
-  langkern refit results/tickets --add mine.csv --out models/tickets`,
+		Short: "Correct a model with labelled texts of your own, or by editing its sentences",
+		Long: "Correct a model. Each text under --add gets your label from the new model, which may be a new label.\n" +
+			"FILE is what langkern support wrote, with rows deleted, relabelled or added.\n" + modelUsage,
+		Example: `  langkern refit results/tickets --add answers.csv --out models/tickets
+  langkern refit results/tickets support.csv --out models/tickets`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: c.run,
 	}
@@ -48,7 +51,8 @@ func newRefitCommand(a *app) *cobra.Command {
 		"--text, --label, --weight, --input and --sheet apply to these")
 	flags.StringVar(&c.labelColumn, "label", "label", "the `COLUMN` of the labels")
 	flags.StringVar(&c.weightColumn, "weight", "",
-		"the `COLUMN` that says how many generated sentences each row of --add counts as")
+		"the `COLUMN` that says how much each row of --add counts, where the usual is "+strconv.Itoa(classify.OwnWeight))
+	addNewLabelFlag(cmd, &c.newLabels)
 	flags.StringVar(&c.out, "out", "", "write model.json to `DIR`")
 	return cmd
 }
@@ -69,6 +73,9 @@ func (c *refitCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
+	if c.labels, err = newLabelReader(model.Info(), c.newLabels); err != nil {
+		return err
+	}
 	sentences := model.Support()
 	if hasCorrectedFile {
 		sentences, err = c.readCorrected(args[1], model)
@@ -95,7 +102,7 @@ func (c *refitCommand) run(cmd *cobra.Command, args []string) error {
 		if err := out.write(refitted); err != nil {
 			return err
 		}
-		return c.printChanges(changes, out.path)
+		return c.printf("%sThe model is %s.\n", c.describe(changes, refitted), report.Printable(out.path))
 	})
 }
 
@@ -109,6 +116,7 @@ func (c *refitCommand) readCorrected(name string, model *classify.Model) ([]clas
 	}
 	file := sentenceFile{
 		name:         name,
+		labels:       c.labels,
 		input:        inputFlags{options: options},
 		labelColumn:  supportLabelColumn,
 		weightColumn: supportWeightColumn,
@@ -133,6 +141,7 @@ func (c *refitCommand) readCorrected(name string, model *classify.Model) ([]clas
 func (c *refitCommand) readAdded(name string, model *classify.Model) ([]classify.Sentence, error) {
 	file := sentenceFile{
 		name:         name,
+		labels:       c.labels,
 		input:        c.input,
 		labelColumn:  c.labelColumn,
 		weightColumn: c.weightColumn,
@@ -150,7 +159,8 @@ func (c *refitCommand) readAdded(name string, model *classify.Model) ([]classify
 	return sentences, nil
 }
 
-func (c *refitCommand) printChanges(changes classify.Changes, modelPath string) error {
+// describe returns lines that say what has changed, and prints any warnings.
+func (c *refitCommand) describe(changes classify.Changes, refitted *classify.Model) string {
 	if changes.Truncated > 0 {
 		c.printErrf("Texts longer than the embedder reads, and cut: %d.", changes.Truncated)
 	}
@@ -158,6 +168,27 @@ func (c *refitCommand) printChanges(changes classify.Changes, modelPath string) 
 		c.printErrf("Added sentences that the embedder could mostly not read: %d; %s.",
 			changes.Unreadable, machine.UnreadableAdvice)
 	}
-	return c.printf("Sentences kept: %d, relabelled: %d, removed: %d, added: %d. The model is %s.\n",
-		changes.Kept, changes.Relabelled, changes.Removed, changes.Added, report.Printable(modelPath))
+	if changes.Missed > 0 {
+		c.printErrf("Texts that do not get your label, since the embedder cannot tell them from one with another: %d.",
+			changes.Missed)
+	}
+
+	var text strings.Builder
+	fmt.Fprintf(&text, "Sentences kept: %d, relabelled: %d, removed: %d, added: %d.\n",
+		changes.Kept, changes.Relabelled, changes.Removed, changes.Added)
+	info := refitted.Info()
+	for _, label := range c.labels.names[c.labels.known:] {
+		if slices.Contains(info.Labels, label) {
+			fmt.Fprintf(&text, "The label %s is new.\n", report.Printable(label))
+		}
+	}
+	if rows := changes.After.Rows; rows > 0 {
+		percent := func(score classify.Score) float64 { return 100 * float64(score.Right) / float64(rows) }
+		fmt.Fprintf(&text, "Accuracy on your %d labels, cross-validated: %.0f%% before, %.0f%% after.\n",
+			rows, percent(changes.Before), percent(changes.After))
+		text.WriteString("If you picked mistakes or doubtful rows, other rows score higher. " +
+			"To find out, use langkern eval.\n")
+		fmt.Fprintln(&text, info.Calibration)
+	}
+	return text.String()
 }

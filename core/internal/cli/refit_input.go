@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/langkern/langkern/core/classify"
-	"github.com/langkern/langkern/core/internal/sheet"
 	"github.com/langkern/langkern/internal/contract"
 	"github.com/langkern/langkern/internal/dataset"
 )
@@ -28,6 +26,7 @@ var errIncomplete = errors.New("the text or the label is empty; to strike a sent
 type sentenceFile struct {
 	name        string
 	input       inputFlags
+	labels      *labelReader
 	labelColumn string
 	// weightColumn is empty if the file has no weights. A column that is merely called weight is not used, since in a
 	// user's own file it may mean something else, such as kilograms.
@@ -63,9 +62,7 @@ func (a *app) readSentences(file sentenceFile, info classify.Info) ([]classify.S
 // sentenceParser turns the rows of one file into sentences.
 type sentenceParser struct {
 	sentenceFile
-	table      *dataset.Table
-	labels     *dataset.Labels
-	labelNames []string
+	table *dataset.Table
 
 	skippedRows   int
 	unusedWeights bool
@@ -76,11 +73,7 @@ func newSentenceParser(file sentenceFile, info classify.Info) (*sentenceParser, 
 	if err != nil {
 		return nil, err
 	}
-	labels, err := dataset.NewLabels(info.Labels, make([]string, len(info.Labels)))
-	if err != nil {
-		return nil, err
-	}
-	return &sentenceParser{sentenceFile: file, table: table, labels: labels, labelNames: info.Labels}, nil
+	return &sentenceParser{sentenceFile: file, table: table}, nil
 }
 
 func (p *sentenceParser) parseAll(source io.Reader) ([]classify.Sentence, error) {
@@ -110,22 +103,22 @@ func (p *sentenceParser) parseAll(source io.Reader) ([]classify.Sentence, error)
 }
 
 func (p *sentenceParser) parseRow(row dataset.Row) (classify.Sentence, error) {
-	// This takes off the apostrophes that support and predict put before texts that look like formulas.
-	for i, text := range row.Wanted {
-		row.Wanted[i] = sheet.Unguard(text)
-	}
+	unguardWanted(row)
 	item, hasText := p.table.Item(row)
-	label, _, hasLabel, err := p.table.Label(row, p.labels)
-	if !hasText || !hasLabel {
+	if !hasText {
 		return classify.Sentence{}, errIncomplete
 	}
-	if err != nil || label == contract.Outside {
-		written := row.Wanted[len(row.Wanted)-1]
-		known := strings.Join(p.labelNames, ", ")
-		return classify.Sentence{}, fmt.Errorf("unknown label %.60q; the model has %.400s", written, known)
+	label, _, hasLabel, err := p.labels.read(p.table, row)
+	switch {
+	case err != nil:
+		return classify.Sentence{}, err
+	case !hasLabel:
+		return classify.Sentence{}, errIncomplete
+	case label == contract.Outside:
+		return classify.Sentence{}, p.labels.checkNew(row.Wanted[len(row.Wanted)-1])
 	}
 
-	sentence := classify.Sentence{Text: item.Text, Text2: item.Text2, Label: p.labelNames[label], FromList: !p.added}
+	sentence := classify.Sentence{Text: item.Text, Text2: item.Text2, Label: p.labels.names[label], FromList: !p.added}
 	if p.weightColumn != "" {
 		sentence.Weight, err = parseWeight(row.Get(p.weightColumn))
 	}

@@ -20,15 +20,16 @@ type field struct {
 	value any
 }
 
-// rowWriter writes rows as CSV or JSON Lines. For formatTable, the caller writes its own text to it instead.
+// rowWriter writes rows in one of rowFormats. For formatTable, the caller writes its own text to it instead.
 type rowWriter struct {
 	*bufio.Writer
 	csv      *csv.Writer
 	format   string
 	verbatim bool
 
-	// header has a CSV's column names, once they are written.
+	// header has the columns' names, once they are written. binary is set then too, for a format that needs it.
 	header []string
+	binary sheet.Writer
 	// escaped counts the cells that got an apostrophe.
 	escaped int
 }
@@ -37,46 +38,90 @@ func (w *rowWriter) writeRow(fields []field) error {
 	if w.format == formatJSONL {
 		return w.writeJSONRow(fields)
 	}
-	return w.writeCSVRow(fields)
+	if err := w.writeHeader(fields); err != nil {
+		return err
+	}
+	values, err := w.inColumns(fields)
+	if err != nil {
+		return err
+	}
+	if w.binary != nil {
+		return w.writeBinaryRow(values)
+	}
+	return w.writeCSVRow(values)
 }
 
+// flush passes on the rows so far, if the format allows.
 func (w *rowWriter) flush() error {
 	w.csv.Flush()
 	return w.Flush()
 }
 
-// writeHeader writes the fields' names as a CSV's header. It does nothing after the first call, or for other formats.
-func (w *rowWriter) writeHeader(fields []field) error {
-	if w.format != formatCSV || w.header != nil {
-		return nil
+// finish must follow the last row.
+func (w *rowWriter) finish() error {
+	if w.binary != nil {
+		if err := w.binary.Finish(w); err != nil {
+			return err
+		}
 	}
-	var cells []string
-	for _, f := range fields {
-		w.header = append(w.header, f.name)
-		cells = append(cells, w.escapeFormula(f.name))
-	}
-	return w.csv.Write(cells)
+	return w.flush()
 }
 
-func (w *rowWriter) writeCSVRow(fields []field) error {
-	if err := w.writeHeader(fields); err != nil {
-		return err
+func (w *rowWriter) close() {
+	if w.binary != nil {
+		w.binary.Close()
 	}
-	cells := make([]string, len(w.header))
+}
+
+// writeHeader takes the fields' names as the columns. It does nothing after the first call, or if a format has none.
+func (w *rowWriter) writeHeader(fields []field) error {
+	if !hasColumns(w.format) || w.header != nil {
+		return nil
+	}
+	for _, f := range fields {
+		w.header = append(w.header, f.name)
+	}
+
+	var err error
+	switch w.format {
+	case formatXLSX:
+		w.binary, err = sheet.NewWorkbook(w.header)
+	case formatParquet:
+		w.binary, err = sheet.NewParquet(distinctNames(fields))
+	default:
+		var cells []string
+		for _, name := range w.header {
+			cells = append(cells, w.escapeFormula(name))
+		}
+		err = w.csv.Write(cells)
+	}
+	return limitAsInputError(err)
+}
+
+// inColumns returns the fields' values in the order of the header.
+func (w *rowWriter) inColumns(fields []field) ([]any, error) {
+	values := make([]any, len(w.header))
 	for i, f := range fields {
 		column := w.findColumn(f.name, i)
 		if column < 0 {
-			return badInput("the column %q is not in the first row, so csv has no place for it; use --format jsonl",
-				f.name)
+			return nil, badInput("the column %q is not in the first row, so %s has no place for it; use --format jsonl",
+				f.name, w.format)
 		}
-		if f.value == nil {
+		values[column] = f.value
+	}
+	return values, nil
+}
+
+func (w *rowWriter) writeCSVRow(values []any) error {
+	cells := make([]string, len(values))
+	for i, value := range values {
+		if value == nil {
 			continue
 		}
-		cell, err := w.csvCell(f.value)
-		if err != nil {
+		var err error
+		if cells[i], err = w.csvCell(value); err != nil {
 			return err
 		}
-		cells[column] = cell
 	}
 	return w.csv.Write(cells)
 }
@@ -119,18 +164,27 @@ func describeEscaped(count int) string {
 		"--verbatim leaves them as they are.", count)
 }
 
-// writeJSONRow writes an object with the fields in their order. A name that is repeated gets a number, as in note and
-// note_2, since a reader would keep only one of its values.
+// distinctNames gives a number to a name that is repeated, as in note and note_2. A reader of JSON or Parquet would
+// otherwise keep only one of its values.
+func distinctNames(fields []field) []string {
+	names := make([]string, len(fields))
+	taken := map[string]bool{}
+	for i, f := range fields {
+		names[i] = f.name
+		for number := 2; taken[names[i]]; number++ {
+			names[i] = fmt.Sprintf("%s_%d", f.name, number)
+		}
+		taken[names[i]] = true
+	}
+	return names
+}
+
+// writeJSONRow writes an object with the fields in their order.
 func (w *rowWriter) writeJSONRow(fields []field) error {
 	members := make([][]byte, len(fields))
-	seen := map[string]int{}
+	names := distinctNames(fields)
 	for i, f := range fields {
-		name := f.name
-		seen[f.name]++
-		if count := seen[f.name]; count > 1 {
-			name = fmt.Sprintf("%s_%d", f.name, count)
-		}
-		key, _ := encodeJSON(name) // A string always encodes.
+		key, _ := encodeJSON(names[i]) // A string always encodes.
 		value, err := encodeJSON(f.value)
 		if err != nil {
 			return err

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"context"
-	"net"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,16 +9,13 @@ import (
 	"github.com/langkern/langkern/core/internal/serve"
 )
 
-// tokenVariable is the environment variable that holds the server's bearer token.
-const tokenVariable = "LANGKERN_SERVE_TOKEN"
-
 // paidHealthMaxAge spaces out the health checks that call a paid service, since anyone may ask for one.
 const paidHealthMaxAge = 5 * time.Second
 
 // serveCommand is langkern serve.
 type serveCommand struct {
 	*app
-	address string
+	server  serverFlags
 	trusted bool
 	options serve.Options
 }
@@ -42,14 +35,11 @@ func newServeCommand(a *app) *cobra.Command {
 		RunE:              c.run,
 	}
 	addTrustFlag(cmd, &c.trusted)
+	c.server.addTo(cmd, "127.0.0.1:8080")
 	flags := cmd.Flags()
-	flags.StringVar(&c.address, "listen", "127.0.0.1:8080",
-		"listen on `ADDR`: HOST:PORT, or a port on loopback; port 0 takes a free one")
 	flags.Int64Var(&c.options.MaxBody, "max-body", 1<<20, "refuse a request of more than `BYTES`")
 	flags.IntVar(&c.options.MaxQueue, "max-queue", 1024,
 		"let at most `N` texts wait, and answer further requests with 429")
-	flags.StringArrayVar(&c.options.Hosts, "allow-host", nil,
-		"on loopback with no token, also answer requests for the host `NAME`, as a proxy may send")
 	return cmd
 }
 
@@ -63,22 +53,21 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	listener, err := c.listen(ctx)
+	listener, access, err := c.listen(ctx, c.server)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
 
 	options := c.options
-	options.Token = strings.TrimSpace(c.getenv(tokenVariable))
-	options.AnyHost = !listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	options.Access = access
 	options.Log = c.printErr
 	if options.AnyHost && options.Token == "" {
 		c.printErrf("Anyone who can reach this machine can use the classifier and read its sentences; "+
 			"set %s to stop that.", tokenVariable)
 	}
 
-	classifier, err := c.openClassifier(ctx, model)
+	classifier, err := c.openClassifier(ctx, model, c.trusted)
 	if err != nil {
 		return err
 	}
@@ -91,27 +80,4 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return serve.Serve(ctx, listener, classifier, model.Info(), options)
-}
-
-// listen opens the address under --listen. A bare port is on loopback.
-func (c *serveCommand) listen(ctx context.Context) (net.Listener, error) {
-	address := c.address
-	if _, err := strconv.Atoi(address); err == nil {
-		address = "127.0.0.1:" + address
-	}
-	var config net.ListenConfig
-	listener, err := config.Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, badInput("%v; choose another address with --listen", err)
-	}
-	return listener, nil
-}
-
-func (c *serveCommand) openClassifier(ctx context.Context, model *classify.Model) (*classify.Classifier, error) {
-	var classifier *classify.Classifier
-	err := c.withClassifyOptions(ctx, c.trusted, func(options classify.Options) (err error) {
-		classifier, err = model.Open(ctx, options)
-		return err
-	})
-	return classifier, err
 }

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -50,14 +48,8 @@ func (c *supportCommand) run(_ *cobra.Command, args []string) error {
 		return err
 	}
 
-	return out.write(func(w io.Writer) error {
-		rows := out.newWriter(w, formatCSV)
-		writeErr := writeSentences(rows, sortedSupport(model), model.Info().Pair)
-		flushErr := rows.flush()
-		if rows.escaped > 0 {
-			c.printErr(describeEscaped(rows.escaped))
-		}
-		return errors.Join(writeErr, flushErr)
+	return c.writeAll(out, func(rows *rowWriter) error {
+		return writeSentences(rows, sortedSupport(model), model.Info().Pair)
 	})
 }
 

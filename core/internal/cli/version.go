@@ -13,11 +13,11 @@ import (
 func newVersionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the version",
+		Short: "Print the version, and the commit that it was built from",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return a.printf("langkern %s (%s, %s/%s, %s kernels)\n",
-				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, linalg.InstructionSet())
+			return a.printf("langkern %s (%s, %s, %s/%s, %s kernels)\n",
+				version(), commit(), runtime.Version(), runtime.GOOS, runtime.GOARCH, linalg.InstructionSet())
 		},
 	}
 }
@@ -28,4 +28,28 @@ func version() string {
 		return info.Main.Version
 	}
 	return "development"
+}
+
+// commit describes the commit that was built. Go records it in a build from a checkout.
+func commit() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		info = &debug.BuildInfo{}
+	}
+	return describeCommit(info.Settings)
+}
+
+func describeCommit(settings []debug.BuildSetting) string {
+	values := map[string]string{}
+	for _, setting := range settings {
+		values[setting.Key] = setting.Value
+	}
+	switch revision := values["vcs.revision"]; {
+	case revision == "":
+		return "commit unknown"
+	case values["vcs.modified"] == "true":
+		return "commit " + revision + " with changes"
+	default:
+		return "commit " + revision
+	}
 }

@@ -52,7 +52,7 @@ func TestAnchorsAreSavedAndRefittedWithTheModel(t *testing.T) {
 			check.Near(t, "the decision of the seeds alone", recorded[0].SeedsOnlyDecision, recorded[0].Decision, 1e-6)
 
 			model := run.model(t)
-			refitted, _, err := model.Refit(t.Context(), model.Support(), classifyOptions())
+			refitted, _, err := model.Refit(t.Context(), nudged(model.Support()), classifyOptions())
 			check.OK(t, err)
 			wantRecordedPredictions(t, model.Info(), predictEach(t, refitted, recorded), recorded, refitTolerance)
 		})
@@ -67,9 +67,10 @@ func TestAStoredModelIsStillRefitted(t *testing.T) {
 	recorded := stored.predictions(t)
 	wantRecordedPredictions(t, model.Info(), predictEach(t, model, recorded), recorded, 1e-6)
 
-	refitted, _, err := model.Refit(t.Context(), model.Support(), classifyOptions())
+	refitted, _, err := model.Refit(t.Context(), nudged(model.Support()), classifyOptions())
 	check.OK(t, err)
 	withAnchors := predictEach(t, refitted, recorded)
+	wantCorrectionsHold(t, model, recorded)
 	wantRecordedPredictions(t, model.Info(), withAnchors, recorded, refitTolerance)
 
 	// Once one anchor is removed, the others are fitted as ordinary sentences, which moves the bias.

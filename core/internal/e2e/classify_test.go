@@ -3,6 +3,7 @@ package e2e
 // These tests use a run's saved model: they predict with it, refit it and move it.
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -38,6 +39,12 @@ func TestPredictOnTheEvaluationFileGivesTheRunsPredictions(t *testing.T) {
 	}
 }
 
+// nudged changes one weight too little to matter. The machine is then fitted again, as it would not be with no change.
+func nudged(sentences []classify.Sentence) []classify.Sentence {
+	sentences[0].Weight = cmp.Or(sentences[0].Weight, 1) * (1 + 1e-9)
+	return sentences
+}
+
 func TestARefitWithNoChangeGivesTheSameModel(t *testing.T) {
 	t.Parallel()
 	for _, tc := range []specCase{
@@ -53,7 +60,7 @@ func TestARefitWithNoChangeGivesTheSameModel(t *testing.T) {
 			t.Parallel()
 			run := runSpec(t, tc.spec, tc.sets...)
 			model := run.model(t)
-			refitted, changes, err := model.Refit(t.Context(), model.Support(), classifyOptions())
+			refitted, changes, err := model.Refit(t.Context(), nudged(model.Support()), classifyOptions())
 			check.OK(t, err)
 			check.Equal(t, "the changes", changes, classify.Changes{Kept: run.SupportVectors})
 

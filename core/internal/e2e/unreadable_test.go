@@ -111,5 +111,5 @@ func TestPredictCountsUnreadableRowsAndLeavesTheirAnswersEmpty(t *testing.T) {
 	run := runSpec(t, unreadableSpec(t))
 	output := newAccount(t).mustWithInput("my parcel is lost\n"+thai+"\n", "predict", run.dir)
 	wantContains(t, "the output", output,
-		thai+",,,\n", "Rows classified: 1.", "not read: 1, the first at line 2", machine.UnreadableAdvice)
+		thai+",,,,\n", "Rows classified: 1.", "not read: 1, the first at line 2", machine.UnreadableAdvice)
 }

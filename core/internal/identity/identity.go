@@ -24,6 +24,8 @@ const (
 	// Method is the version of the core's own mathematics: the seeds, the chains, the search and the
 	// scores. Raise it with any change that gives an old spec another result.
 	Method = 1
+	// TeacherMethod is the same for the stage that learns from rows and a judge. Only runs with that stage record it.
+	TeacherMethod = 2
 )
 
 // Record has a short text for each thing that decides a result. Most keys are those of a spec.

@@ -144,6 +144,7 @@ func (r Record) addTeaching(s spec.Spec) {
 		return
 	}
 	t := s.Teacher
+	r.Set("teacher.method", TeacherMethod)
 	r.Set("teacher.centre", t.Centre)
 	r.Set("teacher.self_train", t.SelfTrain)
 	r.Set("teacher.c", t.C)

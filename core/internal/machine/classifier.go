@@ -3,7 +3,6 @@ package machine
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/langkern/langkern/core/internal/component"
 	"github.com/langkern/langkern/internal/contract"
@@ -19,8 +18,10 @@ type Classifier struct {
 	support []Example
 	// expansions has an entry for each binary problem. Their rows index support.
 	expansions []Expansion
-	// supportFeatures has the support vectors' mapped features, once an explanation has needed them.
+	// supportFeatures has the support vectors' mapped features, and usual has each text's mean kernel value with the
+	// examples. They are set once an explanation has needed them.
 	supportFeatures [][]float64
+	usual           []float64
 	// variance is nil for a classifier that gives no variances.
 	variance *varianceEstimator
 }
@@ -84,16 +85,6 @@ func (g *GramCache) ClassifierWithVariance(f *Fit, solver component.Solver) *Cla
 
 // Classify returns a prediction for each point. It makes one request to the kernel for all of them.
 func (c *Classifier) Classify(ctx context.Context, points []contract.Point) ([]Prediction, error) {
-	return c.Explain(ctx, points, nil)
-}
-
-// Explain is like [Classifier.Classify], and adds an explanation for each point i for which wanted[i] is true.
-func (c *Classifier) Explain(ctx context.Context, points []contract.Point, wanted []bool) ([]Prediction, error) {
-	if slices.Contains(wanted, true) {
-		if err := c.mapSupport(ctx); err != nil {
-			return nil, err
-		}
-	}
 	rows, err := c.kernelRows(ctx, points)
 	if err != nil {
 		return nil, err
@@ -109,10 +100,9 @@ func (c *Classifier) Explain(ctx context.Context, points []contract.Point, wante
 
 	predictions := make([]Prediction, len(points))
 	linalg.Parallel(len(points), func(i int) {
-		predictions[i] = c.scheme.predict(decisionValues(c.expansions, rows[i]), c.sigmoid)
-		if i < len(wanted) && wanted[i] {
-			predictions[i].Explanation = c.explain(rows[i], predictions[i].Label)
-		}
+		decisions := decisionValues(c.expansions, rows[i])
+		predictions[i] = c.scheme.predict(decisions, c.sigmoid)
+		predictions[i].decisions = decisions
 	})
 	if c.variance == nil {
 		return predictions, nil

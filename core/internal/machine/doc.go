@@ -26,6 +26,7 @@
 //     predicts for new points, which need not be in the Gram cache.
 //  8. The saved model (model.go, model_*.go). A [Model] is a classifier as plain values. It can be opened again,
 //     checked against its plugins, and refitted. The package store reads and writes its files.
+//  9. The head (head.go). The package head adds a user's corrections to a classifier's scores, and a confidence.
 //
 // # Beside that path
 //

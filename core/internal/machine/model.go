@@ -5,19 +5,22 @@ package machine
 import (
 	"bytes"
 	"compress/zlib"
-	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/langkern/langkern/core/internal/component"
+	"github.com/langkern/langkern/core/internal/head"
 	"github.com/langkern/langkern/internal/contract"
 )
 
-// ModelFormat is the version of the [Model] and [PrivateTexts] that this build makes.
-const ModelFormat = 1
+const (
+	// ModelFormat is the latest version of [Model], which added [Corrections].
+	ModelFormat = 2
+	// firstFormat is given to [PrivateTexts], and to a model with no corrections, so that any release can read those.
+	firstFormat = 1
+)
 
 // ErrDamaged is wrapped by the error for a model whose vectors cannot be read.
 var ErrDamaged = errors.New("the model's vectors are damaged")
@@ -27,6 +30,8 @@ type Model struct {
 	Format      int      `json:"format"`
 	Description string   `json:"description"`
 	Labels      []string `json:"labels"`
+	// Spellings is empty, or has the way in which the run's data spelled each label, such as "0".
+	Spellings []string `json:"spellings,omitempty"`
 	// Pair says that the model classifies pairs of texts.
 	Pair bool `json:"pair"`
 	// Columns names the columns that held the texts in the run's own data, if it had any.
@@ -45,9 +50,13 @@ type Model struct {
 	Variance *SavedVariance `json:"variance,omitempty"`
 	// Training is nil for a model that cannot be refitted.
 	Training *Training `json:"training,omitempty"`
+	// Confidence is the machine's calibration. It is nil for a machine that has learned only from its seeds and chains.
+	Confidence *head.Calibration `json:"confidence,omitempty"`
+	// Corrections is nil until a user has labelled some texts.
+	Corrections *Corrections `json:"corrections,omitempty"`
 	// Width is the number of features of a text.
 	Width int `json:"width"`
-	// Vectors has the features of Support and then of Landmarks, as little-endian float32, compressed with zlib.
+	// Vectors has the features of each of [Model.Texts], as little-endian float32, compressed with zlib.
 	Vectors []byte `json:"vectors"`
 	// Checks is nil in older models.
 	Checks *Checks `json:"checks,omitempty"`
@@ -68,7 +77,7 @@ type SavedFeature struct {
 	Arithmetic string `json:"arithmetic,omitempty"`
 }
 
-// SavedText is the text of a support vector or a landmark.
+// SavedText is the text of a support vector, a landmark or a correction.
 type SavedText struct {
 	Text  string `json:"text"`
 	Text2 string `json:"text2,omitempty"`
@@ -79,6 +88,10 @@ type SavedText struct {
 	Weight float64  `json:"weight,omitempty"`
 	// Anchor says that the text got its weights from a [Blend], and not from the solver.
 	Anchor bool `json:"anchor,omitempty"`
+	// Answered says that a support vector is a real row, and that the run was given its true label.
+	Answered bool `json:"answered,omitempty"`
+	// Edited says that a correction is one of the machine's own sentences, and so is no sample of the user's texts.
+	Edited bool `json:"edited,omitempty"`
 	// Placeholder is set for a private text, and replaces that text in model.json.
 	Placeholder string `json:"stand_in,omitempty"`
 }
@@ -97,7 +110,7 @@ type SavedVariance struct {
 // and state that it was fitted with.
 func NewModel(task contract.Task, features *Features, c *Classifier) (*Model, error) {
 	m := &Model{
-		Format:      ModelFormat,
+		Format:      firstFormat,
 		Description: task.Description,
 		Labels:      task.Labels,
 		Pair:        task.Pair,
@@ -185,8 +198,8 @@ func (m *Model) Choices() []*component.Choice {
 	return choices
 }
 
-// texts returns a copy of the support vectors' texts and then the landmarks', which is the order of Vectors.
-func (m *Model) texts() []SavedText { return slices.Concat(m.Support, m.Landmarks) }
+// Texts returns a copy of the texts of the support vectors, the landmarks and the corrections, in that order.
+func (m *Model) Texts() []SavedText { return slices.Concat(m.Support, m.Landmarks, m.Corrected()) }
 
 func encodeVectors(points []contract.Point) ([]byte, error) {
 	var compressed bytes.Buffer
@@ -209,7 +222,7 @@ func (m *Model) decodePoints() ([]contract.Point, error) {
 		return nil, err
 	}
 	var points []contract.Point
-	for _, text := range m.texts() {
+	for _, text := range m.Texts() {
 		vector := make([]float32, m.Width)
 		if err := binary.Read(r, binary.LittleEndian, vector); err != nil {
 			return nil, err
@@ -226,88 +239,4 @@ func (m *Model) decodePoints() ([]contract.Point, error) {
 		return nil, err
 	}
 	return points, nil
-}
-
-// Open loads the model's embedders and kernel, and checks that they have not changed since it was saved.
-// The opener must give its components the task from [Model.Task].
-func (m *Model) Open(ctx context.Context, opener component.Opener) (*Features, *Classifier, error) {
-	points, err := m.decodePoints()
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	if m.PrivateKernel && m.Kernel.State == nil {
-		return nil, nil, ErrNeedsPrivate
-	}
-	features, err := m.openFeatures(ctx, opener, points)
-	if err != nil {
-		return nil, nil, err
-	}
-	classifier, err := m.openClassifier(ctx, opener, points)
-	if err != nil {
-		return nil, nil, err
-	}
-	return features, classifier, nil
-}
-
-func (m *Model) openFeatures(ctx context.Context, opener component.Opener, points []contract.Point) (*Features, error) {
-	features := &Features{width: m.Width}
-	for _, saved := range m.Features {
-		embedder, err := opener.OpenEmbedder(ctx, saved.Embedder)
-		if err != nil {
-			return nil, err
-		}
-		features.blocks = append(features.blocks, Block{Embedder: embedder, FeatureTransform: saved.FeatureTransform})
-	}
-	if err := m.verifyEmbedders(ctx, features, points); err != nil {
-		return nil, err
-	}
-	return features, nil
-}
-
-func (m *Model) openClassifier(
-	ctx context.Context, opener component.Opener, points []contract.Point,
-) (*Classifier, error) {
-	kernel, err := opener.OpenKernel(ctx, m.Kernel)
-	if err != nil {
-		return nil, err
-	}
-	if err := m.verifyKernel(ctx, kernel, points); err != nil {
-		return nil, err
-	}
-
-	support := points[:len(m.Support)]
-	landmarks := points[len(m.Support):]
-	c := &Classifier{
-		kernel:     FittedKernel{Kernel: kernel, Mapped: m.Mapped, Landmarks: landmarks},
-		scheme:     m.Scheme,
-		sigmoid:    m.Sigmoid,
-		expansions: m.Machines,
-	}
-	for i, p := range support {
-		p.Key = uint64(i + 1) // A point with a key is sent to the kernel only once.
-		c.support = append(c.support, Example{Point: &Point{Point: p}})
-	}
-	if m.Variance == nil {
-		return c, nil
-	}
-
-	solver, err := opener.OpenSolver(ctx, m.Variance.Solver)
-	if err != nil {
-		return nil, err
-	}
-	// The solver needs the support vectors' Gram matrix, which the model does not store.
-	cache := NewGramCache(c.kernel)
-	cached, err := cache.Add(ctx, support)
-	if err != nil {
-		return nil, err
-	}
-	for i, p := range cached {
-		c.support[i].Point = p
-	}
-	c.variance = &varianceEstimator{
-		solver:  solver,
-		problem: contract.Problem{Rows: m.Machines[0].Rows, Targets: m.Variance.Targets, Bounds: m.Variance.Bounds},
-		shared:  newSharedSolver(solver, cache, 0),
-	}
-	return c, nil
 }

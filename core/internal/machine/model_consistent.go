@@ -39,11 +39,12 @@ func (m *Model) Consistent() bool {
 		m.hasValidSupport() &&
 		m.hasValidMachines() &&
 		m.hasValidTraining() &&
+		m.hasValidCorrections() &&
 		m.hasValidChecks()
 }
 
 func (m *Model) hasValidClasses() bool {
-	if len(m.Labels) != m.Classes {
+	if len(m.Labels) != m.Classes || (m.Spellings != nil && len(m.Spellings) != m.Classes) {
 		return false
 	}
 	switch m.Type {
@@ -66,17 +67,23 @@ func (m *Model) hasValidFeatures() bool {
 			return false
 		}
 	}
-	vectorBytes := 4 * int64(m.Width) * int64(len(m.Support)+len(m.Landmarks))
+	vectorBytes := 4 * int64(m.Width) * int64(len(m.Texts()))
 	return vectorBytes <= maxVectorBytes
 }
 
-func (m *Model) hasValidSupport() bool {
-	for _, text := range m.Support {
-		if text.Label == nil || !isIndex(*text.Label, m.Classes) {
-			return false
-		}
+func (m *Model) hasValidSupport() bool { return haveLabels(m.Support, m.Classes) }
+
+func haveLabels(texts []SavedText, classes int) bool {
+	return !slices.ContainsFunc(texts, func(t SavedText) bool { return t.Label == nil || !isIndex(*t.Label, classes) })
+}
+
+func (m *Model) hasValidCorrections() bool {
+	c := m.Corrections
+	if c == nil {
+		return true
 	}
-	return true
+	classes := len(m.AllLabels())
+	return m.Type == contract.Classification && haveLabels(c.Texts, classes) && c.Fits(len(c.Texts), classes)
 }
 
 func (m *Model) hasValidMachines() bool {
@@ -123,7 +130,7 @@ func (m *Model) hasValidChecks() bool {
 	if c == nil {
 		return true
 	}
-	validPoints := areIndices(c.Points, len(m.Support)+len(m.Landmarks))
+	validPoints := areIndices(c.Points, len(m.Texts()))
 	validProbe := c.Probe == nil || len(c.Probe) == m.Width
 	return validPoints && validProbe && isSquare(c.Kernel, len(c.Points))
 }

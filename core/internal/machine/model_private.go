@@ -56,7 +56,7 @@ func (t SavedText) Public() SavedText {
 	return t
 }
 
-// eachText visits the support vectors and then the landmarks, and may change them.
+// eachText visits each of [Model.Texts], and may change it.
 func (m *Model) eachText(visit func(*SavedText)) {
 	for i := range m.Support {
 		visit(&m.Support[i])
@@ -64,11 +64,14 @@ func (m *Model) eachText(visit func(*SavedText)) {
 	for i := range m.Landmarks {
 		visit(&m.Landmarks[i])
 	}
+	for i := range m.Corrected() {
+		visit(&m.Corrections.Texts[i])
+	}
 }
 
 // HasPrivate reports whether the model was made with any private text.
 func (m *Model) HasPrivate() bool {
-	return len(m.privateTexts) > 0 || slices.ContainsFunc(m.texts(), SavedText.isPrivate)
+	return len(m.privateTexts) > 0 || slices.ContainsFunc(m.Texts(), SavedText.isPrivate)
 }
 
 // MarkPrivate gives a placeholder to each of the model's texts that is among the items.
@@ -90,7 +93,7 @@ func (m *Model) UnusedPlaceholders() func() string {
 	for name := range m.privateTexts {
 		used[name] = true
 	}
-	for _, t := range m.texts() {
+	for _, t := range m.Texts() {
 		used[t.Placeholder] = true
 	}
 	number := 0
@@ -107,7 +110,7 @@ func (m *Model) UnusedPlaceholders() func() string {
 // refit, or in the original model. That includes private texts which an earlier refit had dropped.
 func (m *Model) inheritPrivate(original *Model, given []SavedText) {
 	placeholders := map[contract.Item]string{}
-	for _, t := range slices.Concat(given, original.texts()) {
+	for _, t := range slices.Concat(given, original.Texts()) {
 		if t.isPrivate() {
 			placeholders[t.Item()] = t.Placeholder
 		}
@@ -126,7 +129,11 @@ func (m *Model) Split() (*Model, *PrivateTexts) {
 	public := *m
 	public.Support = slices.Clone(m.Support)
 	public.Landmarks = slices.Clone(m.Landmarks)
-	private := &PrivateTexts{Format: ModelFormat, Model: m.vectorsChecksum(), Texts: map[string][2]string{}}
+	if m.Corrections != nil {
+		public.Corrections = new(*m.Corrections)
+		public.Corrections.Texts = slices.Clone(m.Corrections.Texts)
+	}
+	private := &PrivateTexts{Format: firstFormat, Model: m.vectorsChecksum(), Texts: map[string][2]string{}}
 	maps.Copy(private.Texts, m.privateTexts)
 
 	public.eachText(func(t *SavedText) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/langkern/langkern/core/internal/component"
+	"github.com/langkern/langkern/core/internal/head"
 	"github.com/langkern/langkern/internal/contract"
 )
 
@@ -53,53 +54,107 @@ func NewTraining(solver component.Instance, settings Settings, f *Fit, c *Classi
 	}, nil
 }
 
-// Refit returns the model fitted to other texts, which must cover every label.
-//
-// The features, the kernel, C and the sigmoid stay as they are, so the model's own support texts give the same
-// model again. Only new texts are embedded, and the counts are of those. The opener is as for [Model.Open].
-func (m *Model) Refit(ctx context.Context, opener component.Opener, texts []SavedText) (*Model, Counts, error) {
-	if m.Training == nil {
-		return nil, Counts{}, ErrNoTraining
-	}
-	features, old, err := m.Open(ctx, opener)
-	if err != nil {
-		return nil, Counts{}, err
-	}
-	features.Counts = Counts{} // Opening the model has embedded some of its own texts, to check them.
-	points, err := embedNewTexts(ctx, features, texts, old.support)
-	if err != nil {
-		return nil, Counts{}, err
-	}
-	counts := features.Counts
-
-	classifier, training, err := m.train(ctx, opener, old.kernel, texts, points)
-	if err != nil {
-		return nil, Counts{}, err
-	}
-	next, err := NewModel(m.Task(), features, classifier)
-	if err != nil {
-		return nil, Counts{}, err
-	}
-	next.Columns = m.Columns
-	next.Training = training
-	next.inheritPrivate(m, texts)
-	if err := next.AddChecks(ctx, features, classifier); err != nil {
-		return nil, Counts{}, err
-	}
-	return next, counts, nil
+// Edit is what a user has changed in a model.
+type Edit struct {
+	// Examples are what the machine is to be fitted to, and must cover each of its labels. With nil, it stays as it is.
+	Examples []SavedText
+	// Corrections and NewLabels replace those of the model. There may be up to [head.MaxLabelled] corrections.
+	Corrections []SavedText
+	NewLabels   []string
 }
 
-// embedNewTexts returns the texts as points. It takes a vector from the known examples if it can.
+// Refitted is the result of [Model.Refit].
+type Refitted struct {
+	Model *Model
+	// Counts is of the texts that were new, since only those are embedded.
+	Counts
+	Outcome
+}
+
+// Refit returns the model with an edit made. The opener is as for [Model.Open].
+//
+// The features, the kernel, C and the sigmoid stay as they are, so the model's own support texts give the same
+// machine again.
+func (m *Model) Refit(ctx context.Context, opener component.Opener, edit Edit) (Refitted, error) {
+	if m.Training == nil {
+		return Refitted{}, ErrNoTraining
+	}
+	old, err := m.Open(ctx, opener)
+	if err != nil {
+		return Refitted{}, err
+	}
+	old.Features.Counts = Counts{} // Opening the model has embedded some of its own texts, to check them.
+	texts := slices.Concat(edit.Examples, edit.Corrections)
+	points, err := embedNewTexts(ctx, old.Features, texts, old.Points)
+	if err != nil {
+		return Refitted{}, err
+	}
+	examplePoints, correctedPoints := points[:len(edit.Examples)], points[len(edit.Examples):]
+	result := Refitted{Counts: old.Features.Counts}
+
+	var before head.Score
+	if len(edit.Corrections) > 0 {
+		if before, err = old.scoreOn(ctx, edit, correctedPoints); err != nil {
+			return Refitted{}, err
+		}
+	}
+	next, classifier, err := old.withExamples(ctx, opener, edit.Examples, examplePoints)
+	if err != nil {
+		return Refitted{}, err
+	}
+	if len(edit.Corrections) > 0 {
+		if result.Outcome, err = next.addCorrections(ctx, classifier, edit, correctedPoints); err != nil {
+			return Refitted{}, err
+		}
+	}
+	result.Model = next
+	result.Before = before
+
+	next.inheritPrivate(m, texts)
+	return result, next.AddChecks(ctx, old.Features, classifier)
+}
+
+// withExamples returns a model with no corrections, and its classifier. If there are no texts, the machine is o's.
+func (o *OpenModel) withExamples(
+	ctx context.Context, opener component.Opener, texts []SavedText, points []contract.Point,
+) (*Model, *Classifier, error) {
+	classifier, training := o.Classifier, new(*o.Training)
+	if texts != nil {
+		var err error
+		if classifier, training, err = o.train(ctx, opener, o.Classifier.kernel, texts, points); err != nil {
+			return nil, nil, err
+		}
+	}
+	next, err := NewModel(o.Task(), o.Features, classifier)
+	if err != nil {
+		return nil, nil, err
+	}
+	training.Corrected = true
+	next.Training = training
+	next.Columns = o.Columns
+	next.Spellings = o.Spellings
+	next.Confidence = o.Confidence
+
+	answered := map[contract.Item]bool{}
+	for _, text := range o.Support {
+		answered[text.Item()] = text.Answered
+	}
+	next.MarkAnswered(answered)
+	return next, classifier, nil
+}
+
+// embedNewTexts returns the texts as points. It takes a vector from the known points if it can.
 func embedNewTexts(
-	ctx context.Context, features *Features, texts []SavedText, known []Example,
+	ctx context.Context, features *Features, texts []SavedText, known []contract.Point,
 ) ([]contract.Point, error) {
 	vectors := map[contract.Item][]float32{}
-	for _, e := range known {
-		vectors[e.Item] = e.Vector
+	for _, p := range known {
+		vectors[p.Item] = p.Vector
 	}
 	var unknown []contract.Item
 	for _, t := range texts {
 		if vectors[t.Item()] == nil {
+			vectors[t.Item()] = []float32{} // A text that comes again is embedded only once.
 			unknown = append(unknown, t.Item())
 		}
 	}
@@ -169,7 +224,6 @@ func (m *Model) train(
 		return nil, nil, err
 	}
 	training.Blend = blend
-	training.Corrected = true
 	return classifier, training, nil
 }
 

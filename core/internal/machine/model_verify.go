@@ -70,7 +70,7 @@ func (m *Model) AddChecks(ctx context.Context, features *Features, c *Classifier
 	}
 
 	// A private text is among those chosen, so that the check shows whether the kernel needs such texts.
-	texts := m.texts()
+	texts := m.Texts()
 	firstPrivate := max(0, slices.IndexFunc(texts, SavedText.isPrivate))
 	chosen := []int{0, len(points) / 2, len(points) - 1, firstPrivate}
 	slices.Sort(chosen)
@@ -121,7 +121,7 @@ func (m *Model) verifyKernel(ctx context.Context, kernel contract.Kernel, points
 	if largestChange <= kernelTolerance*largestValue {
 		return nil
 	}
-	if slices.ContainsFunc(m.texts(), SavedText.isMissing) {
+	if slices.ContainsFunc(m.Texts(), SavedText.isMissing) {
 		return ErrNeedsPrivate // The kernel was given a placeholder in place of a text.
 	}
 	return changedError("kernel " + m.Kernel.Plugin)
@@ -164,7 +164,7 @@ func (m *Model) verifyEmbedders(ctx context.Context, features *Features, points 
 // pointsToVerify chooses the longest public texts, since they have the most words that a change may affect.
 func (m *Model) pointsToVerify(features *Features, points []contract.Point) []contract.Point {
 	var public []contract.Point
-	for i, text := range m.texts() {
+	for i, text := range m.Texts() {
 		if !text.isPrivate() {
 			public = append(public, points[i])
 		}

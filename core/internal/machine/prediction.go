@@ -24,8 +24,8 @@ type Prediction struct {
 	LogProbs []float64
 	// Variance is the variance of f(x), if the prediction is from a [Classifier] that has one.
 	Variance *float64
-	// Explanation is set if it was asked for.
-	Explanation *Explanation
+	// decisions has a value for each binary problem, if the prediction is from a [Classifier].
+	decisions []float64
 }
 
 // DecisionFor returns the label's margin if there are more than two classes, and otherwise Decision.

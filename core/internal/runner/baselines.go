@@ -22,18 +22,23 @@ type plainBaseline struct {
 	answers    []float64
 }
 
-func (e *evaluator) fitPlainBaseline(ctx context.Context) error {
-	if len(e.final.answered) == 0 {
-		return nil
-	}
-	examples := slices.Clone(e.final.answered)
-	for _, seed := range e.trainer.Seeds {
+// trueRows returns the real rows whose true labels the run was given, by a judge or among some seeds.
+func (f finalClassifier) trueRows(seeds []machine.Example) []machine.Example {
+	examples := slices.Clone(f.answered)
+	for _, seed := range seeds {
 		if seed.Source == chain.SourceFewShot {
 			examples = append(examples, seed)
 		}
 	}
+	return examples
+}
+
+func (e *evaluator) fitPlainBaseline(ctx context.Context) error {
+	if len(e.final.answered) == 0 {
+		return nil
+	}
 	var err error
-	e.plain.classifier, e.plain.labels, err = e.trainer.PlainClassifier(ctx, examples)
+	e.plain.classifier, e.plain.labels, err = e.trainer.PlainClassifier(ctx, e.final.trueRows(e.trainer.Seeds))
 	return err
 }
 

@@ -71,11 +71,18 @@ func (s modelSaver) newModel(ctx context.Context, final finalClassifier) (*machi
 		return nil, err
 	}
 	model.Columns = p.columns()
+	model.Spellings = p.Spec.Task.Spellings()
+	model.Confidence = final.confidence
 	model.Training, err = machine.NewTraining(trainer.SolverInstance, trainer.Settings, final.fit, final.classifier)
 	if err != nil {
 		return nil, err
 	}
 	model.Training.Blend = final.blend
+	answered := map[contract.Item]bool{}
+	for _, e := range final.trueRows(trainer.Seeds) {
+		answered[e.Item] = true
+	}
+	model.MarkAnswered(answered)
 
 	if !p.Spec.ShareRows {
 		if err := s.markPrivate(ctx, model, final.fit.Examples); err != nil {

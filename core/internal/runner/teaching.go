@@ -159,7 +159,7 @@ func (t *training) recordTeaching(taught chain.Taught, rows int) {
 		j.note("the judge gave no label to %d of the %d texts that it was asked about", declined, j.entry.Judged)
 	}
 	if rows > 0 && t.spec.Teacher.SelfTrain == teacher.Auto && !taught.Lesson.SelfTrained {
-		j.note("self-training agreed less with held-out labels, so it was not used")
+		j.note("self-training agreed less with held-out labels, so it counts for little or nothing")
 	}
 }
 

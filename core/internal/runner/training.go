@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/langkern/langkern/core/internal/chain"
+	"github.com/langkern/langkern/core/internal/head"
 	"github.com/langkern/langkern/core/internal/machine"
 	"github.com/langkern/langkern/core/internal/spec"
 	"github.com/langkern/langkern/core/internal/store"
@@ -249,6 +250,8 @@ type finalClassifier struct {
 	fit        *machine.Fit
 	blend      *machine.Blend
 	classifier *machine.Classifier
+	// confidence is nil if the run has nothing to calibrate with.
+	confidence *head.Calibration
 }
 
 // rowsToReplaceAnchors is a number of rows for each label.
@@ -257,8 +260,8 @@ const rowsToReplaceAnchors = 10
 func (t *training) finalClassifier(ctx context.Context, examples []machine.Example) (finalClassifier, error) {
 	final := finalClassifier{examples: examples}
 	var err error
+	var taught chain.Taught
 	if t.spec.Teaches() {
-		var taught chain.Taught
 		taught, err = t.teach(ctx, examples)
 		final.fit = taught.Fit
 		final.answered = taught.Answered
@@ -271,13 +274,20 @@ func (t *training) finalClassifier(ctx context.Context, examples []machine.Examp
 	if final.anchors, err = t.anchors(ctx); err != nil {
 		return finalClassifier{}, err
 	}
-
-	// The teacher has used the anchors to label the rows, so a fit to enough of those needs them no more.
-	if len(t.plan.rows) < rowsToReplaceAnchors*len(t.plan.task.Labels) {
-		final.fit, final.blend = final.anchors.AddTo(final.fit)
+	if final.confidence, err = t.calibrate(ctx, final, taught); err != nil {
+		return finalClassifier{}, err
 	}
+	final.fit, final.blend = t.withAnchors(final.fit, final.anchors)
 	final.classifier, err = t.trainer.Classifier(ctx, final.fit)
 	return final, err
+}
+
+// withAnchors leaves a fit to enough rows as it is. The teacher has already used the anchors to label those.
+func (t *training) withAnchors(fit *machine.Fit, anchors chain.Anchors) (*machine.Fit, *machine.Blend) {
+	if len(t.plan.rows) >= rowsToReplaceAnchors*len(t.plan.task.Labels) {
+		return fit, nil
+	}
+	return anchors.AddTo(fit)
 }
 
 // anchors returns the run's anchors, which may be none.

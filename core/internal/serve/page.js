@@ -2,7 +2,8 @@
 "use strict";
 
 const shownLabels = 8;
-const shownSentences = 8;
+const shownSentences = 6;
+const shownWords = 3;
 
 // model is the reply of /v1/model, once it has been fetched.
 let model;
@@ -39,7 +40,12 @@ async function loadModel() {
 
 async function classify() {
   await loadModel(); // The first try fails if the server needs a token.
-  const request = { text: element("text").value, text2: element("text2").value, explain: shownSentences };
+  const request = {
+    text: element("text").value,
+    text2: element("text2").value,
+    explain: shownSentences,
+    words: shownWords,
+  };
   const reply = await callAPI("v1/predict", request);
   return reply.predictions[0];
 }
@@ -60,8 +66,26 @@ function showPrediction(prediction) {
   const { label, value } = prediction;
   element("label").textContent = value === undefined ? label : `${label} (${value.toPrecision(3)})`;
   element("cut").hidden = !prediction.truncated;
+  showConfidence(prediction.confidence);
   showProbabilities(prediction.probabilities ?? {});
+  showWords(prediction.explanation.words ?? []);
   showExplanation(prediction.explanation, label);
+}
+
+function showConfidence(confidence) {
+  element("confidence").hidden = confidence === undefined;
+  if (confidence === undefined) return;
+  const sources = {
+    "true labels": `calibrated on ${model.calibration.rows} true labels`,
+    judge: "calibrated on a judge's answers, and on no true label",
+    none: "a rough guess, since no labels have calibrated it",
+  };
+  element("confidence").textContent = `Confidence: ${(100 * confidence).toFixed(0)}%, ${sources[model.calibration.source]}.`;
+}
+
+function showWords(words) {
+  element("words").hidden = words.length === 0;
+  element("words").textContent = `The words that did most for it: ${words.map(({ word }) => word).join(", ")}.`;
 }
 
 function showProbabilities(probabilities) {
@@ -90,8 +114,10 @@ function showExplanation(explanation, predictedLabel) {
     const text = sentence.text2 ? `${sentence.text} | ${sentence.text2}` : sentence.text;
     addShare(sentence.share, sentence.label ?? "", text);
   }
-  addShare(explanation.rest, "", "The other sentences");
-  addShare(explanation.bias, "", "The bias");
+  const anchors = explanation.anchors ?? 0;
+  if (anchors !== 0) addShare(anchors, "", "The labels' own names and descriptions");
+  addShare(explanation.rest - anchors, "", "The other sentences");
+  addShare(explanation.bias, "", "The same for every text");
   addRow(table, "sum", formatShare(sign * explanation.decision), "", "In all");
 }
 

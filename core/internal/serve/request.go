@@ -19,6 +19,8 @@ const (
 	maxTexts = 256
 	// maxExplained bounds the support sentences in all the explanations of one request.
 	maxExplained = 25_600
+	// maxWords bounds the words in an explanation.
+	maxWords = 20
 )
 
 // requestError is a mistake of the client's, with the HTTP status for it.
@@ -44,6 +46,7 @@ type request struct {
 	Texts   []string   `json:"texts"`
 	Pairs   [][]string `json:"pairs"`
 	Explain int        `json:"explain"`
+	Words   int        `json:"words"`
 }
 
 // readInputs returns a request's inputs, each of which suits the classifier.
@@ -135,6 +138,9 @@ func (s *server) checkLimits(req request) error {
 	if limit := min(maxTexts, s.MaxQueue); req.listLength() > limit {
 		return tooLarge("a request may have at most %d texts", limit)
 	}
+	if req.Words > maxWords || (req.Words != 0 && req.listLength() > 0) {
+		return tooLarge("words may be at most %d, and only for one text at a time, since they are slow to find", maxWords)
+	}
 	if explained := min(req.Explain, s.info.Support) * req.listLength(); explained > maxExplained {
 		return tooLarge("explain times the number of texts may be at most %d", maxExplained)
 	}
@@ -144,7 +150,7 @@ func (s *server) checkLimits(req request) error {
 func (r request) inputs() ([]classify.Input, error) {
 	var inputs []classify.Input
 	if r.Text != nil {
-		inputs = append(inputs, classify.Input{Text: *r.Text, Text2: r.Text2, Explain: r.Explain})
+		inputs = append(inputs, classify.Input{Text: *r.Text, Text2: r.Text2, Explain: r.Explain, Words: r.Words})
 	}
 	for _, text := range r.Texts {
 		inputs = append(inputs, classify.Input{Text: text, Explain: r.Explain})

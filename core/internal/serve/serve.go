@@ -8,20 +8,11 @@ package serve
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net"
-	"net/http"
 	"time"
 
 	"github.com/langkern/langkern/core/classify"
-)
-
-const (
-	// transferTimeout is how long a client may take to send a request, or to read its reply.
-	transferTimeout = 30 * time.Second
-	// shutdownTimeout is how long a shutdown waits for the requests under way.
-	shutdownTimeout = 60 * time.Second
+	"github.com/langkern/langkern/core/internal/web"
 )
 
 // Predictor is the part of a [classify.Classifier] that a server uses.
@@ -41,12 +32,7 @@ type Options struct {
 	// text classified.
 	HealthMaxAge time.Duration
 
-	// Token, if set, must come with every request under /v1.
-	Token string
-	// With no token, and without AnyHost, a request must be for localhost, an IP address or one of Hosts. A web page
-	// could otherwise reach a server on loopback by pointing its own name at it, which is known as DNS rebinding.
-	AnyHost bool
-	Hosts   []string
+	web.Access
 
 	// Log is told of the classifier's failures. Clients are not told their reasons.
 	Log func(string)
@@ -62,29 +48,9 @@ func Serve(ctx context.Context, listener net.Listener, predictor Predictor, info
 	go s.newWorker(predictor).run(workerCtx)
 	defer s.queue.close()
 
-	httpServer := &http.Server{
-		Handler:           s.routes(),
-		ReadTimeout:       transferTimeout,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    16 << 10,
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- httpServer.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-
-	s.queue.close()
-	shutdownCtx, cancel := context.WithTimeout(workerCtx, shutdownTimeout)
-	defer cancel()
-	if err := httpServer.Shutdown(shutdownCtx); err != nil {
-		closeErr := httpServer.Close()
-		return errors.Join(fmt.Errorf("some requests were still unanswered after %s", shutdownTimeout), closeErr)
-	}
-	return nil
+	// At a shutdown, the queue takes no more requests.
+	defer context.AfterFunc(ctx, s.queue.close)()
+	return web.Serve(ctx, listener, s.routes())
 }
 
 // server is what the HTTP handlers share.

@@ -16,6 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/langkern/langkern/core/classify"
+	"github.com/langkern/langkern/core/internal/web"
 	"github.com/langkern/langkern/internal/check"
 )
 
@@ -190,14 +191,14 @@ func TestARequestThatIsTooLargeIsRefused(t *testing.T) {
 }
 
 func TestOnlyAllowedHostsAndTheServersOwnPageMayCall(t *testing.T) {
-	s := startServer(t, Options{MaxQueue: 3, Hosts: []string{"proxy.example"}})
+	s := startServer(t, Options{MaxQueue: 3, Access: web.Access{Hosts: []string{"proxy.example"}}})
 	s.expect(predictRoute, `{"text": "x"}`, 403, "--allow-host", "Host", "other.example")
 	s.expect(predictRoute, `{"text": "x"}`, 200, "x", "Host", "proxy.example:80")
 	s.expect(predictRoute, `{"text": "x"}`, 403, "another site", "Origin", "https://other.example")
 }
 
 func TestATokenGuardsTheModelAndNotTheHealthCheck(t *testing.T) {
-	s := startServer(t, Options{MaxQueue: 1, Token: "sesame"})
+	s := startServer(t, Options{MaxQueue: 1, Access: web.Access{Token: "sesame"}})
 	s.expect(healthRoute, "", 200, "ok")
 	s.expect(modelRoute, "", 401, "token")
 	s.expect(predictRoute, `{"text": "x"}`, 401, "token", "Authorization", "Bearer sesam")

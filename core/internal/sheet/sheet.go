@@ -1,4 +1,5 @@
-// Package sheet keeps a spreadsheet from running a text in a CSV file as a formula.
+// Package sheet writes tables for other programs. It makes Excel workbooks (workbook.go) and Parquet files
+// (parquet.go), and keeps a spreadsheet from running a text in a CSV file as a formula (this file).
 package sheet
 
 import (

@@ -71,11 +71,16 @@ func Choices(name string, valid []string) string {
 		return "there are none"
 	}
 	list := "the choices are " + strings.Join(valid, ", ")
-	nearest := slices.MinFunc(valid, func(a, b string) int { return editDistance(name, a) - editDistance(name, b) })
-	if editDistance(name, nearest) <= min(2, len(nearest)/2) {
+	if nearest, isClose := Misspelled(name, valid); isClose {
 		return "did you mean " + nearest + "? (" + list + ")"
 	}
 	return list
+}
+
+// Misspelled returns the valid name that is nearest to another, and whether it is near enough to have been meant.
+func Misspelled(name string, valid []string) (nearest string, isClose bool) {
+	nearest = slices.MinFunc(valid, func(a, b string) int { return editDistance(name, a) - editDistance(name, b) })
+	return nearest, editDistance(name, nearest) <= min(2, len(nearest)/2)
 }
 
 // editDistance returns the Levenshtein distance between two texts, ignoring case.

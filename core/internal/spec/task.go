@@ -72,12 +72,22 @@ func (t Task) LabelSet() (*dataset.Labels, error) {
 	return t.classLabels()
 }
 
-func (t Task) classLabels() (*dataset.Labels, error) {
+func (t Task) classLabels() (*dataset.Labels, error) { return dataset.NewLabels(t.Names(), t.values()) }
+
+func (t Task) values() []string {
 	values := make([]string, len(t.Labels))
 	for i, l := range t.Labels {
 		values[i] = l.Value
 	}
-	return dataset.NewLabels(t.Names(), values)
+	return values
+}
+
+// Spellings returns each label's value, or nil if none has one.
+func (t Task) Spellings() []string {
+	if strings.Join(t.values(), "") == "" {
+		return nil
+	}
+	return t.values()
 }
 
 // propagatePair makes the task one of pairs if its data is, and tells its data to expect pairs if the task is.

@@ -76,3 +76,27 @@ func ratio(a, b float64) float64 {
 	}
 	return a / b
 }
+
+// ClassScore says how well one label is predicted.
+type ClassScore struct {
+	// Rows counts those that truly have the label.
+	Rows      int     `json:"rows"`
+	Precision float64 `json:"precision"`
+	Recall    float64 `json:"recall"`
+	F1        float64 `json:"f1"`
+}
+
+// ByClass returns a score for each label of a classification.
+func (t Task) ByClass(predicted []float64) []ClassScore {
+	c := newConfusion(t.Classes, t.Gold, predicted, t.unitWeights())
+	scores := make([]ClassScore, t.Classes)
+	for label := range scores {
+		scores[label] = ClassScore{
+			Rows:      int(c.gold[label]),
+			Precision: ratio(c.correct[label], c.predicted[label]),
+			Recall:    ratio(c.correct[label], c.gold[label]),
+			F1:        c.f1(label),
+		}
+	}
+	return scores
+}

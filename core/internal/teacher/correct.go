@@ -6,10 +6,11 @@ package teacher
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
-// Leave-one-out error chooses among all the lessons, with each of these values.
+// Each lesson is corrected with each of these values.
 var (
 	// trusts are the shares of a lesson that may be kept. At 0, only the answers count.
 	trusts = []float64{1, 0.5, 0.25, 0}
@@ -34,24 +35,57 @@ func (t *Teacher) correct(lessons []Lesson, answers []Answer) Lesson {
 	kernel := product(t.centred, rowsOf(t.centred, answers).T()) // [texts, answers]
 	kernel.Apply(func(_, _ int, cosine float64) float64 { return similarity(cosine) }, kernel)
 
-	best := correction{heldOutError: math.Inf(1)}
+	var corrections []correction
 	for _, ridge := range ridges {
 		inverse := inverseWithRidge(rowsOf(kernel, answers), ridge)
 		for _, lesson := range lessons {
 			for _, trust := range trusts {
-				if c := fitCorrection(lesson, trust, answers, inverse); c.heldOutError < best.heldOutError {
-					best = c
-				}
+				corrections = append(corrections, fitCorrection(lesson, trust, answers, inverse))
 			}
 		}
 	}
+	return average(corrections, sharesOf(corrections, len(answers)), kernel)
+}
 
-	beliefs := product(kernel, best.weights)
-	beliefs.Apply(func(i, label int, fitted float64) float64 { return best.baseline(i, label) + fitted }, beliefs)
-	if best.trust == 0 {
-		return Lesson{Beliefs: beliefs}
+// evidencePerAnswer says how fast the best correction takes over as answers come.
+const evidencePerAnswer = 0.1
+
+// sharesOf gives a larger share to a correction with a smaller held-out error. Simply taking the best one does worse.
+// The answers are about the hardest texts, where every lesson looks poor, and chance then decides which is best.
+func sharesOf(corrections []correction, answers int) []float64 {
+	shares := make([]float64, len(corrections))
+	for i, c := range corrections {
+		shares[i] = -math.Log(c.heldOutError + negligible)
 	}
-	return Lesson{Beliefs: beliefs, Centred: best.lesson.Centred, SelfTrained: best.lesson.SelfTrained}
+	softmax(shares, evidencePerAnswer*float64(answers))
+	return shares
+}
+
+// leastShare is the share of the beliefs that a stage must have in order to count as used.
+const leastShare = 0.05
+
+// average returns the weighted mean of some corrected lessons. kernel compares each text with each answer.
+func average(corrections []correction, shares []float64, kernel *mat.Dense) Lesson {
+	answers, classes := corrections[0].weights.Dims()
+	weights := mat.NewDense(answers, classes, nil)
+	for i, c := range corrections {
+		floats.AddScaled(weights.RawMatrix().Data, shares[i], c.weights.RawMatrix().Data)
+	}
+
+	beliefs := product(kernel, weights)
+	var centred, selfTrained float64
+	for i, c := range corrections {
+		kept := shares[i] * c.trust
+		floats.AddScaled(beliefs.RawMatrix().Data, kept, c.lesson.Beliefs.RawMatrix().Data)
+		floats.AddConst((shares[i]-kept)/float64(classes), beliefs.RawMatrix().Data)
+		if c.lesson.Centred {
+			centred += kept
+		}
+		if c.lesson.SelfTrained {
+			selfTrained += kept
+		}
+	}
+	return Lesson{Beliefs: beliefs, Centred: centred >= leastShare, SelfTrained: selfTrained >= leastShare}
 }
 
 // baseline is the belief before it is corrected.

@@ -83,8 +83,9 @@ func (l Lesson) Ranked(i int) []int {
 
 // Margin returns the gap between a text's two likeliest labels. It is small near a boundary.
 func (l Lesson) Margin(i int) float64 {
-	ranked := l.Ranked(i)
-	return l.Beliefs.At(i, ranked[0]) - l.Beliefs.At(i, ranked[1])
+	beliefs := slices.Clone(l.Beliefs.RawRowView(i))
+	best := l.Label(i)
+	return l.Beliefs.At(i, best) - floats.Max(slices.Delete(beliefs, best, best+1))
 }
 
 // Teacher labels one pool.
@@ -109,7 +110,12 @@ func New(config Config) *Teacher {
 	return t
 }
 
-// Teach returns the best lesson that the evidence allows. Evidence may only grow from one call to the next.
+// Cosine compares the centred vectors of two texts.
+func (t *Teacher) Cosine(i, j int) float64 {
+	return floats.Dot(t.centred.RawRowView(i), t.centred.RawRowView(j))
+}
+
+// Teach returns the best lesson that the evidence allows. The biased answers may only grow from one call to the next.
 func (t *Teacher) Teach(evidence Evidence) Lesson {
 	if t.lessons == nil || t.lessonsFrom != len(evidence.Biased) {
 		t.lessons = t.candidates(evidence.Biased)

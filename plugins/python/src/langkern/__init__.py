@@ -1,4 +1,6 @@
-"""The Python SDK for langkern's plugins.
+"""Uses langkern's classifiers from Python, and is the SDK for its plugins.
+
+load() opens a saved classifier (classifier.py). langkern.estimator has one for scikit-learn.
 
 A plugin is a script that calls serve() with its components. A component is a dataclass that
 derives from Model, Embedder, Proposer, Judge, Kernel or Solver; its fields are its options.
@@ -8,6 +10,7 @@ process.py runs the server, service.py translates each call, schema.py describes
 sources.py identifies the plugin's code.
 """
 
+from langkern.classifier import LangkernError, SavedModel, load
 from langkern.components import Component, Embedder, Judge, Kernel, Model, OptionError, Proposer, Solver, TransientError
 from langkern.messages import (
     Answer,
@@ -43,6 +46,7 @@ __all__ = [
     "Item",
     "Judge",
     "Kernel",
+    "LangkernError",
     "Model",
     "Move",
     "OptionError",
@@ -53,11 +57,13 @@ __all__ = [
     "Question",
     "Revision",
     "Sampling",
+    "SavedModel",
     "Score",
     "Solution",
     "Solver",
     "Task",
     "TransientError",
     "Transition",
+    "load",
     "serve",
 ]
