@@ -264,7 +264,7 @@ func runKnowing(t *testing.T, name string, labels []string, sample labelledRows)
 		"name": name,
 		"task": object{"description": description, "labels": labels, "unlabelled": object{"file": file}},
 		"sweep": object{"cases": object{
-			"names":       object{"use.teacher": "teachers/none"},
+			"names":       object{"task.unlabelled": nil, "chain.steps": 0},
 			"rows":        object{"judge": object{"plugin": "likelihood"}},
 			"100 answers": answers(100),
 			"all answers": answers(2000),

@@ -5,6 +5,7 @@ package head
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -40,18 +41,18 @@ func GeneratedPrior(classes int) Calibration {
 
 // RowsPrior is for a machine that has learned from real texts, and from no true label.
 func RowsPrior() Calibration {
-	return Calibration{Source: SourceNone, Weights: signals{-0.3, 1.4, 0.4, 2}}
+	return Calibration{Source: SourceNone, Weights: signals{-0.3, 1.3, 0.45, 1.5}}
 }
 
 // TrueLabelsPrior is for a machine that has learned from true labels.
 func TrueLabelsPrior() Calibration {
-	return Calibration{Source: SourceNone, Weights: signals{0.1, 1.8, 0.55, 1.5}}
+	return Calibration{Source: SourceNone, Weights: signals{0, 1.8, 0.55, 1}}
 }
 
 // withLayer returns the prior for a machine with this calibration, once a layer has learned from some checks.
 func (c Calibration) withLayer(checks []Check) Calibration {
 	const halfWayChecks = 30
-	ofLayer := signals{-0.1, 2.5, 0.3, 1.2}
+	ofLayer := signals{-0.05, 2.5, 0.35, 0.8}
 	share := totalWeight(checks) / (totalWeight(checks) + halfWayChecks)
 	floats.Scale(1-share, c.Weights[:])
 	floats.AddScaled(c.Weights[:], share, ofLayer[:])
@@ -78,14 +79,28 @@ func totalWeight(checks []Check) (total float64) {
 }
 
 // fewestChecks is the least total weight that changes a calibration.
-const fewestChecks = 5
+const fewestChecks = 1.5
 
 // priorPrecisions say how firmly the prior holds each weight. Each is 1/variance.
-var priorPrecisions = signals{8, 3, 50, 30}
+var priorPrecisions = signals{12, 5, 60, 40}
 
 // Update returns the calibration after some checks by a source that is taken to be right.
 func (c Calibration) Update(source Source, checks []Check) Calibration {
 	return c.update(source, checks, 1, 0)
+}
+
+// UpdateFromDoubtful is like [Calibration.Update], for texts that were asked about because a teacher doubted them.
+// Those are harder than their signals show, by an amount that varies between tasks, so they count for much less.
+func (c Calibration) UpdateFromDoubtful(source Source, checks []Check) Calibration {
+	const usualHandicap, weight = 0.5, 0.15
+	checks = slices.Clone(checks)
+	for i := range checks {
+		checks[i].Weight *= weight
+	}
+	c.Weights[0] -= usualHandicap
+	next := c.Update(source, checks)
+	next.Weights[0] += usualHandicap
+	return next
 }
 
 // UpdateFromGuesses is like [Calibration.Update], for a judge that often only guesses among so many labels. The share

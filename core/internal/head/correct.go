@@ -6,7 +6,7 @@ package head
 // only somewhat alike. That is safe only if the labels are a fair sample, so it discounts a list of picked mistakes.
 //
 // The sharp part then moves each labelled text that is still wrong just across the boundary, as a perceptron does.
-// Its kernel is so narrow that few other texts move.
+// Its kernel is so narrow that few other texts move. width.go chooses how narrow.
 
 import (
 	"math"
@@ -33,10 +33,11 @@ func (l Labelled) hasNewLabel() bool { return l.Answer >= len(l.Scores) }
 
 // Layer corrects a machine's beliefs p(x). With k(x, xⱼ; γ) = exp(γ·(cos(x, xⱼ) − 1)), the result is
 //
-//	Trust·p(x) + (1 − Trust)/labels + Σ Broad[j]·k(x, xⱼ; 2) + Σ Sharp[j]·k(x, xⱼ; Sharpness)
+//	Trust·p(x) + (1 − Trust)/labels + Σ Broad[j]·k(x, xⱼ; BroadGamma) + Σ Sharp[j]·k(x, xⱼ; SharpGamma)
 type Layer struct {
-	Trust     float64 `json:"trust"`
-	Sharpness float64 `json:"sharpness"`
+	Trust      float64 `json:"trust"`
+	BroadGamma float64 `json:"broad_gamma"`
+	SharpGamma float64 `json:"sharp_gamma"`
 	// Broad and Sharp have a row for each labelled text, with a weight for each label.
 	Broad [][]float64 `json:"broad"`
 	Sharp [][]float64 `json:"sharp"`
@@ -49,9 +50,7 @@ func (l *Layer) Fits(texts, classes int) bool {
 	return hasAllRows && !slices.ContainsFunc(slices.Concat(l.Broad, l.Sharp), hasOtherLength)
 }
 
-const broadSharpness = 2
-
-func kernel(cosine, sharpness float64) float64 { return math.Exp(sharpness * (cosine - 1)) }
+func kernel(cosine, gamma float64) float64 { return math.Exp(gamma * (cosine - 1)) }
 
 // prior returns the beliefs before any text's term is added. The machine has no belief in a new label.
 func (l *Layer) prior(machine []float64) []float64 {
@@ -63,8 +62,8 @@ func (l *Layer) prior(machine []float64) []float64 {
 
 // addTerm adds the term of labelled text j to the beliefs for a text that has a given cosine with it.
 func (l *Layer) addTerm(beliefs []float64, j int, cosine float64) {
-	floats.AddScaled(beliefs, kernel(cosine, broadSharpness), l.Broad[j])
-	floats.AddScaled(beliefs, kernel(cosine, l.Sharpness), l.Sharp[j])
+	floats.AddScaled(beliefs, kernel(cosine, l.BroadGamma), l.Broad[j])
+	floats.AddScaled(beliefs, kernel(cosine, l.SharpGamma), l.Sharp[j])
 }
 
 func (l *Layer) apply(machine, cosines []float64) []float64 {
@@ -97,11 +96,11 @@ func (h *Head) fit(labelled []Labelled, classes int) *Head {
 	}
 
 	layer := Layer{
-		Trust:     halfTrustLabels / (halfTrustLabels + count),
-		Sharpness: narrowSharpness(cosines(Sample(directions), vectorsOf(Sample(h.examples)))),
-		Broad:     zeros(len(labelled), classes),
-		Sharp:     zeros(len(labelled), classes),
+		Trust: halfTrustLabels / (halfTrustLabels + count),
+		Broad: zeros(len(labelled), classes),
+		Sharp: zeros(len(labelled), classes),
 	}
+	layer.BroadGamma, layer.SharpGamma = h.gammasFor(labelled, directions)
 	machine := make([][]float64, len(labelled))
 	for i, l := range labelled {
 		machine[i] = h.machineBeliefs(l.Text)
@@ -158,7 +157,7 @@ func (l *Layer) fitBroad(labelled []Labelled, machine, between [][]float64, weig
 	residuals := mat.NewDense(len(labelled), len(l.Broad[0]), nil)
 	for i, text := range labelled {
 		for j := i; j < len(labelled); j++ {
-			system.SetSym(i, j, math.Sqrt(weights[i]*weights[j])*kernel(between[i][j], broadSharpness))
+			system.SetSym(i, j, math.Sqrt(weights[i]*weights[j])*kernel(between[i][j], l.BroadGamma))
 		}
 		// The cosines are float32, so the ridge must also exceed their rounding errors under a huge weight.
 		system.SetSym(i, i, weights[i]*(1+1e-3)+ridge)
@@ -202,7 +201,7 @@ func (l *Layer) fitSharp(labelled []Labelled, machine, between [][]float64) {
 			l.Sharp[j][text.Answer] += step
 			l.Sharp[j][rival] -= step
 			for i, cosine := range between[j] {
-				change := step * kernel(cosine, l.Sharpness)
+				change := step * kernel(cosine, l.SharpGamma)
 				beliefs[i][text.Answer] += change
 				beliefs[i][rival] -= change
 			}
@@ -212,24 +211,6 @@ func (l *Layer) fitSharp(labelled []Labelled, machine, between [][]float64) {
 			return
 		}
 	}
-}
-
-// narrowSharpness returns a sharpness at which the corrections hardly reach the machine's examples, given the cosines
-// between them. The least one does that for text embeddings. A few features, such as measures of overlap, need more.
-func narrowSharpness(toExamples [][]float64) float64 {
-	const least, most, meanSquare = 4, 4096, 0.008
-	all := slices.Concat(toExamples...)
-	sharpness := float64(least)
-	for ; sharpness < most; sharpness *= 1.5 {
-		var sum float64
-		for _, cosine := range all {
-			sum += math.Pow(kernel(cosine, sharpness), 2)
-		}
-		if sum <= meanSquare*float64(len(all)) {
-			break
-		}
-	}
-	return sharpness
 }
 
 func zeros(rows, columns int) [][]float64 {

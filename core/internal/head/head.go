@@ -6,6 +6,7 @@
 //
 //	space.go       compares texts by the cosine of their centred vectors
 //	correct.go     fits a [Layer] to the user's labels, and leaves the machine as it is
+//	width.go       chooses how far each correction reaches
 //	signals.go     measures what confidence depends on
 //	calibrate.go   turns those measures into a probability
 //	validate.go    scores and calibrates a layer on labels that it has not seen
@@ -106,7 +107,7 @@ func (h *Head) decide(text Text, direction []float32, toCorrections []float64) D
 	d.Confidence = h.Calibration.confidence(d.signals)
 
 	for j, cosine := range toCorrections {
-		if cosine > sameText && h.corrections[j].Label == d.Label {
+		if c := h.corrections[j]; c.Label == d.Label && isSame(direction, c.Vector, cosine) {
 			d.Confidence = 1 // The user has given this very answer.
 		}
 	}

@@ -86,10 +86,39 @@ func TestPickedMistakesStickAndSpareOtherTexts(t *testing.T) {
 			check.Equal(t, "the corrections that do not hold", corrected.Missed(mistakes), 0)
 			check.Equal(t, "the rows scored", score.Rows, 20)
 			check.Equal(t, "the calibration", corrected.Calibration, bare.Calibration)
-			if before, after := accuracy(bare, others), accuracy(corrected, others); after < before-0.04 {
-				t.Errorf("with %d features, other texts fell from %.3f to %.3f, want at most 0.04", width, before, after)
+			if before, after := accuracy(bare, others), accuracy(corrected, others); after < before-0.03 {
+				t.Errorf("with %d features, other texts fell from %.3f to %.3f, want at most 0.03", width, before, after)
 			}
 		}
+	}
+}
+
+// The features of a pair are |u − v|, so all pairs of similar texts are near one point. The mistakes are on all sides of
+// that point: far from each other, and yet all near the texts that the machine gets right.
+func TestMistakesAroundACrowdOfTextsDoNotMoveIt(t *testing.T) {
+	rng := random.New(1, "pairs")
+	pair := func(distance float64, answer int) Labelled {
+		vector := make([]float32, 300)
+		for j := range vector {
+			vector[j] = float32(distance * math.Abs(rng.NormFloat64()))
+		}
+		scores := []float64{distance - 0.65, 0.65 - distance}
+		return Labelled{Text: Text{Vector: vector, Scores: scores, Label: floats.MaxIdx(scores)}, Answer: answer, Weight: 1}
+	}
+	var examples []Example
+	var scores [][]float64
+	var mistakes, similar []Labelled
+	for i := range 100 {
+		e := pair([]float64{1, 0.45}[i%2], i%2)
+		examples = append(examples, Example{Vector: e.Vector, Label: e.Label})
+		scores = append(scores, e.Scores)
+		mistakes = append(mistakes, pair(0.45, 0))
+		similar = append(similar, pair(0.3, 1))
+	}
+	for _, count := range []int{3, 8, 20, 100} {
+		corrected, _ := New(2, examples, scores, GeneratedPrior(2)).Correct(mistakes[:count], 2)
+		check.Equal(t, "the corrections that do not hold", corrected.Missed(mistakes[:count]), 0)
+		check.Equal(t, "the similar pairs that have moved", corrected.Missed(similar), 0)
 	}
 }
 
@@ -197,6 +226,19 @@ func TestAJudgeThatGuessesHalfTheTimeDoesNotHalveConfidence(t *testing.T) {
 	check.Near(t, "the confidence", prior.UpdateFromGuesses(guessed, 4).confidence(sure), prior.confidence(sure), 0.02)
 	if got := prior.UpdateFromGuesses(disagreed, 4).confidence(sure); got > 0.5 {
 		t.Errorf("with a judge that never agrees, got the confidence %.2f, want below 0.5", got)
+	}
+}
+
+func TestDoubtfulTextsSayLessAgainstAHeadThanRandomOnes(t *testing.T) {
+	prior, s := TrueLabelsPrior(), signals{1, 0.5, 1, 0}
+	var checks []Check
+	for i := range 100 {
+		checks = append(checks, Check{Decision: Decision{signals: s}, Agreed: i%3 == 0, Weight: 1})
+	}
+	atRandom := prior.Update(SourceTrue, checks).confidence(s)
+	doubtful := prior.UpdateFromDoubtful(SourceTrue, checks).confidence(s)
+	if before := prior.confidence(s); atRandom+0.1 > doubtful || doubtful > before {
+		t.Errorf("got %.2f after doubtful texts, want it below %.2f and well above %.2f", doubtful, before, atRandom)
 	}
 }
 

@@ -2,14 +2,13 @@ package head
 
 import (
 	"math"
-	"slices"
 
 	"github.com/langkern/langkern/internal/linalg"
 )
 
 const (
-	// sameText is a cosine above which two directions differ only by rounding.
-	sameText = 0.99999
+	// nearlySame is a cosine that two directions of one text exceed, whatever the rounding.
+	nearlySame = 0.99999
 	// liftShare is the length of a direction's extra coordinate, as a share of the examples' distance from their mean.
 	liftShare = 0.15
 	// sampleSize is how many examples it takes to tell what is usual among them.
@@ -67,10 +66,26 @@ func (s Space) directions(vectors [][]float32) [][]float32 {
 // AreAmong reports, for each vector, whether one of some others is the same but for rounding.
 func (s Space) AreAmong(vectors, others [][]float32) []bool {
 	found := make([]bool, len(vectors))
-	for i, row := range cosines(s.directions(vectors), s.directions(others)) {
-		found[i] = slices.ContainsFunc(row, func(cosine float64) bool { return cosine > sameText })
+	rows, columns := s.directions(vectors), s.directions(others)
+	for i, row := range cosines(rows, columns) {
+		for j, cosine := range row {
+			found[i] = found[i] || isSame(rows[i], columns[j], cosine)
+		}
 	}
 	return found
+}
+
+// isSame reports whether two directions are those of one text. With few features, their cosine is too coarse to tell.
+func isSame(a, b []float32, cosine float64) bool {
+	if cosine <= nearlySame {
+		return false
+	}
+	const roundingError = 1e-10
+	var squaredDistance float64
+	for j := range a {
+		squaredDistance += float64((a[j] - b[j]) * (a[j] - b[j]))
+	}
+	return squaredDistance < roundingError
 }
 
 func (s Space) asDirections(examples []Example) []Example {

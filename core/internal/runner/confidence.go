@@ -28,12 +28,16 @@ func (t *training) calibrate(
 
 	calibration := head.RowsPrior()
 	switch {
-	case taught.Folds != nil && !t.used.judge().Traits().Trusted:
-		checks, err := t.check(ctx, final, folds...)
-		return new(calibration.Update(head.SourceJudge, checks)), err
 	case folds != nil:
+		source := head.SourceJudge
+		if taught.Folds == nil || t.used.judge().Traits().Trusted {
+			source, calibration = head.SourceTrue, head.TrueLabelsPrior()
+		}
 		checks, err := t.check(ctx, final, folds...)
-		return new(head.TrueLabelsPrior().Update(head.SourceTrue, checks)), err
+		if taught.Folds != nil && t.spec.Chain.Pick == chain.PickMargin {
+			return new(calibration.UpdateFromDoubtful(source, checks)), err
+		}
+		return new(calibration.Update(source, checks)), err
 	case taught.Votes != nil:
 		offered := t.trainer.Settings.Classes
 		if most := t.used.judge().Traits().MaxLabels; most > 0 {
