@@ -87,5 +87,6 @@ func TestAWordIsDeletedWhereverItIsAndInAnyCase(t *testing.T) {
 	words := differentWords(contract.Item{Text: text, Text2: "LOST"})
 	want := []string{"Card", "lost", "I", "can't", "find", "my", "or", "cards", "卡", "丢", "了", "café"}
 	check.DeepEqual(t, "the words", words, want)
-	check.Equal(t, "the text", withoutWords(text, []string{"CARD", "can't", "丢"}), "lost! I find my , or cards. 卡了 (café)")
+	shorter := withoutWords(text, []string{"CARD", "can't", "丢"})
+	check.Equal(t, "the text", shorter, "lost! I find my , or cards. 卡了 (café)")
 }

@@ -20,7 +20,8 @@
 // # Explaining an answer
 //
 // A decision value is a sum over the support sentences. Set [Input.Explain] and call [Classifier.Predict] to get
-// the nearest sentences for the answer and for its rival, with what each added. [Input.Words] adds the text's own words.
+// the nearest sentences for the answer and for its rival, with what each added. [Input.Words] adds the text's own
+// words.
 //
 // # Correcting a model
 //

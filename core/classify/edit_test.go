@@ -41,7 +41,11 @@ func summarise(texts []machine.SavedText) (lines []string) {
 	for _, text := range texts {
 		var word string
 		_, _ = fmt.Sscan(text.Text, &word)
-		lines = append(lines, fmt.Sprint(word, " ", *text.Label, " ", text.Weight, map[bool]string{true: " *"}[text.Edited]))
+		line := fmt.Sprintf("%s %d %g", word, *text.Label, text.Weight)
+		if text.Edited {
+			line += " *"
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }
@@ -82,7 +86,9 @@ func TestAnEditedListChangesTheMachine(t *testing.T) {
 func TestALaterRefitKeepsEarlierCorrections(t *testing.T) {
 	m := readTickets(t)
 	m = edited(t, m, append(m.Support(),
-		Sentence{Text: "My parcel is late.", Label: "billing"}, Sentence{Text: "Someone used my card.", Label: "fraud"})...)
+		Sentence{Text: "My parcel is late.", Label: "billing"},
+		Sentence{Text: "Someone used my card.", Label: "fraud"},
+	)...)
 	check.Equal(t, "the sentences, with a text that is corrected listed once", len(m.Support()), 4)
 
 	edit, changes := editOf(t, m, append(m.Support(), Sentence{Text: "Where is it?", Label: "delivery"})...)
@@ -121,7 +127,8 @@ func TestANewTextIsPrivateIfTheModelHasPrivateRows(t *testing.T) {
 	edit, _ := editOf(t, m, append(m.Support(), added)...)
 	check.Equal(t, "the placeholder", edit.Corrections[0].Placeholder, "(private row 2)")
 
-	public := &Model{saved: &machine.Model{Labels: m.saved.Labels, Scheme: m.saved.Scheme, Support: m.saved.Support[:2]}}
+	saved := &machine.Model{Labels: m.saved.Labels, Scheme: m.saved.Scheme, Support: m.saved.Support[:2]}
+	public := &Model{saved: saved}
 	edit, _ = editOf(t, public, append(public.Support(), added)...)
 	check.Equal(t, "the placeholder in a model with no private rows", edit.Corrections[0].Placeholder, "")
 }

@@ -58,7 +58,13 @@ func (m *Model) Open(ctx context.Context, o Options) (*Classifier, error) {
 		h.Close()
 		return nil, m.asModelError(err)
 	}
-	return &Classifier{model: opened, labels: m.saved.AllLabels(), texts: m.allSentences(), host: h, session: session}, nil
+	return &Classifier{
+		model:   opened,
+		labels:  m.saved.AllLabels(),
+		texts:   m.allSentences(),
+		host:    h,
+		session: session,
+	}, nil
 }
 
 // startHost returns a host that the caller must close, and a session in which the model's components may be opened.

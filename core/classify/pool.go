@@ -42,7 +42,7 @@ type Answer struct {
 // NewPool embeds some texts. The model's task must be a classification.
 func (c *Classifier) NewPool(ctx context.Context, inputs []Input) (*Pool, error) {
 	if c.model.Type != contract.Classification {
-		return nil, fmt.Errorf("%w: only a classification can be reviewed, and this is a %s task", ErrInput, c.model.Type)
+		return nil, fmt.Errorf("%w: a pool is for classification, and this is a %s task", ErrInput, c.model.Type)
 	}
 	if err := c.check(inputs); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (p *Pool) Learn(answers []Answer) (Score, error) {
 	for _, a := range answers {
 		label := slices.Index(p.labels, a.Label)
 		if a.Index < 0 || a.Index >= p.size || (label < 0 && a.Label != "") {
-			return Score{}, fmt.Errorf("%w: the pool has no text %d, or the model no label %q", ErrInput, a.Index, a.Label)
+			return Score{}, fmt.Errorf("%w: there is no text %d, or no label %q", ErrInput, a.Index, a.Label)
 		}
 		if a.Label == "" {
 			continue

@@ -53,7 +53,7 @@ func (c *Classifier) newPrediction(a answer) Prediction {
 	return p
 }
 
-// probabilities are the machine's own or, once it has been corrected, in proportion to the beliefs that are positive.
+// probabilities are the machine's own or, once it has been corrected, those that agree with its confidence.
 func (c *Classifier) probabilities(a answer) map[string]float64 {
 	probabilities := make(map[string]float64, len(c.labels))
 	if c.model.Corrections == nil {
@@ -63,12 +63,8 @@ func (c *Classifier) probabilities(a answer) map[string]float64 {
 		return probabilities
 	}
 
-	var total float64
-	for _, belief := range a.decision.Beliefs {
-		total += max(0, belief)
-	}
-	for label, belief := range a.decision.Beliefs {
-		probabilities[c.labels[label]] = max(0, belief) / total
+	for label, p := range a.decision.Probabilities() {
+		probabilities[c.labels[label]] = p
 	}
 	return probabilities
 }

@@ -21,9 +21,15 @@ func File(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
-		return "", err
+	sum, _, err := Stream(file)
+	return sum, err
+}
+
+// Stream returns the SHA-256 of all that a reader has, in hexadecimal, and the number of bytes.
+func Stream(r io.Reader) (sum string, size int64, err error) {
+	hash := sha256.New()
+	if size, err = io.Copy(hash, r); err != nil {
+		return "", size, err
 	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
+	return hex.EncodeToString(hash.Sum(nil)), size, nil
 }

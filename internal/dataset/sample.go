@@ -7,12 +7,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 
+	"github.com/langkern/langkern/internal/checksum"
 	"github.com/langkern/langkern/internal/contract"
 )
 
@@ -61,12 +61,11 @@ func (r Reader) checksum(name string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = f.Close() }()
-	hash := sha256.New()
-	size, err := io.Copy(hash, io.LimitReader(f, maxFileBytes+1))
+	sum, size, err := checksum.Stream(io.LimitReader(f, maxFileBytes+1))
 	if size > maxFileBytes {
 		return "", fmt.Errorf("%s: %w", name, errLargeFile)
 	}
-	return hex.EncodeToString(hash.Sum(nil)), err
+	return sum, err
 }
 
 // eachItem visits the rows that have a text, after the source's Skip and up to its Limit. It returns their number.

@@ -78,7 +78,8 @@ func (s student) votes() []machine.Example {
 	votes := teacher.Votes(biased, s.Settings.Classes)
 	examples := make([]machine.Example, len(biased))
 	for j, answer := range biased {
-		examples[j] = machine.Example{Point: s.candidates[answer.Index].Point, Label: floats.MaxIdx(votes.RawRowView(j))}
+		label := floats.MaxIdx(votes.RawRowView(j))
+		examples[j] = machine.Example{Point: s.candidates[answer.Index].Point, Label: label}
 	}
 	return examples
 }

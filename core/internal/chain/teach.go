@@ -70,8 +70,8 @@ type Taught struct {
 	Judgements []Judgement
 	// Answered has the examples whose labels a trusted judge gave.
 	Answered []machine.Example
-	// Folds check the machine against reliable answers. Votes has the rows that a biased judge was asked about, with its
-	// answers once the bias is removed. Both are only for calibration.
+	// Folds check the machine against reliable answers. Votes has the rows that a biased judge was asked about, with
+	// its answers once the bias is removed. Both are only for calibration.
 	Folds []Fold
 	Votes []machine.Example
 }

@@ -209,7 +209,8 @@ func (c *evalCommand) leaveOutUnfairRows(test *scorecard.Test, answers []scoreca
 		return badInput("the embedder can read none of the rows; %s", machine.UnreadableAdvice)
 	}
 	if dropped > 0 {
-		c.printErrf("Rows that the embedder could mostly not read, left out: %d; %s.", dropped, machine.UnreadableAdvice)
+		c.printErrf("Rows that the embedder could mostly not read, left out: %d; %s.",
+			dropped, machine.UnreadableAdvice)
 	}
 
 	dropped, isAll = dropRows(test, answers, func(a classify.Assessment) bool { return a.Seen })

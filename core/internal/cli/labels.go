@@ -4,13 +4,14 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/langkern/langkern/core/classify"
 	"github.com/langkern/langkern/core/internal/spec"
@@ -93,15 +94,17 @@ func (r *labelReader) checkNew(name string) error {
 	}
 
 	const advice = "If it is a label of its own, name it with --new-label"
-	if nearest, isClose := spec.Misspelled(name, r.names); isClose {
+	if nearest, isClose := spec.Misspelled(norm.NFKC.String(name), r.names); isClose {
 		return fmt.Errorf("%s; did you mean %s? %s", unknown, nearest, advice)
 	}
-	_, notNumber := strconv.ParseFloat(name, 64)
-	if notNumber == nil || !strings.ContainsFunc(name, unicode.IsLetter) {
+	if !strings.ContainsFunc(name, unicode.IsLetter) || notALabel.MatchString(name) {
 		return fmt.Errorf("%s; %s. %s", unknown, known, advice)
 	}
 	return nil
 }
+
+// notALabel matches what people type for several labels at once, or for a row that they cannot decide.
+var notALabel = regexp.MustCompile(`(?i)[,;/|?]|^(na|nan|null|none|skip|unsure|not sure|true|false)$`)
 
 func addNewLabelFlag(cmd *cobra.Command, names *[]string) {
 	cmd.Flags().StringArrayVar(names, "new-label", nil,

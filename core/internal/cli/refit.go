@@ -51,7 +51,7 @@ func newRefitCommand(a *app) *cobra.Command {
 		"--text, --label, --weight, --input and --sheet apply to these")
 	flags.StringVar(&c.labelColumn, "label", "label", "the `COLUMN` of the labels")
 	flags.StringVar(&c.weightColumn, "weight", "",
-		"the `COLUMN` that says how much each row of --add counts, where the usual is "+strconv.Itoa(classify.OwnWeight))
+		"the `COLUMN` that says how much each row of --add counts; the usual is "+strconv.Itoa(classify.OwnWeight))
 	addNewLabelFlag(cmd, &c.newLabels)
 	flags.StringVar(&c.out, "out", "", "write model.json to `DIR`")
 	return cmd

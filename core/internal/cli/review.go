@@ -54,7 +54,8 @@ func newReviewCommand(a *app) *cobra.Command {
 	addTrustFlag(cmd, &c.trusted)
 	addForceFlag(cmd, &c.output.force)
 	flags := cmd.Flags()
-	flags.StringVar(&c.output.path, "out", "", "write the rows to `SHEET`, which ends in .xlsx, .csv, .jsonl or .parquet")
+	flags.StringVar(&c.output.path, "out", "",
+		"write the rows to `SHEET`, which ends in .xlsx, .csv, .jsonl or .parquet")
 	flags.IntVar(&c.rows, "rows", 50, "with --out, write `N` rows")
 	flags.StringVar(&c.answersPath, "answers", "",
 		"keep the page's answers in this `CSV` file (default: beside FILE, as NAME.answers.csv)")
@@ -175,7 +176,8 @@ func (c *reviewCommand) servePage(ctx context.Context) error {
 	}
 	defer func() { _ = listener.Close() }()
 	if access.AnyHost && access.Token == "" {
-		return badInput("anyone who can reach this machine could read your rows and answer for you; set %s", tokenVariable)
+		return badInput("anyone who can reach this machine could read your rows and answer for you; set %s",
+			tokenVariable)
 	}
 
 	session, err := c.newSession(ctx, answers)

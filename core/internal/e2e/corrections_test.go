@@ -138,7 +138,8 @@ func TestEvalGivesARunsOwnScore(t *testing.T) {
 		{specCase{"one class", offlineSpec, asOneClass()}, []string{"testdata/messages.csv"}},
 	} {
 		run := runSpec(t, tc.spec, tc.sets...)
-		output := check.Must(langkern(t, append([]string{"eval", run.dir, "--format=json"}, tc.flags...)...).Output())(t)
+		args := append([]string{"eval", run.dir, "--format=json"}, tc.flags...)
+		output := check.Must(langkern(t, args...).Output())(t)
 		var card map[string]any
 		check.OK(t, json.Unmarshal(output, &card))
 		check.Equal(t, tc.name+": the rows", card["rows"], any(float64(run.NEval)))
@@ -154,5 +155,24 @@ func TestPythonUsesASavedModelAndReadsItsTables(t *testing.T) {
 		"PATH="+binDir, "MODEL="+sharedRun(t, offlineSpec).dir, "PAIRS="+sharedRun(t, pairsSpec).dir)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v:\n%s", err, output)
+	}
+}
+
+// The stored model has a new label, a private correction and a calibration.
+func TestAStoredModelOfFormat2GivesItsStoredAnswers(t *testing.T) {
+	t.Parallel()
+	const dir = "testdata/stored/model-2"
+	classifier := check.Must(classify.Open(t.Context(), dir, classifyOptions()))(t)
+	defer classifier.Close()
+	for line := range strings.Lines(readFile(t, dir, "predictions.jsonl")) {
+		var want struct {
+			Text string
+			classify.Prediction
+		}
+		check.OK(t, json.Unmarshal([]byte(line), &want))
+		got := check.Must(classifier.Classify(t.Context(), want.Text))(t)[0]
+		check.Equal(t, "the label of "+want.Text, got.Label, want.Label)
+		check.Near(t, "its probability", got.Probabilities[got.Label], want.Probabilities[want.Label], 1e-5)
+		check.Near(t, "its confidence", *got.Confidence, *want.Confidence, 1e-5)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,13 +27,15 @@ func codeBlocks(t *testing.T, page, language string) []string {
 	return blocks
 }
 
-// The server gets a free port in place of the tutorial's. Every other command is run as it is written.
+// The servers get free ports in place of the tutorial's. Every other command is run as it is written.
 func TestTheTutorialsCommandsWork(t *testing.T) {
 	if os.Getenv("LANGKERN_TEST_MODELS") == "" {
 		t.Skip("needs the default models; set LANGKERN_TEST_MODELS=default")
 	}
 	dir := t.TempDir()
-	check.File(t, dir, "tickets.csv", readFile(t, repoRoot, "docs/tickets.csv"))
+	for _, name := range []string{"tickets.csv", "checked.csv"} {
+		check.File(t, dir, name, readFile(t, repoRoot, "docs", name))
+	}
 	env := append(os.Environ(), "PATH="+binDir+":"+os.Getenv("PATH"), "LANGKERN_CACHE="+filepath.Join(dir, "cache"))
 	shell := func(script string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
@@ -43,8 +46,12 @@ func TestTheTutorialsCommandsWork(t *testing.T) {
 
 	var serverURL, lastOutput string
 	for _, script := range codeBlocks(t, "tutorial.md", "sh") {
-		if strings.HasPrefix(script, "langkern serve") {
+		isReview := strings.HasPrefix(script, "langkern review") && !strings.Contains(script, "--out")
+		if isReview || strings.HasPrefix(script, "langkern serve") {
 			serverURL = startServer(t, shell("exec "+strings.TrimSpace(script)+" --listen 0"))
+			if isReview {
+				reviewTickets(t, serverURL)
+			}
 			continue
 		}
 		output, err := shell(strings.ReplaceAll(script, "localhost:8080/", serverURL)).CombinedOutput()
@@ -58,17 +65,32 @@ func TestTheTutorialsCommandsWork(t *testing.T) {
 	wantTicketsSorted(t, readFile(t, dir, "sorted.csv"))
 }
 
+// ticketLabels are those that the tutorial's tickets take in turn.
+var ticketLabels = []string{"billing", "delivery", "returns", "account", "product_question"}
+
+// reviewTickets answers about 15 tickets on the review page, as the tutorial's reader would.
+func reviewTickets(t *testing.T, url string) {
+	t.Helper()
+	const textColumn = 2
+	tickets := check.Must(csv.NewReader(strings.NewReader(readFile(t, repoRoot, "docs/tickets.csv"))).ReadAll())(t)[1:]
+	page := openPage(t, url)
+	page.awaitCount(0, 0)
+	for answered := range 15 {
+		shown := page.shownText()
+		i := slices.IndexFunc(tickets, func(ticket []string) bool { return ticket[textColumn] == shown })
+		page.press(fmt.Sprint(i%len(ticketLabels)+1), answered+1, 0)
+	}
+}
+
 // wantTicketsSorted expects most of the tutorial's tickets to have the right label.
 func wantTicketsSorted(t *testing.T, sortedCSV string) {
 	t.Helper()
-	// The tickets take these labels in turn.
-	labels := []string{"billing", "delivery", "returns", "account", "product_question"}
 	const labelColumn = 3
 
 	tickets := check.Must(csv.NewReader(strings.NewReader(sortedCSV)).ReadAll())(t)[1:]
 	right := 0
 	for i, ticket := range tickets {
-		if ticket[labelColumn] == labels[i%len(labels)] {
+		if ticket[labelColumn] == ticketLabels[i%len(ticketLabels)] {
 			right++
 		}
 	}

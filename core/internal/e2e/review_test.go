@@ -116,7 +116,8 @@ func TestAReviewAnswersOnlyItsOwnPage(t *testing.T) {
 	statusOf := func(method, route string, change func(*http.Request)) int {
 		request := check.Must(http.NewRequestWithContext(t.Context(), method, url+route, strings.NewReader("{}")))(t)
 		change(request)
-		response := check.Must(http.DefaultClient.Do(request))(t)
+		response, err := http.DefaultClient.Do(request)
+		check.OK(t, err)
 		check.OK(t, response.Body.Close())
 		return response.StatusCode
 	}

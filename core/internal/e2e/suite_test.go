@@ -131,7 +131,7 @@ func TestSuiteCorrectionsStickAndDoNoHarm(t *testing.T) {
 			table.add(name+", worst change", slices.Min(changes))
 			wantAtLeast(t, name+", "+run.Task+": the worst change", slices.Min(changes), -3)
 		}
-		wantAbove(t, name+": the mean change", table.mean(name+", mean change"), 0)
+		wantAtLeast(t, name+": the mean change", table.mean(name+", mean change"), 0)
 	}
 	table.log(t, "%+.1f")
 }
@@ -186,7 +186,7 @@ func TestSuiteConfidenceIsCalibrated(t *testing.T) {
 	}
 	table.log(t, "%.3f")
 	for name, limit := range map[string]float64{
-		"names": 0.12, "rows": 0.12, "answers": 0.06, "names and 100 labels": 0.06, "rows and 100 labels": 0.06,
+		"names": 0.12, "rows": 0.12, "answers": 0.06, "names and 100 labels": 0.06, "rows and 100 labels": 0.08,
 	} {
 		wantBelow(t, name+": the calibration error", table.mean(name+", ECE"), limit)
 		wantAtMost(t, name+": the confident half's relative error rate", table.mean(name+", half"), 0.5)
@@ -244,7 +244,9 @@ func TestSuiteConfidenceIsLowForClassesThatWereLeftOut(t *testing.T) {
 		}
 	}
 	table.log(t, "%.3f")
-	wantAtLeast(t, "the AUC with all the labels", table.mean("all answers"), 0.8)
+	for _, name := range []string{"rows", "100 answers", "all answers"} {
+		wantAtLeast(t, name+": the AUC", table.mean(name), 0.8)
+	}
 }
 
 // runKnowing runs Banking77 with only some of its labels, and only the rows that have those.

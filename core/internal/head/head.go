@@ -51,6 +51,31 @@ type Decision struct {
 // Margin returns the answer's lead over its rival.
 func (d Decision) Margin() float64 { return d.Beliefs[d.Label] - d.Beliefs[d.Rival] }
 
+// Probabilities returns the softmax of the beliefs, at the temperature that gives the answer its confidence. That
+// cannot be less than an even share, since the answer must still come first.
+func (d Decision) Probabilities() []float64 {
+	low, high := 1e-3, 1e3
+	for range 50 {
+		middle := math.Sqrt(low * high)
+		if softmax(d.Beliefs, middle)[d.Label] < d.Confidence {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return softmax(d.Beliefs, high)
+}
+
+// softmax returns probabilities in proportion to exp(sharpness·x).
+func softmax(x []float64, sharpness float64) []float64 {
+	p := floats.ScaleTo(make([]float64, len(x)), sharpness, x)
+	floats.AddConst(-floats.LogSumExp(p), p)
+	for i, logP := range p {
+		p[i] = math.Exp(logP)
+	}
+	return p
+}
+
 // Head decides for one machine. It never changes, so it is safe for concurrent use.
 type Head struct {
 	Space
@@ -119,12 +144,7 @@ const beliefSharpness = 2.5
 
 // machineBeliefs is the softmax of the machine's scores. It is bounded, so a correction can always overrule it.
 func (h *Head) machineBeliefs(text Text) []float64 {
-	beliefs := floats.ScaleTo(make([]float64, len(text.Scores)), beliefSharpness/h.scoreScale, text.Scores)
-	floats.AddConst(-floats.LogSumExp(beliefs), beliefs)
-	for label, logBelief := range beliefs {
-		beliefs[label] = math.Exp(logBelief)
-	}
-	return beliefs
+	return softmax(text.Scores, beliefSharpness/h.scoreScale)
 }
 
 // Terms splits the difference between a corrected head's beliefs in two labels. It returns the part that comes from

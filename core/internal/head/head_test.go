@@ -87,14 +87,15 @@ func TestPickedMistakesStickAndSpareOtherTexts(t *testing.T) {
 			check.Equal(t, "the rows scored", score.Rows, 20)
 			check.Equal(t, "the calibration", corrected.Calibration, bare.Calibration)
 			if before, after := accuracy(bare, others), accuracy(corrected, others); after < before-0.03 {
-				t.Errorf("with %d features, other texts fell from %.3f to %.3f, want at most 0.03", width, before, after)
+				t.Errorf("with %d features, other texts fell from %.3f to %.3f, want at most 0.03",
+					width, before, after)
 			}
 		}
 	}
 }
 
-// The features of a pair are |u − v|, so all pairs of similar texts are near one point. The mistakes are on all sides of
-// that point: far from each other, and yet all near the texts that the machine gets right.
+// The features of a pair are |u − v|, so all pairs of similar texts are near one point. The mistakes are on all sides
+// of that point: far from each other, and yet all near the texts that the machine gets right.
 func TestMistakesAroundACrowdOfTextsDoNotMoveIt(t *testing.T) {
 	rng := random.New(1, "pairs")
 	pair := func(distance float64, answer int) Labelled {
@@ -103,7 +104,8 @@ func TestMistakesAroundACrowdOfTextsDoNotMoveIt(t *testing.T) {
 			vector[j] = float32(distance * math.Abs(rng.NormFloat64()))
 		}
 		scores := []float64{distance - 0.65, 0.65 - distance}
-		return Labelled{Text: Text{Vector: vector, Scores: scores, Label: floats.MaxIdx(scores)}, Answer: answer, Weight: 1}
+		text := Text{Vector: vector, Scores: scores, Label: floats.MaxIdx(scores)}
+		return Labelled{Text: text, Answer: answer, Weight: 1}
 	}
 	var examples []Example
 	var scores [][]float64
@@ -210,7 +212,8 @@ func TestATextThatIsLikeNoExampleGetsLessConfidence(t *testing.T) {
 	texts[1].Vector[20] += 30
 	d := decideAll(w.head(), texts)
 	if d[1].Confidence > d[0].Confidence-0.1 {
-		t.Errorf("got %.2f for a strange text with the same scores, want well below %.2f", d[1].Confidence, d[0].Confidence)
+		t.Errorf("got %.2f for a strange text with the same scores, want well below %.2f",
+			d[1].Confidence, d[0].Confidence)
 	}
 }
 
@@ -239,6 +242,15 @@ func TestDoubtfulTextsSayLessAgainstAHeadThanRandomOnes(t *testing.T) {
 	doubtful := prior.UpdateFromDoubtful(SourceTrue, checks).confidence(s)
 	if before := prior.confidence(s); atRandom+0.1 > doubtful || doubtful > before {
 		t.Errorf("got %.2f after doubtful texts, want it below %.2f and well above %.2f", doubtful, before, atRandom)
+	}
+}
+
+func TestTheAnswersProbabilityIsItsConfidenceAndComesFirst(t *testing.T) {
+	for confidence, want := range map[float64]float64{0.05: 1.0 / 3, 0.6: 0.6, 1: 1} {
+		p := Decision{Label: 1, Beliefs: []float64{0.5, 0.7, -0.2}, Confidence: confidence}.Probabilities()
+		check.Near(t, "the answer's probability", p[1], want, 1e-3)
+		check.Near(t, "the sum", floats.Sum(p), 1, 1e-12)
+		check.Equal(t, "the likeliest label", floats.MaxIdx(p), 1)
 	}
 }
 

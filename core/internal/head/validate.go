@@ -39,7 +39,8 @@ func (h *Head) crossValidate(labelled []Labelled, classes int, knows func(i int)
 		}
 		for j, d := range h.fit(training, classes).Decide(texts) {
 			l := labelled[heldOut[j]]
-			checks = append(checks, Check{Decision: d, Agreed: d.Label == l.Answer, Weight: weights[heldOut[j]] / l.Weight})
+			fairness := weights[heldOut[j]] / l.Weight // The user's own weights do not count here.
+			checks = append(checks, Check{Decision: d, Agreed: d.Label == l.Answer, Weight: fairness})
 		}
 	}
 	return checks

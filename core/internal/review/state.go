@@ -5,8 +5,8 @@ package review
 const (
 	// settledShare is the share of the other texts' labels that the latest answers may change, and count as no help.
 	settledShare = 0.01
-	// fewestPerLabel is how many answers there must first be for each label. With many labels, every answer helps only a
-	// few texts, but there are many that have had no help yet.
+	// fewestPerLabel is how many answers there must first be for each label. With many labels, every answer helps only
+	// a few texts, but there are many that have had no help yet.
 	fewestPerLabel = 10
 )
 
@@ -43,8 +43,8 @@ type lastAnswer struct {
 	Label string `json:"label"`
 }
 
-// trend says whether answers still help. Half of the texts that are asked about are the hardest, so the score on them says
-// little. What shows is whether the answers still change the model's mind about the other texts.
+// trend says whether answers still help. Half of the texts that are asked about are the hardest, so the score on them
+// says little. What shows is whether the answers still change the model's mind about the other texts.
 type trend struct {
 	// Changed is the share of the texts with no answer that the latest Labels labels have given another label.
 	Labels  int     `json:"labels"`

@@ -70,12 +70,13 @@ func (c *Card) writeScores(p page) {
 		p.row(cells...)
 	}
 	line("", func(metric string) string { return metric })
-	line(c.Model, func(metric string) string { return withInterval(c.Intervals[metric], "%.1f") })
+	estimates := func(name string, byMetric map[string]stats.Estimate, format string) {
+		line(name, func(metric string) string { return withInterval(byMetric[metric], format) })
+	}
+	estimates(c.Model, c.Intervals, "%.1f")
 	if other := c.Comparison; other != nil {
-		line(other.Second.Model, func(metric string) string { return withInterval(other.Second.Intervals[metric], "%.1f") })
-		line("the second minus the first", func(metric string) string {
-			return withInterval(other.Differences[metric], "%+.1f")
-		})
+		estimates(other.Second.Model, other.Second.Intervals, "%.1f")
+		estimates("the second minus the first", other.Differences, "%+.1f")
 	}
 	if scores := c.Baselines[labelSimilarity]; scores != nil {
 		line("the label whose name is nearest", func(metric string) string { return percent(scores[metric]) })
@@ -102,7 +103,8 @@ func (c *Card) verdict() string {
 }
 
 func (c *Card) writeClasses(p page) {
-	p.heading("Precision is the share of a label's answers that are right. Recall is the share of its rows that are found.")
+	p.heading("Precision is the share of a label's answers that are right. " +
+		"Recall is the share of its rows that are found.")
 	p.row("label", "rows", "precision", "recall", "F1")
 	for _, class := range c.Classes {
 		p.row(class.Label, fmt.Sprint(class.Rows), percent(class.Precision), percent(class.Recall), percent(class.F1))

@@ -139,7 +139,8 @@ func (s *server) checkLimits(req request) error {
 		return tooLarge("a request may have at most %d texts", limit)
 	}
 	if req.Words > maxWords || (req.Words != 0 && req.listLength() > 0) {
-		return tooLarge("words may be at most %d, and only for one text at a time, since they are slow to find", maxWords)
+		return tooLarge("words may be at most %d, and only for one text at a time, since they are slow to find",
+			maxWords)
 	}
 	if explained := min(req.Explain, s.info.Support) * req.listLength(); explained > maxExplained {
 		return tooLarge("explain times the number of texts may be at most %d", maxExplained)

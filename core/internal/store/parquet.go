@@ -116,10 +116,12 @@ func decodeTable[T any](data []byte) (table Table[T], err error) {
 	if format, err := strconv.Atoi(version); err != nil || format > TableFormat {
 		return table, fmt.Errorf("it has format %q, and this langkern reads up to %d", version, TableFormat)
 	}
+	var optional []string
+	if row, hasOptional := any(new(T)).(interface{ optionalColumns() []string }); hasOptional {
+		optional = row.optionalColumns()
+	}
 	for _, column := range parquet.SchemaOf(new(T)).Columns() {
-		_, isTrace := any(table).(Table[TraceRow])
-		mayLack := isTrace && slices.Contains(questionColumns, column[0])
-		if _, ok := file.Schema().Lookup(column...); !ok && !mayLack {
+		if _, ok := file.Schema().Lookup(column...); !ok && !slices.Contains(optional, column[0]) {
 			return table, fmt.Errorf("it has no column %s", column[0])
 		}
 	}

@@ -54,8 +54,10 @@ type TraceRow struct {
 	JudgeProbability *float64 `parquet:"judge_probability" json:",omitempty"`
 }
 
-// questionColumns are null in every row of a chain, so a trace may lack them. One from before judges does.
-var questionColumns = []string{"expected", "margin", "judge_probability"}
+// optionalColumns are null in every row of a chain, so a trace may lack them. One from before judges does.
+func (TraceRow) optionalColumns() []string {
+	return []string{"expected", "margin", "judge_probability"}
+}
 
 // NewTraceRow converts a chain's record of a proposal. The record has indices into labels, and the row has names.
 func NewTraceRow(r chain.Row, labels []string) TraceRow {

@@ -46,7 +46,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> "TextClassifier":
         """Learns from the texts, and then from the labels in y. Any of those may be None, for a text that has none."""
         rows = as_rows(X)
-        answers = [None] * len(rows) if y is None else list(y)
+        answers: list[Any] = [None] * len(rows) if y is None else list(y)
         if not rows or len(answers) != len(rows):
             raise ValueError(f"got {len(rows)} texts and {len(answers)} labels; give one label, or None, for each text")
         # pandas turns a column of whole numbers into floats once it has a gap.
