@@ -6,6 +6,7 @@ package classify
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -24,15 +25,22 @@ func (m *Model) editFor(sentences []Sentence) (machine.Edit, Changes, error) {
 		if err := e.check(s); err != nil {
 			return machine.Edit{}, Changes{}, fmt.Errorf("sentence %d: %w", i+1, err)
 		}
-		latest[matchKey(s.Text, s.Text2)] = i
-	}
-	for i, s := range sentences {
 		if s.FromList {
 			e.editExample(s)
 		}
-		if latest[matchKey(s.Text, s.Text2)] == i {
-			e.add(s)
+		latest[matchKey(s.Text, s.Text2)] = i
+	}
+
+	// The earlier corrections come first, in their own order. So a list that was only sorted gives the same model.
+	for _, text := range m.saved.Corrected() {
+		key := matchKey(text.Text, text.Text2)
+		if i, isKept := latest[key]; isKept {
+			e.add(sentences[i])
+			delete(latest, key)
 		}
+	}
+	for _, i := range slices.Sorted(maps.Values(latest)) {
+		e.add(sentences[i])
 	}
 	e.changes.Removed = len(byMatchKey(slices.Concat(m.saved.Support, m.saved.Corrected()))) - e.changes.Kept -
 		e.changes.Relabelled

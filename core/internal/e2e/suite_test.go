@@ -168,29 +168,44 @@ func TestSuiteConfidenceIsCalibrated(t *testing.T) {
 	for _, name := range []string{"names", "rows", "answers"} {
 		for _, run := range suiteRuns(t, name) {
 			rows := evaluationRows(t, run)
-			tested := len(rows.inputs)
-			var answers []classify.Answer
-			sample := suiteRows(t, run.Task, "pool")
-			for _, i := range random.New(1, "labels").Perm(len(sample.inputs))[:100] {
-				answers = append(answers, classify.Answer{Index: len(rows.inputs), Label: sample.labels[i]})
-				rows.add(sample.inputs[i], sample.labels[i])
-			}
-
-			pool := poolOf(t, run, rows.inputs)
-			addCalibration(table, name, pool, rows.labels[:tested])
+			tested := rows.labels
+			var draws [][]classify.Answer
 			if name != "answers" {
+				draws = drawLabels(suiteRows(t, run.Task, "pool"), &rows)
+			}
+			pool := poolOf(t, run, rows.inputs)
+			addCalibration(table, name, pool, tested)
+
+			ofDraws := figures{}
+			for _, answers := range draws {
 				check.Must(pool.Learn(answers))(t)
-				addCalibration(table, name+" and 100 labels", pool, rows.labels[:tested])
+				addCalibration(ofDraws, name+" and 100 labels", pool, tested)
+			}
+			for figure := range ofDraws {
+				table.add(figure, ofDraws.mean(figure))
 			}
 		}
 	}
 	table.log(t, "%.3f")
 	for name, limit := range map[string]float64{
-		"names": 0.12, "rows": 0.12, "answers": 0.06, "names and 100 labels": 0.06, "rows and 100 labels": 0.08,
+		"names": 0.12, "rows": 0.12, "answers": 0.06, "names and 100 labels": 0.06, "rows and 100 labels": 0.06,
 	} {
 		wantBelow(t, name+": the calibration error", table.mean(name+", ECE"), limit)
 		wantAtMost(t, name+": the confident half's relative error rate", table.mean(name+", half"), 0.5)
 	}
+}
+
+// drawLabels adds four draws of 100 rows from a sample to some others, and returns each draw's true answers.
+func drawLabels(sample labelledRows, rows *labelledRows) (draws [][]classify.Answer) {
+	for drawn := range slices.Chunk(random.New(1, "labels").Perm(len(sample.inputs))[:400], 100) {
+		var answers []classify.Answer
+		for _, i := range drawn {
+			answers = append(answers, classify.Answer{Index: len(rows.inputs), Label: sample.labels[i]})
+			rows.add(sample.inputs[i], sample.labels[i])
+		}
+		draws = append(draws, answers)
+	}
+	return draws
 }
 
 // addCalibration measures a pool's first rows.
@@ -215,6 +230,7 @@ func addCalibration(table figures, name string, pool *classify.Pool, labels []st
 	}
 	_, ece := stats.Reliability(confidences, right)
 	table.add(name+", ECE", ece)
+	table.add(name+", confidence", stat.Mean(confidences, nil))
 	table.add(name+", half", 2*wrongInFirstHalf/wrong)
 	table.add(name+", accuracy", 1-wrong/float64(len(order)))
 }

@@ -5,7 +5,7 @@ package head
 // The broad part is a kernel ridge regression on what the machine gets wrong. It carries a lesson to texts that are
 // only somewhat alike. That is safe only if the labels are a fair sample, so it discounts a list of picked mistakes.
 //
-// The sharp part then moves each labelled text that is still wrong just across the boundary, as a perceptron does.
+// The sharp part then moves each labelled text that is still wrong or doubtful across the boundary, as a perceptron does.
 // Its kernel is so narrow that few other texts move. width.go chooses how narrow.
 
 import (
@@ -178,8 +178,9 @@ func (l *Layer) fitBroad(labelled []Labelled, machine, between [][]float64, weig
 }
 
 const (
-	// wantedLead is how far a labelled text's own label is moved ahead of every other.
-	wantedLead = 0.2
+	// wantedLead is how far a labelled text's own label is moved ahead of every other. With much less, a text
+	// that differs by one word would stay behind.
+	wantedLead = 0.6
 	// maxPasses ends the fit for two texts that have the same vector and different labels.
 	maxPasses = 200
 )

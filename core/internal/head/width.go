@@ -56,12 +56,14 @@ func reachOf(mistakes, texts [][]float32) float64 {
 	if len(mistakes) == 0 {
 		return 1
 	}
+	// A few mistakes cannot add up to much, so they are averaged as if there were more, and further away.
+	const fewest = 12
 	sample := Sample(mistakes)
 	means := make([]float64, len(texts))
 	for _, row := range cosines(sample, texts) {
 		for i, cosine := range row {
 			if cosine <= nearlySame {
-				means[i] += kernel(cosine, usualSharpGamma) / float64(len(sample))
+				means[i] += kernel(cosine, usualSharpGamma) / float64(max(len(sample), fewest))
 			}
 		}
 	}

@@ -1,5 +1,6 @@
 """Uses a saved classifier from Python. Each call runs the langkern executable."""
 
+import csv
 import json
 import os
 import shutil
@@ -84,13 +85,16 @@ class SavedModel:
     def __init__(self, path: PathLike, *, executable: PathLike | None = None, trust: bool = False) -> None:
         self.path = Path(path).absolute()
         self.executable = executable
-        self.trust = trust
+        self.flags = ["--trust"] if trust else []
         self.labels = self._read_labels()
 
     def _read_labels(self) -> list[str]:
-        """Also checks that the model can be read."""
-        listing = run(["support", self.path, "--format=jsonl"], self.executable)
-        return list(dict.fromkeys(json.loads(line)["label"] for line in listing.split("\n") if line))
+        """Classifies a table with no rows, whose header names the labels. That also checks that the model opens."""
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "empty.csv")
+            file.write_text("text,text2\n", encoding="utf-8")
+            header = run(["predict", self.path, file, "--format=csv", *self.flags], self.executable)
+        return [name.removeprefix("p_") for name in next(csv.reader([header])) if name.startswith("p_")]
 
     def classify(
         self, texts: Iterable[Any], *, min_confidence: float = 0, explain: int = 0, words: int = 0
@@ -100,11 +104,9 @@ class SavedModel:
         if not rows:
             return []
         flags = [f"--min-confidence={min_confidence}", f"--explain={explain}", f"--words={words}", *text_flags(rows)]
-        if self.trust:
-            flags.append("--trust")
         with tempfile.TemporaryDirectory() as folder:
             file = write_rows(Path(folder, "texts.jsonl"), rows)
-            output = run(["predict", self.path, file, "--format=jsonl", *flags], self.executable)
+            output = run(["predict", self.path, file, "--format=jsonl", *self.flags, *flags], self.executable)
 
         own = {"number", "text", "text2"}
         records = [json.loads(line) for line in output.split("\n") if line]
