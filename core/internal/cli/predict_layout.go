@@ -4,7 +4,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/langkern/langkern/core/classify"
@@ -19,8 +18,7 @@ type predictionLayout struct {
 	// These are the values of the flags.
 	explain, words int
 	minConfidence  float64
-	// renameNotes tell the user of each input column that got another name.
-	renameNotes []string
+	ownColumns
 }
 
 func (l *predictionLayout) check() error {
@@ -47,35 +45,7 @@ func (l *predictionLayout) explainedSentences() int { return min(l.explain, l.in
 
 // fields returns a row's own columns, and then those of its prediction.
 func (l *predictionLayout) fields(format string, row dataset.Row, prediction *classify.Prediction) []field {
-	added := l.predictionFields(format, prediction)
-	var own []field
-	for i, name := range row.Names {
-		if hasField(added, name) {
-			name = l.renameColumn(name, row.Names)
-		}
-		own = append(own, field{name, row.Cells[i]})
-	}
-	return append(own, added...)
-}
-
-// hasField reports whether a column's name matches a field's, apart from case and surrounding space.
-func hasField(fields []field, column string) bool {
-	column = strings.TrimSpace(column)
-	return slices.ContainsFunc(fields, func(f field) bool { return strings.EqualFold(f.name, column) })
-}
-
-// renameColumn returns a free name for an input column whose own name the prediction needs. So label becomes
-// input_label or, if that is taken too, input_input_label.
-func (l *predictionLayout) renameColumn(column string, taken []string) string {
-	name := "input_" + strings.TrimSpace(column)
-	for slices.Contains(taken, name) {
-		name = "input_" + name
-	}
-	note := fmt.Sprintf("the column %s is kept as %s", column, name)
-	if !slices.Contains(l.renameNotes, note) {
-		l.renameNotes = append(l.renameNotes, note)
-	}
-	return name
+	return l.before(l.predictionFields(format, prediction), row)
 }
 
 // predictionFields returns the same names for every row. Their values are nil for a row that got no label.

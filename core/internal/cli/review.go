@@ -112,58 +112,6 @@ func (c *reviewCommand) readTexts(ctx context.Context) ([]contract.Item, error) 
 	return items, nil
 }
 
-func (c *reviewCommand) writeSheet(ctx context.Context) error {
-	out, err := c.newRowOutput(c.output, c.model.Path, classify.PrivatePath(c.model.Path), c.file)
-	if err != nil {
-		return err
-	}
-	items, err := c.readTexts(ctx)
-	if err != nil {
-		return err
-	}
-	classifier, err := c.openClassifier(ctx, c.model, c.trusted)
-	if err != nil {
-		return err
-	}
-	defer classifier.Close()
-	pool, err := classifier.NewPool(ctx, review.Inputs(items))
-	if err != nil {
-		return err
-	}
-	picked := pool.WorthLabelling(c.rows)
-	if len(picked) == 0 {
-		return badInput("%s has no row left to label: the model has the labels of all that it can read", c.file)
-	}
-
-	err = c.writeAll(out, func(rows *rowWriter) error {
-		for _, i := range picked {
-			if err := rows.writeRow(sheetFields(items[i], pool.Guess(i))); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	c.printErrf("Rows written: %d. Fill in the column label, from the top, for as many as you like. "+
-		"Then run:\n  %s", len(picked), c.refitCommandLine(c.output.path))
-	return nil
-}
-
-// sheetFields names the columns as refit expects them, so that it needs no flags.
-func sheetFields(item contract.Item, guess classify.Guess) []field {
-	fields := []field{{"text", item.Text}}
-	if item.Text2 != "" {
-		fields = append(fields, field{"text2", item.Text2})
-	}
-	return append(fields,
-		field{"label", nil},
-		field{"guess", guess.Labels[0]},
-		field{"rival", guess.Labels[1]},
-		field{"confidence", guess.Confidence})
-}
-
 func (c *reviewCommand) servePage(ctx context.Context) error {
 	answersPath := cmp.Or(c.answersPath, strings.TrimSuffix(c.file, filepath.Ext(c.file))+".answers.csv")
 	answers, err := c.openAnswers(answersPath)
@@ -187,7 +135,7 @@ func (c *reviewCommand) servePage(ctx context.Context) error {
 	if err := c.printf("Listening on http://%s\n", listener.Addr()); err != nil {
 		return err
 	}
-	command := c.refitCommandLine(answersPath)
+	command := c.refitCommandLine(answersPath, nil)
 	c.printErrf("Open that address in a browser. Each answer is saved at once, in %s.\n"+
 		"When you have done, press Ctrl-C, and then run:\n  %s", answersPath, command)
 	return web.Serve(ctx, listener, review.Handler(session, access, command))
@@ -222,17 +170,21 @@ func (c *reviewCommand) newSession(ctx context.Context, answers *review.AnswerFi
 }
 
 // refitCommandLine returns the command that makes a model from a file of answers, in a folder that is not in use.
-func (c *reviewCommand) refitCommandLine(answersPath string) string {
+func (c *reviewCommand) refitCommandLine(answersPath string, textColumns []string) string {
 	out := filepath.Join("models", "reviewed")
 	for number := 2; len(outfile.Stat(out)) > 0; number++ {
 		out = filepath.Join("models", fmt.Sprint("reviewed-", number))
 	}
-	return fmt.Sprintf("langkern refit %s --add %s --out %s", shellWord(c.modelPath), shellWord(answersPath), out)
+	words := []string{"langkern", "refit", shellWord(c.modelPath), "--add", shellWord(answersPath)}
+	for _, column := range textColumns {
+		words = append(words, "--text", shellWord(column))
+	}
+	return strings.Join(append(words, "--out", out), " ")
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:-]+$`)
 
-// shellWord quotes a path, if a shell would otherwise split it or run a part of it.
+// shellWord quotes a path or a name, if a shell would otherwise split it or run a part of it.
 func shellWord(path string) string {
 	if plainWord.MatchString(filepath.ToSlash(path)) {
 		return path

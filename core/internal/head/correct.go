@@ -5,8 +5,8 @@ package head
 // The broad part is a kernel ridge regression on what the machine gets wrong. It carries a lesson to texts that are
 // only somewhat alike. That is safe only if the labels are a fair sample, so it discounts a list of picked mistakes.
 //
-// The sharp part then moves each labelled text that is still wrong or doubtful across the boundary, as a perceptron does.
-// Its kernel is so narrow that few other texts move. width.go chooses how narrow.
+// The sharp part then moves each labelled text that is still wrong or doubtful across the boundary, as a perceptron
+// does. Its kernel is so narrow that few other texts move. width.go chooses how narrow.
 
 import (
 	"math"
