@@ -150,7 +150,7 @@ func (p *Pool) Guess(index int) Guess {
 // WorthLabelling returns the indices of up to count texts, in the order in which to label them. It leaves out those
 // that have been labelled or skipped, and those that the embedder cannot read.
 //
-// Doubtful texts take turns with random ones. Only those can show where the model is sure and wrong.
+// Doubtful texts take turns with random ones. Only a random one can show where the model is sure and wrong.
 func (p *Pool) WorthLabelling(count int) []int {
 	var asked, candidates []int
 	for j := range p.earlier {
@@ -172,9 +172,14 @@ func (p *Pool) WorthLabelling(count int) []int {
 		Cosine: func(i, j int) float64 { return linalg.Dot(p.directions[i], p.directions[j]) },
 	}
 	count = max(0, min(count, len(candidates)))
-	atRandom := candidates[:(count+len(p.answers)%2)/2]
-	doubtful := pool.Best(candidates[len(atRandom):], slices.Concat(asked, atRandom), count-len(atRandom))
-	if len(p.answers)%2 == 1 {
+	randomComesFirst := len(p.answers)%2 == 1
+	randomCount := count / 2
+	if randomComesFirst {
+		randomCount = count - count/2
+	}
+	atRandom := candidates[:randomCount]
+	doubtful := pool.Best(candidates[randomCount:], slices.Concat(asked, atRandom), count-randomCount)
+	if randomComesFirst {
 		return takeTurns(atRandom, doubtful)
 	}
 	return takeTurns(doubtful, atRandom)

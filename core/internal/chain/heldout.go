@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/langkern/langkern/core/internal/machine"
+	"github.com/langkern/langkern/core/internal/stats"
 	"github.com/langkern/langkern/core/internal/teacher"
 )
 
@@ -29,9 +30,6 @@ const (
 	fewestHeldOut = 10
 )
 
-// foldOf shifts the folds after each turn, so that labels that take turns do not each fall in one fold.
-func foldOf(i int) int { return (i + i/heldOutFolds) % heldOutFolds }
-
 // crossValidate holds out the reliable answers about rows. The rows themselves are left out too. They were picked
 // because they are doubtful, and a machine that was fitted to them would look surer of them than it is.
 func (s student) crossValidate(ctx context.Context) ([]Fold, error) {
@@ -44,7 +42,7 @@ func (s student) crossValidate(ctx context.Context) ([]Fold, error) {
 	heldOut := 0
 	for i, answer := range evidence.Reliable {
 		for f := range folds {
-			if foldOf(i) != f || answer.Index >= len(s.candidates) {
+			if stats.FoldOf(i, heldOutFolds) != f || answer.Index >= len(s.candidates) {
 				known[f] = append(known[f], answer)
 				continue
 			}
@@ -92,7 +90,7 @@ func (t *Trainer) HoldOutFewShot(ctx context.Context, fit *machine.Fit) ([]Fold,
 	count := 0
 	for _, e := range fit.Examples {
 		for f := range folds {
-			if e.Source == SourceFewShot && foldOf(count) == f {
+			if e.Source == SourceFewShot && stats.FoldOf(count, heldOutFolds) == f {
 				folds[f].HeldOut = append(folds[f].HeldOut, e)
 			} else {
 				kept[f] = append(kept[f], e)

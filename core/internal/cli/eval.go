@@ -156,7 +156,7 @@ func (c *evalCommand) readRows(table *dataset.Table, labels *labelReader) ([]sco
 		if err != nil {
 			return nil, explainTableError(err, "--text or --label")
 		}
-		unguardWanted(row)
+		sheet.UnguardAll(row.Wanted)
 		item, hasText := table.Item(row)
 		_, gold, hasLabel, err := labels.read(table, row)
 		switch {
@@ -176,13 +176,6 @@ func (c *evalCommand) readRows(table *dataset.Table, labels *labelReader) ([]sco
 		c.printErrf("Rows with no text or no label, left out: %d.", leftOut)
 	}
 	return rows, nil
-}
-
-// unguardWanted takes off the apostrophes that langkern's CSV files have before texts that look like formulas.
-func unguardWanted(row dataset.Row) {
-	for i, text := range row.Wanted {
-		row.Wanted[i] = sheet.Unguard(text)
-	}
 }
 
 func (c *evalCommand) assess(

@@ -77,20 +77,18 @@ func (c *predictCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	return c.withClassifyOptions(ctx, c.trusted, func(options classify.Options) error {
-		classifier, err := model.Open(ctx, options)
-		if err != nil {
-			return err
-		}
-		defer classifier.Close()
+	classifier, err := c.openClassifier(ctx, model, c.trusted)
+	if err != nil {
+		return err
+	}
+	defer classifier.Close()
 
-		err = stream.out.write(func(w io.Writer) error { return stream.classifyAll(ctx, classifier, w) })
-		if err != nil {
-			return err
-		}
-		c.printErr(stream.summary())
-		return nil
-	})
+	err = stream.out.write(func(w io.Writer) error { return stream.classifyAll(ctx, classifier, w) })
+	if err != nil {
+		return err
+	}
+	c.printErr(stream.summary())
+	return nil
 }
 
 // newStream checks the flags against the model and the source. It comes before the slow work of loading an embedder.

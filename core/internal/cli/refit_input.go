@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/langkern/langkern/core/classify"
+	"github.com/langkern/langkern/core/internal/sheet"
 	"github.com/langkern/langkern/internal/contract"
 	"github.com/langkern/langkern/internal/dataset"
 )
@@ -103,7 +104,7 @@ func (p *sentenceParser) parseAll(source io.Reader) ([]classify.Sentence, error)
 }
 
 func (p *sentenceParser) parseRow(row dataset.Row) (classify.Sentence, error) {
-	unguardWanted(row)
+	sheet.UnguardAll(row.Wanted)
 	item, hasText := p.table.Item(row)
 	if !hasText {
 		return classify.Sentence{}, errIncomplete

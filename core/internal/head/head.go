@@ -57,23 +57,13 @@ func (d Decision) Probabilities() []float64 {
 	low, high := 1e-3, 1e3
 	for range 50 {
 		middle := math.Sqrt(low * high)
-		if softmax(d.Beliefs, middle)[d.Label] < d.Confidence {
+		if linalg.Softmax64(slices.Clone(d.Beliefs), middle)[d.Label] < d.Confidence {
 			low = middle
 		} else {
 			high = middle
 		}
 	}
-	return softmax(d.Beliefs, high)
-}
-
-// softmax returns probabilities in proportion to exp(sharpness·x).
-func softmax(x []float64, sharpness float64) []float64 {
-	p := floats.ScaleTo(make([]float64, len(x)), sharpness, x)
-	floats.AddConst(-floats.LogSumExp(p), p)
-	for i, logP := range p {
-		p[i] = math.Exp(logP)
-	}
-	return p
+	return linalg.Softmax64(slices.Clone(d.Beliefs), high)
 }
 
 // Head decides for one machine. It never changes, so it is safe for concurrent use.
@@ -144,7 +134,7 @@ const beliefSharpness = 2.5
 
 // machineBeliefs is the softmax of the machine's scores. It is bounded, so a correction can always overrule it.
 func (h *Head) machineBeliefs(text Text) []float64 {
-	return softmax(text.Scores, beliefSharpness/h.scoreScale)
+	return linalg.Softmax64(slices.Clone(text.Scores), beliefSharpness/h.scoreScale)
 }
 
 // Terms splits the difference between a corrected head's beliefs in two labels. It returns the part that comes from

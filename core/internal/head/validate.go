@@ -1,6 +1,10 @@
 package head
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/langkern/langkern/core/internal/stats"
+)
 
 const folds = 5
 
@@ -30,7 +34,7 @@ func (h *Head) crossValidate(labelled []Labelled, classes int, knows func(i int)
 		var heldOut []int
 		var texts []Text
 		for i, l := range labelled {
-			if l.Weight > 0 && foldOf(i) == fold {
+			if l.Weight > 0 && stats.FoldOf(i, folds) == fold {
 				heldOut = append(heldOut, i)
 				texts = append(texts, l.Text)
 			} else if knows(i) {
@@ -45,9 +49,6 @@ func (h *Head) crossValidate(labelled []Labelled, classes int, knows func(i int)
 	}
 	return checks
 }
-
-// foldOf shifts the folds after each turn, so that a file whose labels take turns does not put one label in one fold.
-func foldOf(i int) int { return (i + i/folds) % folds }
 
 func scoreOf(checks []Check) Score {
 	wrong := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return c.Agreed })

@@ -23,6 +23,8 @@ import (
 // answer is a row of the file. The label is empty for a text that was skipped.
 type answer struct {
 	contract.Item
+	// id is [idOf] the text, which is too slow to compute for every comparison.
+	id    string
 	label string
 }
 
@@ -70,9 +72,7 @@ func OpenAnswers(path string, info classify.Info) (*AnswerFile, error) {
 }
 
 func (f *AnswerFile) addRow(table *dataset.Table, row dataset.Row, labels *dataset.Labels, names []string) error {
-	for i, text := range row.Wanted {
-		row.Wanted[i] = sheet.Unguard(text)
-	}
+	sheet.UnguardAll(row.Wanted)
 	item, hasText := table.Item(row)
 	if !hasText {
 		return fmt.Errorf("%s: %s has no text", f.path, row.Place)
@@ -81,16 +81,16 @@ func (f *AnswerFile) addRow(table *dataset.Table, row dataset.Row, labels *datas
 	if err != nil {
 		return fmt.Errorf("%s: %s: the model has no label %.60q", f.path, row.Place, row.Wanted[len(row.Wanted)-1])
 	}
-	given := answer{Item: item}
+	given := answer{Item: item, id: idOf(item)}
 	if hasLabel {
 		given.label = names[label]
 	}
-	f.answers = append(without(f.answers, idOf(item)), given)
+	f.answers = append(without(f.answers, given.id), given)
 	return nil
 }
 
 func without(answers []answer, id string) []answer {
-	return slices.DeleteFunc(slices.Clone(answers), func(a answer) bool { return idOf(a.Item) == id })
+	return slices.DeleteFunc(slices.Clone(answers), func(a answer) bool { return a.id == id })
 }
 
 func (f *AnswerFile) read() ([]byte, error) {

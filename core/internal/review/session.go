@@ -94,7 +94,7 @@ func (s *Session) answer(id, label string) error {
 	if len(others) < len(s.file.answers) {
 		return fmt.Errorf("that text has been answered already; %w", errStale)
 	}
-	if err := s.file.save(append(others, answer{Item: s.items[index], label: label})); err != nil {
+	if err := s.file.save(append(others, answer{Item: s.items[index], id: id, label: label})); err != nil {
 		return err
 	}
 	return s.learn()
@@ -103,7 +103,7 @@ func (s *Session) answer(id, label string) error {
 // undo takes back the last answer, which must be about the text with the given ID, and shows that text again.
 func (s *Session) undo(id string) error {
 	answers := s.file.answers
-	if len(answers) == 0 || idOf(answers[len(answers)-1].Item) != id {
+	if len(answers) == 0 || answers[len(answers)-1].id != id {
 		return fmt.Errorf("that is not the last answer; %w", errStale)
 	}
 	if err := s.file.save(without(answers, id)); err != nil {
@@ -123,7 +123,7 @@ const trendLabels = 20
 func (s *Session) learn() error {
 	var answers, labelled []classify.Answer
 	for _, a := range s.file.answers {
-		given := classify.Answer{Index: s.indices[idOf(a.Item)], Label: a.label}
+		given := classify.Answer{Index: s.indices[a.id], Label: a.label}
 		answers = append(answers, given)
 		if a.label != "" {
 			labelled = append(labelled, given)

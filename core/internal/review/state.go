@@ -63,7 +63,7 @@ func (s *Session) state() state {
 
 	isLabelled := map[int]bool{}
 	for _, a := range s.file.answers {
-		st.Last = &lastAnswer{ID: idOf(a.Item), Text: a.Text, Label: a.label}
+		st.Last = &lastAnswer{ID: a.id, Text: a.Text, Label: a.label}
 		if a.label != "" {
 			isLabelled[s.indices[st.Last.ID]] = true
 		}

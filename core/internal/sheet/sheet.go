@@ -34,3 +34,10 @@ func Unguard(text string) string {
 	}
 	return text
 }
+
+// UnguardAll undoes [Guard] in each of a row's cells.
+func UnguardAll(cells []string) {
+	for i, text := range cells {
+		cells[i] = Unguard(text)
+	}
+}

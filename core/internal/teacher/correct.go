@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/langkern/langkern/internal/linalg"
 )
 
 // Each lesson is corrected with each of these values.
@@ -57,7 +59,7 @@ func sharesOf(corrections []correction, answers int) []float64 {
 	for i, c := range corrections {
 		shares[i] = -math.Log(c.heldOutError + negligible)
 	}
-	softmax(shares, evidencePerAnswer*float64(answers))
+	linalg.Softmax64(shares, evidencePerAnswer*float64(answers))
 	return shares
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/langkern/langkern/internal/linalg"
 )
 
 // negligible keeps a division by a length or a spread finite.
@@ -71,16 +73,7 @@ func standardise(scores *mat.Dense) *mat.Dense {
 	return scores
 }
 
-// softmax replaces x by probabilities in proportion to exp(sharpness·x).
-func softmax(x []float64, sharpness float64) {
-	floats.Scale(sharpness, x)
-	logTotal := floats.LogSumExp(x)
-	for i := range x {
-		x[i] = math.Exp(x[i] - logTotal)
-	}
-}
-
 // softmaxRows returns a new matrix.
 func softmaxRows(scores *mat.Dense, sharpness float64) *mat.Dense {
-	return eachRow(mat.DenseCopyOf(scores), func(row []float64) { softmax(row, sharpness) })
+	return eachRow(mat.DenseCopyOf(scores), func(row []float64) { linalg.Softmax64(row, sharpness) })
 }

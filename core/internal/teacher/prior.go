@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/langkern/langkern/internal/linalg"
 )
 
 // labelDirections returns a row of about length 1 for each label.
@@ -87,7 +89,7 @@ func Votes(answers []Answer, classes int) *mat.Dense {
 	}
 	spread := subtractLabelMeans(values, answers, classes)
 	for _, logits := range values {
-		softmax(logits, voteSharpness/max(spread, negligible))
+		linalg.Softmax64(logits, voteSharpness/max(spread, negligible))
 	}
 	subtractLabelMeans(values, answers, classes)
 
