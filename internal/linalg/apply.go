@@ -33,14 +33,18 @@ func (l *Linear) apply(k *kernels, pool *WorkerPool, dst, x *Matrix) {
 		panic("linalg: Apply needs one column of x for each input, and a separate dst")
 	}
 	dst.Resize(x.rows, l.outputs)
-	if l.format == Int8 {
+	switch l.format {
+	case Int8:
 		x = x.quantize(k, pool)
+	case W8A8:
+		x = x.roundBlocks(k, pool)
 	}
 
 	panels := panelsFor(l.outputs)
-	tiles := ceilDiv(x.rows, k.tileRows)
+	tileRows := k.tileRows[l.format]
+	tiles := ceilDiv(x.rows, tileRows)
 	// With at least four tiles, a block prefetches the whole of the next panel.
-	tilesPerBlock := max(4, blockBytes/(4*l.steps()*k.tileRows))
+	tilesPerBlock := max(4, blockBytes/(4*l.steps()*tileRows))
 	blocks := ceilDiv(tiles, tilesPerBlock)
 
 	pool.For(blocks*panels, func(task int) {
@@ -78,13 +82,10 @@ func (m *Matrix) quantize(k *kernels, pool *WorkerPool) *Matrix {
 	// weights of up to 250,000 inputs overflows an int32.
 	const scaledLength = 32000
 
-	if m.quantized == nil {
-		m.quantized = &Matrix{}
-	}
 	pairs := (m.cols + 1) / 2
-	m.quantized.Resize(m.rows, pairs+1)
+	quantized := m.quantizedBuffer(pairs + 1)
 	pool.For(m.rows, func(r int) {
-		row, out := m.Row(r), m.quantized.Row(r)
+		row, out := m.Row(r), quantized.Row(r)
 		length := float32(math.Sqrt(float64(k.sumSquares(row))))
 		scale := max(length/scaledLength, 0x1p-60)
 		// With an odd number of columns, the second half ends in the row's padding, whose weight is 0.
@@ -92,5 +93,5 @@ func (m *Matrix) quantize(k *kernels, pool *WorkerPool) *Matrix {
 		k.quantize(out[:pairs], row, secondHalf, 1/scale, 0)
 		out[pairs] = scale
 	})
-	return m.quantized
+	return quantized
 }

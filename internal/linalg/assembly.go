@@ -11,17 +11,37 @@ type tileKernel func(
 )
 
 // tileKernels is indexed by the [Format], and then by the number of rows minus 1.
-type tileKernels [3][]tileKernel
+type tileKernels [formats][]tileKernel
+
+// withW8A8 returns the same tiles, with others for the format W8A8.
+func (t tileKernels) withW8A8(tiles []tileKernel) tileKernels {
+	t[W8A8] = tiles
+	return t
+}
+
+// usingDotProducts marks kernels whose tiles for W8A8 use dot product instructions.
+func (k kernels) usingDotProducts() kernels {
+	k.byteDotProducts = true
+	return k
+}
 
 // assemblyKernels returns the portable kernels, with assembly in place of each that both architectures have.
 func assemblyKernels(name string, tiles tileKernels) kernels {
 	k := portable
 	k.name = name
 
-	k.tileRows = len(tiles[Float32])
+	for format, byRows := range tiles {
+		k.tileRows[format] = len(byRows)
+	}
 	k.tile = func(t *tileArgs) {
 		kernel := tiles[t.format][t.rows-1]
 		kernel(&t.dst[0], t.dstStride, &t.x[0], t.xStride, &t.panel[0], t.steps, &t.bias[0], &t.prefetch[0])
+	}
+	k.rotate = func(x []float32) { rotateSIMD(&x[0], &x[0], len(x)/blockSize) }
+	k.roundBlocks = func(dst, x []float32) {
+		blocks := len(x) / blockSize
+		dst = dst[:blocks*roundedWords] // the assembly checks no bounds
+		roundBlocksSIMD(&dst[0], &x[0], blocks)
 	}
 	k.dotRows = dotRowsAssembly
 	k.weightedSum = weightedSumAssembly
@@ -40,6 +60,7 @@ func assemblyKernels(name string, tiles tileKernels) kernels {
 	k.sum = wrapReduction(sumSIMD, portable.sum, plus)
 	k.sumSquares = wrapReduction(sumSquaresSIMD, portable.sumSquares, plus)
 	k.max = wrapReduction(maxSIMD, portable.max, larger)
+	k.maxAbs = wrapReduction(maxAbsSIMD, portable.maxAbs, larger)
 	return k
 }
 

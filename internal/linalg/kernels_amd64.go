@@ -165,6 +165,120 @@ func tileAVX512Int8x11(dst *float32, dstStride int, x *float32, xStride int, pan
 func tileAVX512Int8x12(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
 
 //go:noescape
+func tileAVX2W8A8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2W8A8x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2W8A8x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2W8A8x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2W8A8x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2W8A8x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2VNNIW8A8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2VNNIW8A8x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2VNNIW8A8x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2VNNIW8A8x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2VNNIW8A8x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX2VNNIW8A8x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x7(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x8(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x9(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x10(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x11(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512W8A8x12(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x7(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x8(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x9(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x10(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x11(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileAVX512VNNIW8A8x12(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func rotateSIMD(dst *float32, x *float32, blocks int)
+
+//go:noescape
+func roundBlocksSIMD(dst *float32, x *float32, blocks int)
+
+//go:noescape
 func peakAVX2(n int)
 
 //go:noescape
@@ -208,6 +322,9 @@ func sumSquaresSIMD(a *float32, n int) float32
 
 //go:noescape
 func maxSIMD(a *float32, n int) float32
+
+//go:noescape
+func maxAbsSIMD(a *float32, n int) float32
 
 //go:noescape
 func dotAVX2(a *float32, b *float32, n int) float64

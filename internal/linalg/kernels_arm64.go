@@ -57,6 +57,42 @@ func tileNEONInt8x5(dst *float32, dstStride int, x *float32, xStride int, panel 
 func tileNEONInt8x6(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
 
 //go:noescape
+func tileNEONW8A8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONDotW8A8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONW8A8x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONDotW8A8x2(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONW8A8x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONDotW8A8x3(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONW8A8x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONDotW8A8x4(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONW8A8x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func tileNEONDotW8A8x5(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
+
+//go:noescape
+func rotateSIMD(dst *float32, x *float32, blocks int)
+
+//go:noescape
+func roundBlocksSIMD(dst *float32, x *float32, blocks int)
+
+//go:noescape
 func dotRowsSIMD(dst *float32, q *float32, n int, rows **float32, count int, offset int)
 
 //go:noescape
@@ -94,3 +130,6 @@ func sumSquaresSIMD(a *float32, n int) float32
 
 //go:noescape
 func maxSIMD(a *float32, n int) float32
+
+//go:noescape
+func maxAbsSIMD(a *float32, n int) float32

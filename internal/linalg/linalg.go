@@ -10,6 +10,9 @@
 //	neon    64-bit Arm
 //	go      any other CPU
 //
+// The first three multiply bytes with dot product instructions if the CPU has them (VNNI, or Arm's SDOT). That
+// changes no result, so it does not change a set's name.
+//
 // Two sets may round differently. Within one set, an output's bits depend only on its own inputs, and never on the
 // batch around it, its place in that batch or the number of threads.
 //
@@ -21,10 +24,16 @@ package linalg
 // kernels is one implementation of every function that has an assembly form. [portable] defines what each computes.
 type kernels struct {
 	name string
+	// byteDotProducts is set if tile uses VNNI or SDOT.
+	byteDotProducts bool
 
-	// tile multiplies up to tileRows rows of input by one panel of a [Linear].
+	// tile multiplies some rows of input by one panel of a [Linear]. tileRows has the most rows for each [Format].
 	tile     func(t *tileArgs)
-	tileRows int
+	tileRows [formats]int
+
+	// These take one or more whole blocks, as w8a8.go describes. roundBlocks rotates them too.
+	rotate      func(x []float32)
+	roundBlocks func(dst, x []float32)
 
 	// dotRows sets dst[i] to q·rows[i][offset:]. The length of dst must be a multiple of 4.
 	dotRows func(dst, q []float32, rows Rows, offset int)
@@ -43,6 +52,7 @@ type kernels struct {
 	sum        reduction
 	sumSquares reduction
 	max        reduction
+	maxAbs     reduction
 
 	dot func(a, b []float32) float64
 

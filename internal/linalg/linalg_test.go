@@ -12,7 +12,11 @@ const untouched = 42
 // eachImplementation runs a test on every set of kernels that this CPU supports.
 func eachImplementation(t *testing.T, test func(t *testing.T, k *kernels, rng *rand.Rand)) {
 	for _, k := range supported() {
-		t.Run(k.name, func(t *testing.T) { test(t, &k, newRand()) })
+		name := k.name
+		if k.byteDotProducts {
+			name += " with dot products"
+		}
+		t.Run(name, func(t *testing.T) { test(t, &k, newRand()) })
 	}
 }
 

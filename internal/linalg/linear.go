@@ -15,6 +15,11 @@ const (
 	BFloat16
 	// Int8 rounds each output's weights to 8 bits and each row of input to 16. Their products are summed exactly.
 	Int8
+	// W8A8 rounds both the weights and the inputs to 8 bits, as w8a8.go describes.
+	W8A8
+
+	// formats is the number of formats.
+	formats
 )
 
 const (
@@ -37,6 +42,8 @@ func panelsFor(outputs int) int { return ceilDiv(outputs, panelWidth) }
 //	          mask convert all 32 to float32.
 //	Int8      16 words, for two inputs: k and k+steps. Bytes 2j and 2j+1 are their weights for output j.
 //	          After the last step, the panel has one float32 scale for each output.
+//	W8A8      32 words, for four inputs: 4k to 4k+3. Word j has their weights for output j, plus weightOffset.
+//	          The inputs are padded to whole blocks, and the scales follow as in Int8.
 type Linear struct {
 	outputs, inputs int
 	format          Format
@@ -44,6 +51,8 @@ type Linear struct {
 	packed []uint32
 	// bias is padded to a whole number of panels.
 	bias []float32
+	// rowBuffer is the working memory of [Linear.SetRow].
+	rowBuffer []float32
 }
 
 // NewLinear returns a layer of zeros.
@@ -66,10 +75,14 @@ func (l *Linear) Bias() []float32 { return l.bias[:l.outputs] }
 
 // steps returns the number of steps in a panel.
 func (l *Linear) steps() int {
-	if l.format == Int8 {
+	switch l.format {
+	case Int8:
 		return (l.inputs + 1) / 2
+	case W8A8:
+		return blocksFor(l.inputs) * blockSteps
+	default:
+		return l.inputs
 	}
-	return l.inputs
 }
 
 // panelWords returns the size of a panel, in 32-bit words.
@@ -79,8 +92,10 @@ func (l *Linear) panelWords() int {
 		return panelWidth * l.inputs
 	case BFloat16:
 		return halfWidth * l.inputs
-	default:
+	case Int8:
 		return halfWidth*l.steps() + panelWidth
+	default:
+		return panelWidth*l.steps() + panelWidth
 	}
 }
 
@@ -111,6 +126,8 @@ func (l *Linear) SetRow(output int, raw []byte) {
 		}
 	case Int8:
 		l.setRowInt8(panel, j, raw)
+	case W8A8:
+		l.setRowW8A8(panel, j, raw)
 	}
 }
 
@@ -168,5 +185,7 @@ func (l *Linear) Row(dst []float32, output int) {
 			weight := int8(panel[step*halfWidth+j/2] >> int8Shift(j, half))
 			dst[k] = float32(weight) * scale
 		}
+	case W8A8:
+		l.rowW8A8(dst, panel, j)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/langkern/langkern/internal/check"
 )
 
-var formatNames = []string{Float32: "float32", BFloat16: "bfloat16", Int8: "int8"}
+var formatNames = []string{Float32: "float32", BFloat16: "bfloat16", Int8: "int8", W8A8: "w8a8"}
 
 func newMatrix(rows, cols int) *Matrix {
 	m := &Matrix{}
@@ -53,10 +53,10 @@ func randomLayer(rng *rand.Rand, outputs, inputs int, format Format) (*Linear, *
 
 func TestApplyMatchesTheDefinitionAndStaysInBounds(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {
-		for trial := range 90 {
+		for trial := range 30 * int(formats) {
 			// Each format is tried with 1 to 30 rows.
-			format := Format(trial % 3)
-			rows := 1 + trial/3
+			format := Format(trial) % formats
+			rows := 1 + trial/int(formats)
 			outputs := 1 + rng.IntN(150)
 			inputs := 1 + rng.IntN(300)
 			name := fmt.Sprintf("%s, %d×%d×%d", formatNames[format], rows, outputs, inputs)
@@ -70,8 +70,12 @@ func TestApplyMatchesTheDefinitionAndStaysInBounds(t *testing.T) {
 			layer.apply(k, nil, y, x)
 
 			tolerance := 1e-4
-			if format == Int8 {
-				tolerance += 6e-5 * float64(inputs) // six standard deviations of the inputs' rounding
+			// Each of these is about six standard deviations of the error that rounding causes.
+			switch format {
+			case Int8:
+				tolerance += 6e-5 * float64(inputs)
+			case W8A8:
+				tolerance += 0.08 * math.Sqrt(float64(inputs))
 			}
 			for r := range rows {
 				for o, got := range y.Row(r) {
@@ -94,7 +98,7 @@ func TestApplyMatchesTheDefinitionAndStaysInBounds(t *testing.T) {
 func TestARowGivesTheSameBitsInAnyBatch(t *testing.T) {
 	const rows, outputs, inputs = 131, 40, 2051
 	eachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {
-		for _, format := range []Format{Float32, BFloat16, Int8} {
+		for format := range formats {
 			layer, _ := randomLayer(rng, outputs, inputs, format)
 			x := randomMatrix(rng, rows, inputs)
 			var inBatch, alone Matrix
@@ -169,7 +173,7 @@ func BenchmarkApply(b *testing.B) {
 		{384, 1536, 384, Float32},
 		{384, 384, 1536, Float32},
 	} {
-		for _, format := range []Format{c.format, Int8} {
+		for _, format := range []Format{c.format, Int8, W8A8} {
 			name := fmt.Sprintf("%dx%dx%d/%s", c.rows, c.outputs, c.inputs, formatNames[format])
 			b.Run(name, func(b *testing.B) { benchmarkApply(b, c.rows, c.outputs, c.inputs, format) })
 		}

@@ -7,7 +7,7 @@ type Matrix struct {
 	// stride is the distance in data from one row to the next.
 	stride int
 	data   []float32
-	// quantized is a buffer for the rows in the form that an Int8 layer reads. See [Matrix.quantize].
+	// quantized is a buffer for the rows in the form that an Int8 or a W8A8 layer reads.
 	quantized *Matrix
 }
 
@@ -27,4 +27,13 @@ func (m *Matrix) Resize(rows, cols int) {
 func (m *Matrix) Row(i int) []float32 {
 	start := i * m.stride
 	return m.data[start : start+m.cols : start+m.cols]
+}
+
+// quantizedBuffer returns the buffer for the rounded rows, with so many words for each.
+func (m *Matrix) quantizedBuffer(words int) *Matrix {
+	if m.quantized == nil {
+		m.quantized = &Matrix{}
+	}
+	m.quantized.Resize(m.rows, words)
+	return m.quantized
 }

@@ -9,7 +9,9 @@ const portableTileRows = 8
 var portable = kernels{
 	name:        "go",
 	tile:        tileGo,
-	tileRows:    portableTileRows,
+	tileRows:    [formats]int{portableTileRows, portableTileRows, portableTileRows, portableTileRows},
+	rotate:      rotateGo,
+	roundBlocks: roundBlocksGo,
 	dotRows:     dotRowsGo,
 	weightedSum: weightedSumGo,
 
@@ -27,6 +29,7 @@ var portable = kernels{
 	sum:        reduce(0, func(total, a float64) float64 { return total + a }),
 	sumSquares: reduce(0, func(total, a float64) float64 { return total + a*a }),
 	max:        reduce(math.Inf(-1), math.Max),
+	maxAbs:     reduce(math.Inf(-1), func(total, a float64) float64 { return max(total, math.Abs(a)) }),
 
 	dot:          dotGo,
 	selectFirst:  selectFirstGo,
@@ -62,11 +65,17 @@ func int16Bits(x float32) uint32 {
 }
 
 func tileGo(t *tileArgs) {
-	if t.format == Int8 {
+	switch t.format {
+	case Int8:
 		tileInt8Go(t)
-		return
+	case W8A8:
+		tileW8A8Go(t)
+	default:
+		tileFloatGo(t)
 	}
+}
 
+func tileFloatGo(t *tileArgs) {
 	var sums [portableTileRows][panelWidth]float32
 	for r := range t.rows {
 		copy(sums[r][:], t.bias)

@@ -2,16 +2,28 @@ package linalg
 
 import "golang.org/x/sys/cpu"
 
+// weightOffset is added to each weight of a W8A8 layer, because x86 multiplies unsigned bytes by signed ones.
+const weightOffset = 128
+
 // supported lists the implementations that this CPU runs, fastest first.
 func supported() []kernels {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
-		return []kernels{portable}
+	hasAVX2 := cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	hasAVX512 := hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW
+
+	var sets []kernels
+	if hasAVX512 && cpu.X86.HasAVX512VNNI {
+		sets = append(sets, x86Kernels("avx512", tilesAVX512.withW8A8(tilesAVX512VNNI)).usingDotProducts())
 	}
-	avx2 := x86Kernels("avx2", tilesAVX2)
-	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512BW {
-		return []kernels{avx2, portable}
+	if hasAVX512 {
+		sets = append(sets, x86Kernels("avx512", tilesAVX512))
 	}
-	return []kernels{x86Kernels("avx512", tilesAVX512), avx2, portable}
+	if hasAVX2 && cpu.X86.HasAVXVNNI {
+		sets = append(sets, x86Kernels("avx2", tilesAVX2.withW8A8(tilesAVX2VNNI)).usingDotProducts())
+	}
+	if hasAVX2 {
+		sets = append(sets, x86Kernels("avx2", tilesAVX2))
+	}
+	return append(sets, portable)
 }
 
 // x86Kernels adds the float64 kernels that only x86 has in assembly.
@@ -27,6 +39,12 @@ var tilesAVX2 = tileKernels{
 	Float32:  {tileAVX2F32x1, tileAVX2F32x2, tileAVX2F32x3, tileAVX2F32x4, tileAVX2F32x5, tileAVX2F32x6},
 	BFloat16: {tileAVX2BF16x1, tileAVX2BF16x2, tileAVX2BF16x3, tileAVX2BF16x4, tileAVX2BF16x5, tileAVX2BF16x6},
 	Int8:     {tileAVX2Int8x1, tileAVX2Int8x2, tileAVX2Int8x3, tileAVX2Int8x4, tileAVX2Int8x5, tileAVX2Int8x6},
+	W8A8:     {tileAVX2W8A8x1, tileAVX2W8A8x2, tileAVX2W8A8x3, tileAVX2W8A8x4, tileAVX2W8A8x5, tileAVX2W8A8x6},
+}
+
+var tilesAVX2VNNI = []tileKernel{
+	tileAVX2VNNIW8A8x1, tileAVX2VNNIW8A8x2, tileAVX2VNNIW8A8x3,
+	tileAVX2VNNIW8A8x4, tileAVX2VNNIW8A8x5, tileAVX2VNNIW8A8x6,
 }
 
 var tilesAVX512 = tileKernels{
@@ -42,6 +60,16 @@ var tilesAVX512 = tileKernels{
 		tileAVX512Int8x1, tileAVX512Int8x2, tileAVX512Int8x3, tileAVX512Int8x4, tileAVX512Int8x5, tileAVX512Int8x6,
 		tileAVX512Int8x7, tileAVX512Int8x8, tileAVX512Int8x9, tileAVX512Int8x10, tileAVX512Int8x11, tileAVX512Int8x12,
 	},
+	W8A8: {
+		tileAVX512W8A8x1, tileAVX512W8A8x2, tileAVX512W8A8x3, tileAVX512W8A8x4, tileAVX512W8A8x5, tileAVX512W8A8x6,
+		tileAVX512W8A8x7, tileAVX512W8A8x8, tileAVX512W8A8x9, tileAVX512W8A8x10, tileAVX512W8A8x11, tileAVX512W8A8x12,
+	},
+}
+
+var tilesAVX512VNNI = []tileKernel{
+	tileAVX512VNNIW8A8x1, tileAVX512VNNIW8A8x2, tileAVX512VNNIW8A8x3, tileAVX512VNNIW8A8x4,
+	tileAVX512VNNIW8A8x5, tileAVX512VNNIW8A8x6, tileAVX512VNNIW8A8x7, tileAVX512VNNIW8A8x8,
+	tileAVX512VNNIW8A8x9, tileAVX512VNNIW8A8x10, tileAVX512VNNIW8A8x11, tileAVX512VNNIW8A8x12,
 }
 
 func dotX86(a, b []float32) float64 {

@@ -13,7 +13,7 @@ import (
 type source struct {
 	Model     string       `json:"model" jsonschema_extras:"$comment=path" jsonschema_description:"A name on huggingface.co, or a folder"`
 	Revision  string       `json:"revision" jsonschema:"minLength=1" jsonschema_description:"A branch, tag or commit on the hub; auto is a fixed commit of a default model, and otherwise main"`
-	Precision nn.Precision `json:"precision" jsonschema:"enum=float32,enum=int8" jsonschema_description:"int8 rounds the weights to 8 bits, for speed and memory"`
+	Precision nn.Precision `json:"precision" jsonschema:"enum=w8a8,enum=float32,enum=int8" jsonschema_description:"w8a8 multiplies in 8 bits and is the fastest; float32 rounds nothing; int8 has 8-bit weights and 16-bit inputs"`
 }
 
 func (s source) isFolder() bool {

@@ -20,6 +20,7 @@ func programs() []*program {
 		define(program{name: "sum", reduction: sum}, sumFormula),
 		define(program{name: "sumSquares", reduction: sum}, sumSquaresFormula),
 		define(program{name: "max", reduction: maximum}, maxFormula),
+		define(program{name: "maxAbs", reduction: maximum}, maxAbsFormula),
 	}
 }
 
@@ -43,7 +44,7 @@ func expFormula(p *program) value { return p.exp(affineFormula(p)) }
 // geluFormula is max(x, 0) − |x|/2 · erfc(|x|/√2). It takes erfc from formula 7.1.26 of Abramowitz and Stegun, whose
 // absolute error is under 1.5e-7.
 func geluFormula(p *program) value {
-	abs := p.and(p.input(opA), p.constantBits(1<<31-1))
+	abs := p.abs(p.input(opA))
 	exponent := p.mul(p.mul(abs, p.constant(-0.5)), abs)
 	// Stopping at e⁻⁵⁰ keeps the products below from becoming subnormal, which is slow on some CPUs.
 	gaussian := p.exp(p.max(exponent, p.constant(-50)))
@@ -85,6 +86,11 @@ func sumSquaresFormula(p *program) value {
 }
 
 func maxFormula(p *program) value { return p.max(p.input(opTotal), p.input(opA)) }
+
+func maxAbsFormula(p *program) value { return p.max(p.input(opTotal), p.abs(p.input(opA))) }
+
+// abs clears the sign bit of a float32.
+func (p *program) abs(x value) value { return p.and(x, p.constantBits(1<<31-1)) }
 
 // polynomial evaluates a polynomial by Horner's rule. The coefficients run from the highest power down.
 func (p *program) polynomial(x value, coefficients ...float64) value {

@@ -23,11 +23,17 @@ func writeNEON(path string) error {
 	n.assembly.WriteString(notice + "#include \"textflag.h\"\n")
 	n.stubs.WriteString(notice + "package linalg\n")
 
-	for _, f := range formats {
+	for _, f := range wholeRowFormats {
 		for rows := 1; rows <= neonTileRows; rows++ {
 			n.tile(f, rows)
 		}
 	}
+	for rows := 1; rows <= neonW8A8Rows; rows++ {
+		n.w8a8Tile("NEON", false, rows)
+		n.w8a8Tile("NEONDot", true, rows)
+	}
+	n.rotate()
+	n.roundBlocks()
 	n.dotRows()
 	n.weightedSum()
 	for _, p := range programs() {
@@ -61,6 +67,8 @@ func (n *neon) function(name, signature string, argBytes int, params ...string) 
 // encodings has the machine code of each instruction, with all its registers 0, on four float32 or int32 lanes.
 var encodings = map[string]int{
 	"fadd":  0x4e20d400,
+	"fsub":  0x4ea0d400,
+	"fabs":  0x4ea0f800,
 	"fmul":  0x6e20dc00,
 	"fdiv":  0x6e20fc00,
 	"fmax":  0x4e20f400,
@@ -71,6 +79,9 @@ var encodings = map[string]int{
 	"and":   0x4e201c00,
 	"orr":   0x4ea01c00,
 	"scvtf": 0x4e21d800, // convert int32 to float32
+
+	"fcvtns": 0x4e21a800, // round float32 to the nearest int32
+	"fmaxv":  0x6e30f800, // take the largest of all lanes
 
 	// These multiply by one lane of their last register. smlal multiplies the low four int16 of a register and adds the
 	// products to int32 sums, and smlal2 does so with the high four.
@@ -84,6 +95,19 @@ var encodings = map[string]int{
 	// These extend the low or the high half of a register from int8 to int16.
 	"sxtl":  0x0f08a400,
 	"sxtl2": 0x4f08a400,
+
+	// These add to each int32 the products of its four bytes and the four in one lane of the last register.
+	"sdot.lane0": 0x4f80e000,
+	"sdot.lane1": 0x4fa0e000,
+	"sdot.lane2": 0x4f80e800,
+	"sdot.lane3": 0x4fa0e800,
+
+	// These multiply the low or the high eight bytes of two registers, and give int16.
+	"smull":  0x0e20c000,
+	"smull2": 0x4e20c000,
+	// These add neighbouring int16. addp gives int16, and sadalp adds the results to int32 sums.
+	"addp":   0x4e60bc00,
+	"sadalp": 0x4e606800,
 }
 
 // doubleSuffix after an instruction's name makes it work on two float64 lanes.

@@ -30,22 +30,29 @@ type neonPass struct {
 	outputOffsets [4]int
 }
 
+// newPass describes the first or the second half of a tile.
+func (n *neon) newPass(f format, rows, half int) neonPass {
+	p := neonPass{neon: n, format: f, rows: rows, panelOffset: half * f.stepBytes() / 2}
+	p.outputOffsets = [4]int{64 * half, 64*half + 16, 64*half + 32, 64*half + 48}
+	if f == bf16 {
+		// A word holds outputs j and j+16.
+		p.outputOffsets = [4]int{32 * half, 32*half + 16, 32*half + 64, 32*half + 80}
+	}
+	return p
+}
+
 func (n *neon) tile(f format, rows int) {
 	name := fmt.Sprintf("tileNEON%sx%d", f, rows)
 	n.function(name, tileSignature, 64, "dst", "dstStride", "x", "xStride", "panel", "steps", "bias")
+	if f == bf16 {
+		// V2 gets the mask for the high half of a word.
+		n.line("MOVW $0xffff0000, R7")
+		n.line("VDUP R7, V2.S4")
+	}
 	for half := range 2 {
-		p := neonPass{neon: n, format: f, rows: rows, panelOffset: half * f.stepBytes() / 2}
-		p.outputOffsets = [4]int{64 * half, 64*half + 16, 64*half + 32, 64*half + 48}
-		if f == bf16 {
-			// A word holds outputs j and j+16. V2 gets the mask for the second.
-			p.outputOffsets = [4]int{32 * half, 32*half + 16, 32*half + 64, 32*half + 80}
-			n.line("MOVW $0xffff0000, R7")
-			n.line("VDUP R7, V2.S4")
-		}
-
-		p.initRows()
-		n.line("ADD $%d, R4, R7", p.panelOffset)
-		n.line("MOVD R5, R8")
+		p := n.newPass(f, rows, half)
+		p.initPointers()
+		p.initSums()
 		n.loop(fmt.Sprint("half", half), "R8", 1, func() {
 			p.loadWeights()
 			p.accumulate()
@@ -55,27 +62,41 @@ func (n *neon) tile(f format, rows int) {
 	n.line("RET")
 }
 
-// initRows points to each row of x, and starts its sums from the bias. In int8 they are integers, and start from 0.
-func (p neonPass) initRows() {
+// initPointers points to the start of the panel and of each row of x, and counts the steps.
+func (p neonPass) initPointers() {
+	p.line("ADD $%d, R4, R7", p.panelOffset)
+	p.line("MOVD R5, R8")
 	p.line("MOVD R2, R9")
+	for r := 1; r < p.rows; r++ {
+		p.line("ADD R3<<2, R%d, R%d", inputPointer(r-1), inputPointer(r))
+	}
+}
+
+// initSums starts the sums from the bias. In int8 they are integers, and start from 0.
+func (p neonPass) initSums() {
+	if p.format == i8 {
+		p.clearSums()
+		return
+	}
 	for r := range p.rows {
 		for j, offset := range p.outputOffsets {
-			if p.format == i8 {
-				p.zero(sumRegister(r, j))
-			} else {
-				p.line("FMOVQ %d(R6), F%d", offset, sumRegister(r, j))
-			}
-		}
-		if r > 0 {
-			p.line("ADD R3<<2, R%d, R%d", inputPointer(r-1), inputPointer(r))
+			p.line("FMOVQ %d(R6), F%d", offset, sumRegister(r, j))
 		}
 	}
 }
 
-// loadWeights reads one step of the panel into V4 to V7, as float32 or as int16.
+func (p neonPass) clearSums() {
+	for r := range p.rows {
+		for j := range p.outputOffsets {
+			p.zero(sumRegister(r, j))
+		}
+	}
+}
+
+// loadWeights reads one step of the panel into V4 to V7, as float32, int16 or bytes.
 func (p neonPass) loadWeights() {
 	switch p.format {
-	case f32:
+	case f32, w8a8:
 		p.line("VLD1 (R7), [V4.S4, V5.S4, V6.S4, V7.S4]")
 	case bf16:
 		p.line("VLD1 (R7), [V6.S4, V7.S4]")

@@ -5,6 +5,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
@@ -28,13 +29,20 @@ var (
 
 // emitX86 adds all the x86 kernels to avo's output.
 func emitX86() {
-	for _, f := range formats {
+	for _, f := range wholeRowFormats {
 		for _, set := range []instructionSet{avx2, avx512} {
 			for rows := 1; rows <= set.tileRows; rows++ {
 				emitTile(set, f, rows)
 			}
 		}
 	}
+	for _, set := range byteInstructionSets {
+		for rows := 1; rows <= set.tileRows; rows++ {
+			emitW8A8Tile(set, rows)
+		}
+	}
+	emitRotate()
+	emitRoundBlocks()
 	emitPeak(avx2)
 	emitPeak(avx512)
 	emitDotRows()
@@ -100,12 +108,24 @@ func constantVector(bits uint64, double bool) Mem {
 	}
 	if _, ok := constantVectors[bits]; !ok {
 		constantVectors[bits] = GLOBL(fmt.Sprintf("c%016x", bits), RODATA|NOPTR)
-		for i := range 4 {
+		for i := range avx512.vectorBytes / 8 {
 			DATA(8*i, U64(bits))
 		}
 	}
 	return constantVectors[bits]
 }
+
+// lanesVector returns new memory that has the given bits in its eight lanes.
+func lanesVector(name string, lanes [8]uint32) Mem {
+	vector := GLOBL(name, RODATA|NOPTR)
+	for i, bits := range lanes {
+		DATA(4*i, U32(bits))
+	}
+	return vector
+}
+
+// floatVector returns memory that has x in every lane.
+func floatVector(x float32) Mem { return constantVector(uint64(math.Float32bits(x)), false) }
 
 // inRegister returns an operand that is a register as it is, and loads any other into a new register.
 func inRegister(x Op) reg.VecVirtual {

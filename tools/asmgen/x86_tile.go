@@ -184,17 +184,21 @@ func (p *x86Pass) accumulate(steps int) {
 		}
 	}
 	ADDQ(U32(steps*p.format.stepBytes()), p.panel)
+	p.advanceInputs(4 * steps)
+}
+
+func (p *x86Pass) advanceInputs(bytes int) {
 	for _, pointer := range p.inputs {
-		ADDQ(U32(4*steps), pointer)
+		ADDQ(U32(bytes), pointer)
 	}
 }
 
-// loadWeights reads the step that is i ahead of the panel's pointer, as float32 or as pairs of int16.
+// loadWeights reads the step that is i ahead of the panel's pointer, as float32, pairs of int16 or bytes.
 func (p *x86Pass) loadWeights(i int) [2]reg.VecVirtual {
 	stepBytes := p.format.stepBytes()
 	step := Mem{Base: p.panel, Disp: i * stepBytes}
 	later := step.Offset(prefetchSteps * stepBytes)
-	if p.format == f32 && p.set.vectorBytes == cacheLine {
+	if stepBytes > cacheLine && p.set.vectorBytes == cacheLine {
 		// Only here does one pass read two cache lines of each step.
 		PREFETCHT0(later.Offset(cacheLine))
 	}
@@ -203,7 +207,7 @@ func (p *x86Pass) loadWeights(i int) [2]reg.VecVirtual {
 	weights := [2]reg.VecVirtual{p.set.newVector(), p.set.newVector()}
 	offsets := p.outputOffsets()
 	switch p.format {
-	case f32:
+	case f32, w8a8:
 		VMOVUPS(step.Offset(offsets[0]), weights[0])
 		VMOVUPS(step.Offset(offsets[1]), weights[1])
 	case bf16:

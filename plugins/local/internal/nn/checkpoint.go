@@ -219,8 +219,11 @@ func (c *Checkpoint) readLayer(precision Precision, inputs int, parts ...Project
 // chooseFormats returns the format in which to read a layer's tensors, and that in which the layer keeps them.
 // It keeps bfloat16 only if all the tensors have that type.
 func chooseFormats(precision Precision, tensors []safetensors.Tensor) (readAs, storeAs linalg.Format) {
-	if precision == Int8 {
+	switch precision {
+	case Int8:
 		return linalg.Float32, linalg.Int8
+	case W8A8:
+		return linalg.Float32, linalg.W8A8
 	}
 	for _, t := range tensors {
 		if t.Format() == linalg.Float32 {

@@ -19,8 +19,10 @@ type Precision string
 const (
 	// Float32 keeps every weight's stored value, and computes in float32.
 	Float32 Precision = "float32"
-	// Int8 rounds the weights to 8 bits.
+	// Int8 rounds the weights to 8 bits, and each layer's inputs to 16.
 	Int8 Precision = "int8"
+	// W8A8 rounds both the weights and the inputs to 8 bits.
+	W8A8 Precision = "w8a8"
 )
 
 // Sizes is the part of config.json that every architecture has.
