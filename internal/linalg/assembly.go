@@ -38,11 +38,7 @@ func assemblyKernels(name string, tiles tileKernels) kernels {
 		kernel(&t.dst[0], t.dstStride, &t.x[0], t.xStride, &t.panel[0], t.steps, &t.bias[0], &t.prefetch[0])
 	}
 	k.rotate = func(x []float32) { rotateSIMD(&x[0], &x[0], len(x)/blockSize) }
-	k.roundBlocks = func(dst, x []float32) {
-		blocks := len(x) / blockSize
-		dst = dst[:blocks*roundedWords] // the assembly checks no bounds
-		roundBlocksSIMD(&dst[0], &x[0], blocks)
-	}
+	k.roundBlocks = wrapRoundBlocks(roundBlocksSIMD)
 	k.dotRows = dotRowsAssembly
 	k.weightedSum = weightedSumAssembly
 
@@ -54,6 +50,8 @@ func assemblyKernels(name string, tiles tileKernels) kernels {
 	k.gelu = wrapElementwise(geluSIMD, portable.gelu)
 	k.swiGLU = wrapElementwise(swiGLUSIMD, portable.swiGLU)
 	k.quantize = wrapElementwise(quantizeSIMD, portable.quantize)
+	k.roughExp2 = wrapElementwise(roughExp2SIMD, portable.roughExp2)
+	k.roughGELU = wrapElementwise(roughGELUSIMD, portable.roughGELU)
 
 	plus := func(a, b float32) float32 { return a + b }
 	larger := func(a, b float32) float32 { return max(a, b) }
@@ -93,6 +91,14 @@ func exp64Tail(dst, a, _ []float64, scale, shift float64) {
 	copy(padded[:], a[:len(dst)])
 	exp64SIMD(&padded[0], &padded[0], &padded[0], lanes, scale, shift)
 	copy(dst, padded[:])
+}
+
+func wrapRoundBlocks(simd func(dst, x *float32, blocks int)) func(dst, x []float32) {
+	return func(dst, x []float32) {
+		blocks := len(x) / blockSize
+		dst = dst[:blocks*roundedWords] // the assembly checks no bounds
+		simd(&dst[0], &x[0], blocks)
+	}
 }
 
 // wrapElementwise gives as many values as it can to simd, and the rest to tail.

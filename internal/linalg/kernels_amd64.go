@@ -222,21 +222,6 @@ func tileAVX512W8A8x6(dst *float32, dstStride int, x *float32, xStride int, pane
 func tileAVX512W8A8x7(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
 
 //go:noescape
-func tileAVX512W8A8x8(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func tileAVX512W8A8x9(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func tileAVX512W8A8x10(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func tileAVX512W8A8x11(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func tileAVX512W8A8x12(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
 func tileAVX512VNNIW8A8x1(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
 
 //go:noescape
@@ -258,37 +243,31 @@ func tileAVX512VNNIW8A8x6(dst *float32, dstStride int, x *float32, xStride int, 
 func tileAVX512VNNIW8A8x7(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
 
 //go:noescape
-func tileAVX512VNNIW8A8x8(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func tileAVX512VNNIW8A8x9(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func tileAVX512VNNIW8A8x10(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func tileAVX512VNNIW8A8x11(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func tileAVX512VNNIW8A8x12(dst *float32, dstStride int, x *float32, xStride int, panel *uint32, steps int, bias *float32, prefetch *uint32)
-
-//go:noescape
-func rotateSIMD(dst *float32, x *float32, blocks int)
-
-//go:noescape
 func roundBlocksSIMD(dst *float32, x *float32, blocks int)
 
 //go:noescape
 func peakAVX2(n int)
 
 //go:noescape
+func roundBlocksAVX512(dst *float32, x *float32, blocks int)
+
+//go:noescape
 func peakAVX512(n int)
+
+//go:noescape
+func rotateSIMD(dst *float32, x *float32, blocks int)
+
+//go:noescape
+func transposeAVX2(dst *float32, rows **float32, n int)
 
 //go:noescape
 func dotRowsSIMD(dst *float32, q *float32, n int, rows **float32, count int, offset int)
 
 //go:noescape
 func weightedSumSIMD(dst *float32, weights *float32, rows **float32, count int, offset int)
+
+//go:noescape
+func wideWeightedSumAVX2(dst *float32, weights *float32, rows **float32, count int, offset int)
 
 //go:noescape
 func addSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
@@ -303,13 +282,37 @@ func affineSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shif
 func expSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
 
 //go:noescape
+func expAVX512(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
 func exp64SIMD(dst *float64, a *float64, b *float64, n int, scale float64, shift float64)
+
+//go:noescape
+func exp64AVX512(dst *float64, a *float64, b *float64, n int, scale float64, shift float64)
 
 //go:noescape
 func geluSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
 
 //go:noescape
+func geluAVX512(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
 func swiGLUSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
+func swiGLUAVX512(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
+func roughExp2SIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
+func roughExp2AVX512(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
+func roughGELUSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
+func roughGELUAVX512(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
 
 //go:noescape
 func quantizeSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)

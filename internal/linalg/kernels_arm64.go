@@ -120,6 +120,12 @@ func geluSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift 
 func swiGLUSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
 
 //go:noescape
+func roughExp2SIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
+func roughGELUSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+
+//go:noescape
 func quantizeSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
 
 //go:noescape

@@ -10587,6 +10587,110 @@ next:
 	BNE next
 	RET
 
+// func roughExp2SIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+TEXT ·roughExp2SIMD(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD n+24(FP), R3
+	FMOVS scale+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS shift+36(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD $0xc2fe0000, R7
+	VDUP R7, V31.S4
+	MOVD $0x4b40007f, R7
+	VDUP R7, V30.S4
+	MOVD $0xcb40007f, R7
+	VDUP R7, V29.S4
+	MOVD $0x3d61fb52, R7
+	VDUP R7, V28.S4
+	MOVD $0x3e786f12, R7
+	VDUP R7, V27.S4
+	MOVD $0x3f31798f, R7
+	VDUP R7, V26.S4
+	MOVD $0x3f7ffb49, R7
+	VDUP R7, V25.S4
+	MOVD $0, R6
+
+next:
+	ADD R6, R1, R7
+	FMOVQ (R7), F2
+	WORD $0x4e21d443 // fadd v3, v2, v1
+	WORD $0x6e20dc62 // fmul v2, v3, v0
+	WORD $0x4e3ff443 // fmax v3, v2, v31
+	WORD $0x4e3ed462 // fadd v2, v3, v30
+	WORD $0x4e3dd444 // fadd v4, v2, v29
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	VMOV V27.B16, V3.B16
+	WORD $0x4e25cf83 // fmla v3, v28, v5
+	VMOV V26.B16, V4.B16
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	VMOV V25.B16, V3.B16
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	VSHL $23, V2.S4, V4.S4
+	WORD $0x6e24dc62 // fmul v2, v3, v4
+	ADD $16, R6
+	FMOVQ.P F2, 16(R0)
+	SUBS $4, R3
+	BNE next
+	RET
+
+// func roughGELUSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
+TEXT ·roughGELUSIMD(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD n+24(FP), R3
+	FMOVS scale+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS shift+36(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD $0xc0700000, R7
+	VDUP R7, V31.S4
+	MOVD $0x40700000, R7
+	VDUP R7, V30.S4
+	MOVD $0xb5046028, R7
+	VDUP R7, V29.S4
+	MOVD $0x37e3ee0e, R7
+	VDUP R7, V28.S4
+	MOVD $0xba23bc98, R7
+	VDUP R7, V27.S4
+	MOVD $0x3c01cc84, R7
+	VDUP R7, V26.S4
+	MOVD $0xbd80d7c9, R7
+	VDUP R7, V25.S4
+	MOVD $0x3ecb3d5f, R7
+	VDUP R7, V24.S4
+	MOVD $0x3f000000, R7
+	VDUP R7, V23.S4
+	MOVD $0, R6
+
+next:
+	ADD R6, R1, R7
+	FMOVQ (R7), F2
+	WORD $0x4e3ff443 // fmax v3, v2, v31
+	WORD $0x4ebef462 // fmin v2, v3, v30
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	VMOV V28.B16, V5.B16
+	WORD $0x4e24cfa5 // fmla v5, v29, v4
+	VMOV V27.B16, V6.B16
+	WORD $0x4e24cca6 // fmla v6, v5, v4
+	VMOV V26.B16, V5.B16
+	WORD $0x4e24ccc5 // fmla v5, v6, v4
+	VMOV V25.B16, V6.B16
+	WORD $0x4e24cca6 // fmla v6, v5, v4
+	VMOV V24.B16, V5.B16
+	WORD $0x4e24ccc5 // fmla v5, v6, v4
+	VMOV V23.B16, V4.B16
+	WORD $0x4e22cca4 // fmla v4, v5, v2
+	WORD $0x6e23dc82 // fmul v2, v4, v3
+	ADD $16, R6
+	FMOVQ.P F2, 16(R0)
+	SUBS $4, R3
+	BNE next
+	RET
+
 // func quantizeSIMD(dst *float32, a *float32, b *float32, n int, scale float32, shift float32)
 TEXT ·quantizeSIMD(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0

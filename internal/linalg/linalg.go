@@ -5,7 +5,7 @@
 // Every kernel has a form in plain Go (portable.go). Most also have forms in assembly, which tools/asmgen generates.
 // At start-up, select_GOARCH.go picks the fastest set that the CPU can run:
 //
-//	avx512  x86 with AVX-512 F, DQ and BW; only the matrix product differs from avx2
+//	avx512  x86 with AVX-512 F, DQ and BW; wider than avx2, with the same bits
 //	avx2    x86 with AVX2 and FMA
 //	neon    64-bit Arm
 //	go      any other CPU
@@ -31,6 +31,9 @@ type kernels struct {
 	tile     func(t *tileArgs)
 	tileRows [formats]int
 
+	// transpose copies eight rows of one length to eight outputs of a Float32 panel: dst[k·panelWidth+i] = rows[i][k].
+	transpose func(dst []float32, rows [lanes][]float32)
+
 	// These take one or more whole blocks, as w8a8.go describes. roundBlocks rotates them too.
 	rotate      func(x []float32)
 	roundBlocks func(dst, x []float32)
@@ -48,6 +51,10 @@ type kernels struct {
 	gelu     elementwise[float32] // GELU(a)
 	swiGLU   elementwise[float32] // SiLU(a)·b
 	quantize elementwise[float32] // scale·a and scale·b as two int16, in the bits of one float32
+
+	// These are for W8A8, whose own rounding is far coarser than their errors.
+	roughExp2 elementwise[float32] // 2^((a + shift)·scale) for a power of at most 0, within a share of 1e-4
+	roughGELU elementwise[float32] // GELU(a), within 7e-4
 
 	sum        reduction
 	sumSquares reduction

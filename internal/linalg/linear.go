@@ -57,18 +57,17 @@ type Linear struct {
 
 // NewLinear returns a layer of zeros.
 func NewLinear(outputs, inputs int, format Format) *Linear {
-	return newLinear(outputs, inputs, format, makeLarge[uint32])
-}
-
-func newLinear(outputs, inputs int, format Format, allocate func(words int) []uint32) *Linear {
 	l := &Linear{outputs: outputs, inputs: inputs, format: format}
-	l.packed = allocate(panelsFor(outputs) * l.panelWords())
+	l.packed = makeLarge[uint32](panelsFor(outputs) * l.panelWords())
 	l.bias = make([]float32, panelsFor(outputs)*panelWidth)
 	return l
 }
 
 // Outputs returns the number of outputs, which is the number of rows of W.
 func (l *Linear) Outputs() int { return l.outputs }
+
+// Format returns how the weights are stored.
+func (l *Linear) Format() Format { return l.format }
 
 // Bias returns b, for reading or writing.
 func (l *Linear) Bias() []float32 { return l.bias[:l.outputs] }

@@ -37,3 +37,13 @@ func (m *Matrix) quantizedBuffer(words int) *Matrix {
 	m.quantized.Resize(m.rows, words)
 	return m.quantized
 }
+
+// View returns the rows from firstRow up to endRow, and the columns from firstCol up to endCol. It shares the
+// matrix's memory, and must not be resized.
+func (m *Matrix) View(firstRow, endRow, firstCol, endCol int) Matrix {
+	if endRow > m.rows || endCol > m.cols {
+		panic("linalg: view lies outside the matrix")
+	}
+	data := m.data[firstRow*m.stride+firstCol:]
+	return Matrix{rows: endRow - firstRow, cols: endCol - firstCol, stride: m.stride, data: data}
+}

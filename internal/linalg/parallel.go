@@ -9,17 +9,23 @@ import (
 
 // Parallel calls work(0) to work(n-1) on all cores, and returns when all the calls have finished.
 func Parallel(n int, work func(i int)) {
+	ParallelOn(runtime.GOMAXPROCS(0), n, func(_, i int) { work(i) })
+}
+
+// ParallelOn is like [Parallel], for work that needs memory of its own. It numbers some workers from 0, and tells each
+// call which of them is making it.
+func ParallelOn(workers, n int, work func(worker, i int)) {
 	var next atomic.Int64
-	worker := func() {
+	serve := func(worker int) {
 		for i := claim(&next); i < n; i = claim(&next) {
-			work(i)
+			work(worker, i)
 		}
 	}
 	var others sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		others.Go(worker)
+	for worker := 1; worker < min(n, workers); worker++ {
+		others.Go(func() { serve(worker) })
 	}
-	worker()
+	serve(0)
 	others.Wait()
 }
 

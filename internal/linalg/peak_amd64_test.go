@@ -21,7 +21,7 @@ func BenchmarkShareOfPeak(b *testing.B) {
 	case "go":
 		b.Skip("needs AVX2")
 	}
-	for _, format := range []Format{Float32, BFloat16} {
+	for format := range formats {
 		b.Run(formatNames[format], func(b *testing.B) {
 			rng := newRand()
 			layer, _ := randomLayer(rng, outputs, inputs, format)

@@ -10,6 +10,7 @@ var portable = kernels{
 	name:        "go",
 	tile:        tileGo,
 	tileRows:    [formats]int{portableTileRows, portableTileRows, portableTileRows, portableTileRows},
+	transpose:   transposeGo,
 	rotate:      rotateGo,
 	roundBlocks: roundBlocksGo,
 	dotRows:     dotRowsGo,
@@ -20,11 +21,14 @@ var portable = kernels{
 	multiply: forEach(func(a, b, scale, shift float32) float32 { return (a + shift) * scale * b }),
 	exp:      forEach(func(a, _, scale, shift float32) float32 { return exp32((a + shift) * scale) }),
 	exp64:    forEach(func(a, _, scale, shift float64) float64 { return math.Exp((a + shift) * scale) }),
-	gelu:     forEach(func(a, _, _, _ float32) float32 { return a / 2 * float32(math.Erfc(-float64(a)/math.Sqrt2)) }),
+	gelu:     forEach(geluGo),
 	swiGLU:   forEach(func(a, b, _, _ float32) float32 { return a / float32(1+math.Exp(-float64(a))) * b }),
 	quantize: forEach(func(a, b, scale, _ float32) float32 {
 		return math.Float32frombits(int16Bits(a*scale) | int16Bits(b*scale)<<16)
 	}),
+
+	roughExp2: forEach(func(a, _, scale, shift float32) float32 { return exp32((a + shift) * scale * math.Ln2) }),
+	roughGELU: forEach(geluGo),
 
 	sum:        reduce(0, func(total, a float64) float64 { return total + a }),
 	sumSquares: reduce(0, func(total, a float64) float64 { return total + a*a }),
@@ -57,6 +61,8 @@ func reduce(initial float64, formula func(total, a float64) float64) reduction {
 }
 
 func exp32(x float32) float32 { return float32(math.Exp(float64(x))) }
+
+func geluGo(x, _, _, _ float32) float32 { return x / 2 * float32(math.Erfc(-float64(x)/math.Sqrt2)) }
 
 // int16Bits rounds x to an int16, and returns that in the low half of a word.
 func int16Bits(x float32) uint32 {
@@ -154,6 +160,14 @@ func tileInt8Go(t *tileArgs) {
 		for j, sum := range sums {
 			outputScale := math.Float32frombits(t.panel[t.steps*halfWidth+j])
 			t.dst[r*t.dstStride+j] = float32(sum)*rowScale*outputScale + t.bias[j]
+		}
+	}
+}
+
+func transposeGo(dst []float32, rows [lanes][]float32) {
+	for i, row := range rows {
+		for k, v := range row {
+			dst[k*panelWidth+i] = v
 		}
 	}
 }

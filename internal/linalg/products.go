@@ -3,10 +3,7 @@ package linalg
 // This file computes the dot products of many pairs of vectors, as a Gram matrix needs. It packs the rows as the
 // weights of a linear layer, and applies that layer to the columns.
 
-import (
-	"math"
-	"sync"
-)
+import "sync"
 
 const (
 	// productDepth dimensions are summed at a time, and then those sums are added. That loses fewer digits than one
@@ -25,10 +22,14 @@ const (
 func Products(dst [][]float64, rows, columns [][]float32) { active.products(dst, rows, columns) }
 
 func (k *kernels) products(dst [][]float64, rows, columns [][]float32) {
+	var layers []Linear
+	if len(rows) > 0 {
+		layers = make([]Linear, ceilDiv(len(rows[0]), productDepth))
+	}
 	for len(rows) > 0 {
 		n := min(productRows, len(rows))
 		block := dst[:n]
-		layers := packRows(rows[:n])
+		k.packRows(layers, rows[:n])
 		width := len(block[n-1])
 		Parallel(ceilDiv(width, productColumns), func(task int) {
 			first := task * productColumns
@@ -39,24 +40,13 @@ func (k *kernels) products(dst [][]float64, rows, columns [][]float32) {
 	}
 }
 
-// packRows returns one layer for each productDepth dimensions. Output i of each has that part of rows[i] as weights.
-func packRows(rows [][]float32) []*Linear {
-	dimensions := len(rows[0])
-	layers := make([]*Linear, ceilDiv(dimensions, productDepth))
-	// These layers are short-lived, so they do not ask for huge pages.
-	allocate := func(words int) []uint32 { return make([]uint32, words) }
+// packRows fills one layer for each productDepth dimensions. Output i of each has that part of rows[i] as weights.
+func (k *kernels) packRows(layers []Linear, rows [][]float32) {
 	Parallel(len(layers), func(part int) {
 		first := part * productDepth
-		layer := newLinear(len(rows), min(productDepth, dimensions-first), Float32, allocate)
-		for i, row := range rows {
-			words := layer.panel(i / panelWidth)[i%panelWidth:]
-			for step, v := range row[first:][:layer.inputs] {
-				words[step*panelWidth] = math.Float32bits(v)
-			}
-		}
-		layers[part] = layer
+		layers[part].reshape(len(rows), min(productDepth, len(rows[0])-first))
+		k.setRows(&layers[part], func(i int) []float32 { return rows[i][first:] })
 	})
-	return layers
 }
 
 // productBuffers is the working memory of one task. Each matrix has a row for each of the task's columns.
@@ -65,11 +55,12 @@ type productBuffers struct{ input, partial, total Matrix }
 var productBufferPool = sync.Pool{New: func() any { return new(productBuffers) }}
 
 // fillColumns fills in one column of dst for each of the given vectors, beginning at the column first.
-func (k *kernels) fillColumns(dst [][]float64, layers []*Linear, columns [][]float32, first int) {
+func (k *kernels) fillColumns(dst [][]float64, layers []Linear, columns [][]float32, first int) {
 	b := productBufferPool.Get().(*productBuffers)
 	defer productBufferPool.Put(b)
 
-	for part, layer := range layers {
+	for part := range layers {
+		layer := &layers[part]
 		b.input.Resize(len(columns), layer.inputs)
 		for j, column := range columns {
 			copy(b.input.Row(j), column[part*productDepth:][:layer.inputs])

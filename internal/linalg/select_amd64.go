@@ -12,23 +12,39 @@ func supported() []kernels {
 
 	var sets []kernels
 	if hasAVX512 && cpu.X86.HasAVX512VNNI {
-		sets = append(sets, x86Kernels("avx512", tilesAVX512.withW8A8(tilesAVX512VNNI)).usingDotProducts())
+		sets = append(sets, avx512Kernels(tilesAVX512.withW8A8(tilesAVX512VNNI)).usingDotProducts())
 	}
 	if hasAVX512 {
-		sets = append(sets, x86Kernels("avx512", tilesAVX512))
+		sets = append(sets, avx512Kernels(tilesAVX512))
 	}
 	if hasAVX2 && cpu.X86.HasAVXVNNI {
-		sets = append(sets, x86Kernels("avx2", tilesAVX2.withW8A8(tilesAVX2VNNI)).usingDotProducts())
+		sets = append(sets, avx2Kernels(tilesAVX2.withW8A8(tilesAVX2VNNI)).usingDotProducts())
 	}
 	if hasAVX2 {
-		sets = append(sets, x86Kernels("avx2", tilesAVX2))
+		sets = append(sets, avx2Kernels(tilesAVX2))
 	}
 	return append(sets, portable)
 }
 
-// x86Kernels adds the float64 kernels that only x86 has in assembly.
-func x86Kernels(name string, tiles tileKernels) kernels {
-	k := assemblyKernels(name, tiles)
+// avx512Kernels widens those kernels of AVX2 that gain by it.
+func avx512Kernels(tiles tileKernels) kernels {
+	k := avx2Kernels(tiles)
+	k.name = "avx512"
+	k.roundBlocks = wrapRoundBlocks(roundBlocksAVX512)
+	k.exp = wrapElementwise(expAVX512, portable.exp)
+	k.exp64 = wrapElementwise(exp64AVX512, exp64Tail)
+	k.gelu = wrapElementwise(geluAVX512, portable.gelu)
+	k.swiGLU = wrapElementwise(swiGLUAVX512, portable.swiGLU)
+	k.roughExp2 = wrapElementwise(roughExp2AVX512, portable.roughExp2)
+	k.roughGELU = wrapElementwise(roughGELUAVX512, portable.roughGELU)
+	return k
+}
+
+// avx2Kernels adds the kernels that only x86 has in assembly.
+func avx2Kernels(tiles tileKernels) kernels {
+	k := assemblyKernels("avx2", tiles)
+	k.transpose = transposeX86
+	k.weightedSum = weightedSumX86
 	k.dot = dotX86
 	k.selectFirst = selectFirstX86
 	k.selectSecond = selectSecondX86
@@ -62,14 +78,37 @@ var tilesAVX512 = tileKernels{
 	},
 	W8A8: {
 		tileAVX512W8A8x1, tileAVX512W8A8x2, tileAVX512W8A8x3, tileAVX512W8A8x4, tileAVX512W8A8x5, tileAVX512W8A8x6,
-		tileAVX512W8A8x7, tileAVX512W8A8x8, tileAVX512W8A8x9, tileAVX512W8A8x10, tileAVX512W8A8x11, tileAVX512W8A8x12,
+		tileAVX512W8A8x7,
 	},
 }
 
 var tilesAVX512VNNI = []tileKernel{
 	tileAVX512VNNIW8A8x1, tileAVX512VNNIW8A8x2, tileAVX512VNNIW8A8x3, tileAVX512VNNIW8A8x4,
-	tileAVX512VNNIW8A8x5, tileAVX512VNNIW8A8x6, tileAVX512VNNIW8A8x7, tileAVX512VNNIW8A8x8,
-	tileAVX512VNNIW8A8x9, tileAVX512VNNIW8A8x10, tileAVX512VNNIW8A8x11, tileAVX512VNNIW8A8x12,
+	tileAVX512VNNIW8A8x5, tileAVX512VNNIW8A8x6, tileAVX512VNNIW8A8x7,
+}
+
+func transposeX86(dst []float32, rows [lanes][]float32) {
+	n := len(rows[0])
+	if n%4 != 0 {
+		transposeGo(dst, rows)
+		return
+	}
+	var starts [lanes]*float32
+	for i := range rows {
+		starts[i] = &rows[i][:n][0]
+	}
+	dst = dst[:(n-1)*panelWidth+lanes] // the assembly checks no bounds
+	transposeAVX2(&dst[0], &starts[0], n)
+}
+
+// weightedSumX86 takes two chunks at a time, so that a multiply-add need not wait for the one before.
+func weightedSumX86(dst, weights []float32, rows Rows, offset int) {
+	for len(dst) >= 2*rowChunk {
+		wideWeightedSumAVX2(&dst[0], &weights[0], &rows.starts[0], len(weights), offset)
+		dst = dst[2*rowChunk:]
+		offset += 2 * rowChunk
+	}
+	weightedSumAssembly(dst, weights, rows, offset)
 }
 
 func dotX86(a, b []float32) float64 {

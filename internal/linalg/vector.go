@@ -23,6 +23,9 @@ func Normalize(x []float32) {
 // GELU replaces each x by x·Φ(x), where Φ is the standard normal distribution function.
 func GELU(x []float32) { active.gelu(x, x, x, 0, 0) }
 
+// RoughGELU is a faster [GELU], whose error is under 7e-4.
+func RoughGELU(x []float32) { active.roughGELU(x, x, x, 0, 0) }
+
 // SwiGLU sets dst to SiLU(gate)·up, where SiLU(x) = x/(1 + exp(−x)).
 func SwiGLU(dst, gate, up []float32) { active.swiGLU(dst, gate, up, 0, 0) }
 

@@ -9,10 +9,7 @@ package linalg
 //   - Each block is first rotated by a Hadamard matrix, which spreads a large value evenly over the block. The weights
 //     are rotated in the same way, so the dot products do not change. QuaRot (Ashkboos et al., 2024) has the idea.
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "math"
 
 const (
 	blockSize = 64 // values
@@ -59,9 +56,7 @@ func (l *Linear) setRowW8A8(panel []uint32, j int, raw []byte) {
 		l.rowBuffer = make([]float32, 4*l.steps())
 	}
 	weights := l.rowBuffer
-	for k := range weights[:l.inputs] {
-		weights[k] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*k:]))
-	}
+	DecodeFloats(weights[:l.inputs], raw)
 	clear(weights[l.inputs:])
 
 	active.rotate(weights)

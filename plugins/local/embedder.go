@@ -7,6 +7,7 @@ import (
 
 	"github.com/langkern/langkern/core/numeric"
 	"github.com/langkern/langkern/core/plugin"
+	"github.com/langkern/langkern/internal/linalg"
 	"github.com/langkern/langkern/plugins/local/internal/engine"
 	"github.com/langkern/langkern/plugins/local/internal/sentence"
 	"github.com/langkern/langkern/plugins/local/internal/tokenizer"
@@ -97,17 +98,17 @@ func defaultPrefix(model string) string {
 func (e *embedder) Embed(ctx context.Context, items []plugin.Item) ([]plugin.Embedding, error) {
 	embeddings := make([]plugin.Embedding, len(items))
 	sequences := make([]tokenizer.Encoding, len(items))
-	for i, item := range items {
-		sequence, err := e.model.Encode(e.Prefix, item, e.MaxTokens)
-		if err != nil {
-			return nil, err
-		}
-		sequences[i] = sequence
+	errs := make([]error, len(items))
+	linalg.Parallel(len(items), func(i int) {
+		sequences[i], errs[i] = e.model.Encode(e.Prefix, items[i], e.MaxTokens)
 		embeddings[i] = plugin.Embedding{
-			Tokens:     len(sequence.IDs),
-			Truncated:  sequence.Truncated,
-			Unreadable: e.isUnreadable(item),
+			Tokens:     len(sequences[i].IDs),
+			Truncated:  sequences[i].Truncated,
+			Unreadable: e.isUnreadable(items[i]),
 		}
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
 
 	vectors, err := e.model.Embed(ctx, sequences, e.head, e.promptTokens())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -46,7 +47,7 @@ func (c *modelCache[M]) check(ctx context.Context, from source, vars map[string]
 
 	once, _ := c.checks.LoadOrStore(from, sync.OnceValue(func() error {
 		files := filesAtHand(ctx, from, vars)
-		_, err := c.read(engine.Loading{Files: files, Precision: from.Precision, CheckOnly: true})
+		_, err := c.read(engine.Loading{Files: files, Precision: from.Precision, When: engine.Never})
 		return err
 	}))
 	if err := once.(func() error)(); errors.Is(err, modelfile.ErrUnsupported) {
@@ -129,13 +130,19 @@ func (c *modelCache[M]) load(
 // collectGarbageEagerly is called after each attempt to load weights. They are then most of the heap, and are never
 // freed. With Go's default setting, which loading itself uses, the heap could double before the next collection.
 func collectGarbageEagerly() {
-	debug.SetGCPercent(5)
+	const (
+		leastPercent = 5
+		leastGrowth  = 24 << 20 // bytes; with less, a small model would spend its time on collections
+	)
 	debug.FreeOSMemory()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	debug.SetGCPercent(max(leastPercent, int(100*leastGrowth/stats.HeapAlloc)))
 }
 
 func (c *modelCache[M]) readFolder(from source) (loadedModel[M], error) {
 	files := &folder{dir: from.Model}
-	model, err := c.read(engine.Loading{Files: files.find, Precision: from.Precision})
+	model, err := c.read(engine.Loading{Files: files.find, Precision: from.Precision, When: engine.Now})
 	if err != nil {
 		return loadedModel[M]{}, err
 	}
@@ -156,7 +163,7 @@ func (c *modelCache[M]) readFromHub(
 	repo := hub.New(getenv).Model(from.Model, from.Revision, reportDownload)
 
 	find := func(name string) (string, error) { return repo.File(ctx, name) }
-	model, err := c.read(engine.Loading{Files: find, Precision: from.Precision})
+	model, err := c.read(engine.Loading{Files: find, Precision: from.Precision, When: engine.OnFirstUse})
 	if err != nil {
 		return loadedModel[M]{}, err
 	}

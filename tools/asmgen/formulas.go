@@ -12,10 +12,12 @@ func programs() []*program {
 		define(program{name: "add"}, addFormula),
 		define(program{name: "multiply"}, multiplyFormula),
 		define(program{name: "affine"}, affineFormula),
-		define(program{name: "exp"}, expFormula),
-		define(program{name: "exp64", double: true}, expFormula),
-		define(program{name: "gelu"}, geluFormula),
-		define(program{name: "swiGLU"}, swiGLUFormula),
+		define(program{name: "exp", slow: true}, expFormula),
+		define(program{name: "exp64", double: true, slow: true}, expFormula),
+		define(program{name: "gelu", slow: true}, geluFormula),
+		define(program{name: "swiGLU", slow: true}, swiGLUFormula),
+		define(program{name: "roughExp2", slow: true}, roughExp2Formula),
+		define(program{name: "roughGELU", slow: true}, roughGELUFormula),
 		define(program{name: "quantize"}, quantizeFormula),
 		define(program{name: "sum", reduction: sum}, sumFormula),
 		define(program{name: "sumSquares", reduction: sum}, sumSquaresFormula),
@@ -64,6 +66,28 @@ func swiGLUFormula(p *program) value {
 	divisor := p.add(p.exp(negated), p.constant(1))
 	silu := p.div(p.input(opA), divisor)
 	return p.mul(silu, p.input(opB))
+}
+
+// roughExp2Formula is 2 to the power of (a + shift)·scale, which must not be positive. It works as [program.exp] does,
+// with the cubic whose largest relative error is least. That error is 7.5e-5.
+func roughExp2Formula(p *program) value {
+	x := p.max(affineFormula(p), p.constant(-expFloat32.exponentBias))
+	magic := 0x1.8p23 + expFloat32.exponentBias
+	rounded := p.add(x, p.constant(magic))
+	r := p.sub(x, p.add(rounded, p.constant(-magic)))
+	twoToR := p.polynomial(r, 0.0551713193, 0.242611198, 0.693261085, 0.999928073)
+	return p.mul(twoToR, p.shiftLeft(rounded, uint64(expFloat32.mantissaBits)))
+}
+
+// roughGELUFormula is x·Φ(x), with an odd polynomial for Φ − ½. That was fitted to reach ±½ at ±3.75, and to have the
+// least largest error in the result, which is 6.1e-4.
+func roughGELUFormula(p *program) value {
+	const limit = 3.75
+	x := p.max(p.input(opA), p.constant(-limit))
+	clamped := p.min(x, p.constant(limit))
+	slope := p.polynomial(p.mul(clamped, clamped),
+		-4.93137569e-07, 2.71713624e-05, -0.000624605894, 0.00792229533, -0.0629115747, 0.396952597)
+	return p.mul(p.fma(slope, clamped, p.constant(0.5)), x)
 }
 
 // quantizeFormula rounds scale·a and scale·b to int16, and puts them in the low and high halves of a word.

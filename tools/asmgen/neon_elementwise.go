@@ -125,6 +125,7 @@ var (
 	neonBitwise    = map[opcode]string{opAnd: "and", opOr: "orr"}
 	neonArithmetic = map[opcode]string{
 		opAdd: "fadd",
+		opSub: "fsub",
 		opMul: "fmul",
 		opDiv: "fdiv",
 		opMax: "fmax",

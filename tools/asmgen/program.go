@@ -21,6 +21,7 @@ const (
 	opConstant
 
 	opAdd
+	opSub
 	opMul
 	opDiv
 	opMax
@@ -48,6 +49,8 @@ type program struct {
 	name string
 	// double makes the program compute in float64, and not in float32.
 	double bool
+	// slow is set if the program's time goes to arithmetic and not to memory, so that AVX-512 speeds it up.
+	slow bool
 	// reduction is nil for an elementwise kernel.
 	reduction *reduction
 	ops       []op
@@ -109,6 +112,7 @@ func (p *program) apply(code opcode, args ...value) value {
 
 func (p *program) input(code opcode) value { return p.apply(code) }
 func (p *program) add(a, b value) value    { return p.apply(opAdd, a, b) }
+func (p *program) sub(a, b value) value    { return p.apply(opSub, a, b) }
 func (p *program) mul(a, b value) value    { return p.apply(opMul, a, b) }
 func (p *program) div(a, b value) value    { return p.apply(opDiv, a, b) }
 func (p *program) max(a, b value) value    { return p.apply(opMax, a, b) }

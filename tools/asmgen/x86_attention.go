@@ -30,7 +30,7 @@ func emitDotRows() {
 	XORQ(column, column)
 	Label("columns")
 	for i := range 4 {
-		query := inRegister(Mem{Base: q, Index: column, Scale: 4, Disp: 32 * i})
+		query := avx2.inRegister(Mem{Base: q, Index: column, Scale: 4, Disp: 32 * i})
 		for r, sum := range sums {
 			VFMADD231PS(Mem{Base: starts[r], Index: column, Scale: 4, Disp: 32 * i}, query, sum)
 		}
@@ -55,16 +55,16 @@ func emitDotRows() {
 	endFunction()
 }
 
-// emitWeightedSum emits dst[0:32] = Σᵢ weights[i]·rows[i][offset:offset+32]. count must be positive.
-func emitWeightedSum() {
-	beginFunction("weightedSumSIMD", weightedSumSignature)
+// emitWeightedSum emits dst[0:n] = Σᵢ weights[i]·rows[i][offset:offset+n]. count must be positive.
+func emitWeightedSum(name string, n int) {
+	beginFunction(name, weightedSumSignature)
 	dst := loadParam("dst")
 	weights := loadParam("weights")
 	rows := loadParam("rows")
 	count := loadParam("count")
 	offset := loadParam("offset")
 
-	sums := zeroVectors(4)
+	sums := zeroVectors(n / avx2.lanes())
 	Label("row")
 	row, weight := GP64(), YMM()
 	MOVQ(Mem{Base: rows}, row)

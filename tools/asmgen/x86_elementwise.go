@@ -1,6 +1,6 @@
 package main
 
-// This file translates a program for AVX2.
+// This file translates a program for AVX2 or AVX-512.
 
 import (
 	"fmt"
@@ -10,27 +10,29 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// interleaved is how many vectors the main loop takes at once, so that the CPU can work on one while another waits.
-const interleaved = 3
-
-// emitElementwise emits a function that sets dst[i] to the program's result for a[i] and b[i].
-func emitElementwise(p *program) {
-	beginFunction(p.functionName(), p.signature())
+// emitElementwise emits a function that sets dst[i] to the program's result for a[i] and b[i]. Each of the sets takes
+// as many of the values that are left as it can.
+func emitElementwise(name string, p *program, sets ...instructionSet) {
+	beginFunction(name, p.signature())
 	dst := loadParam("dst")
 	arrays := map[opcode]reg.Register{opA: loadParam("a"), opB: loadParam("b")}
-	scalars := map[opcode]Op{opScale: broadcastParam("scale", p.double), opShift: broadcastParam("shift", p.double)}
+	loops := newVectorLoops(p)
 
-	emitVectorLoops(p, func(vectors int, offset reg.Register) {
+	for _, set := range sets {
+		scale, shift := set.broadcastParam("scale", p.double), set.broadcastParam("shift", p.double)
+		scalars := map[opcode]Op{opScale: scale, opShift: shift}
 		input := func(code opcode, v int) Op {
 			if array, ok := arrays[code]; ok {
-				return vectorAt(array, offset, v)
+				return loops.vectorAt(set, array, v)
 			}
 			return scalars[code]
 		}
-		for v, result := range translate(p, vectors, input) {
-			VMOVUPS(result, vectorAt(dst, offset, v))
-		}
-	})
+		loops.emit(set, func(vectors int) {
+			for v, result := range set.translate(p, vectors, input) {
+				VMOVUPS(result, loops.vectorAt(set, dst, v))
+			}
+		})
+	}
 	endFunction()
 }
 
@@ -38,19 +40,20 @@ func emitElementwise(p *program) {
 func emitReduction(p *program) {
 	beginFunction(p.functionName(), p.signature())
 	a := loadParam("a")
-	var totals [interleaved]reg.VecVirtual
+	totals := make([]reg.VecVirtual, avx2.interleaved)
 	for v := range totals {
-		totals[v] = inRegister(constantVector(p.reduction.initialBits(), false))
+		totals[v] = avx2.inRegister(constantVector(p.reduction.initialBits(), false))
 	}
 
-	emitVectorLoops(p, func(vectors int, offset reg.Register) {
-		input := func(code opcode, v int) Op {
-			if code == opTotal {
-				return totals[v]
-			}
-			return inRegister(vectorAt(a, offset, v))
+	loops := newVectorLoops(p)
+	input := func(code opcode, v int) Op {
+		if code == opTotal {
+			return totals[v]
 		}
-		for v, result := range translate(p, vectors, input) {
+		return avx2.inRegister(loops.vectorAt(avx2, a, v))
+	}
+	loops.emit(avx2, func(vectors int) {
+		for v, result := range avx2.translate(p, vectors, input) {
 			VMOVUPS(result, totals[v])
 		}
 	})
@@ -63,29 +66,39 @@ func emitReduction(p *program) {
 	endFunction()
 }
 
-// vectorAt returns the v-th vector after a byte offset in an array.
-func vectorAt(array, offset reg.Register, v int) Mem {
-	return Mem{Base: array, Index: offset, Scale: 1, Disp: avx2.vectorBytes * v}
+// vectorLoops emits loops that together go through a kernel's n values.
+type vectorLoops struct {
+	valueBytes int
+	// remaining counts values, and offset counts bytes.
+	remaining, offset reg.Register
 }
 
-// emitVectorLoops emits two loops that together go through n values. The first takes several vectors at a time, and
-// the second takes those that are left one by one. body gets their number, and a register with their offset in bytes.
-func emitVectorLoops(p *program, body func(vectors int, offset reg.Register)) {
-	remaining := loadParam("n")
-	offset := GP64()
-	XORQ(offset, offset)
-	for _, vectors := range []int{interleaved, 1} {
-		bytes := avx2.vectorBytes * vectors
-		values := bytes / p.valueBytes()
-		loop := fmt.Sprint("by", vectors)
-		done := fmt.Sprint("after", vectors)
+func newVectorLoops(p *program) vectorLoops {
+	l := vectorLoops{valueBytes: p.valueBytes(), remaining: loadParam("n"), offset: GP64()}
+	XORQ(l.offset, l.offset)
+	return l
+}
+
+// vectorAt returns the v-th vector after the current offset in an array.
+func (l vectorLoops) vectorAt(set instructionSet, array reg.Register, v int) Mem {
+	return Mem{Base: array, Index: l.offset, Scale: 1, Disp: set.vectorBytes * v}
+}
+
+// emit emits two loops. The first takes several vectors at a time, and the second takes those that are left one by
+// one. body gets their number.
+func (l vectorLoops) emit(set instructionSet, body func(vectors int)) {
+	for _, vectors := range []int{set.interleaved, 1} {
+		bytes := set.vectorBytes * vectors
+		values := bytes / l.valueBytes
+		loop := fmt.Sprint("by", values)
+		done := fmt.Sprint("after", values)
 
 		Label(loop)
-		CMPQ(remaining, U32(values))
+		CMPQ(l.remaining, U32(values))
 		JL(LabelRef(done))
-		body(vectors, offset)
-		ADDQ(U32(bytes), offset)
-		SUBQ(U32(values), remaining)
+		body(vectors)
+		ADDQ(U32(bytes), l.offset)
+		SUBQ(U32(values), l.remaining)
 		JMP(LabelRef(loop))
 		Label(done)
 	}
@@ -118,6 +131,7 @@ func (i instruction) emit(p *program, operands ...Op) {
 var (
 	x86Instructions = map[opcode]instruction{
 		opAdd:       {VADDPS, VADDPD},
+		opSub:       {VSUBPS, VSUBPD},
 		opMul:       {VMULPS, VMULPD},
 		opDiv:       {VDIVPS, VDIVPD},
 		opMax:       {VMAXPS, VMAXPD},
@@ -133,7 +147,7 @@ var (
 
 // translate emits each of a program's ops for several vectors in turn, and returns each vector's result. input gives
 // the operand of an op that reads an array, a parameter or the total.
-func translate(p *program, vectors int, input func(code opcode, v int) Op) []Op {
+func (s instructionSet) translate(p *program, vectors int, input func(code opcode, v int) Op) []Op {
 	lastUses := p.lastUses()
 	operands := make([][]Op, len(p.ops)) // by op, and then by vector
 	for i, o := range p.ops {
@@ -142,25 +156,25 @@ func translate(p *program, vectors int, input func(code opcode, v int) Op) []Op 
 			canOverwrite := func(j int) bool { return lastUses[o.args[j]] == i || IsMem(arg(j)) }
 
 			// Only an instruction's first operand may be in memory.
-			var out Op = YMM()
+			var out Op = s.newVector()
 			switch {
 			case o.code == opConstant:
 				out = constantVector(o.bits, p.double)
 			case len(o.args) == 0:
 				out = input(o.code, v)
 			case o.code == opShiftLeft:
-				x86Instructions[o.code].emit(p, U8(o.bits), inRegister(arg(0)), out)
+				x86Instructions[o.code].emit(p, U8(o.bits), s.inRegister(arg(0)), out)
 			case o.code == opFMA && canOverwrite(0) && !IsMem(arg(1)):
-				out = inRegister(arg(0))
+				out = s.inRegister(arg(0))
 				fmaIntoFactor.emit(p, arg(2), arg(1), out)
 			case o.code == opFMA:
 				VMOVUPS(arg(2), out)
-				fmaIntoAddend.emit(p, arg(1), inRegister(arg(0)), out)
+				fmaIntoAddend.emit(p, arg(1), s.inRegister(arg(0)), out)
 			case o.code == opMax || o.code == opMin:
 				// With the operands in this order, a NaN in the first argument is kept.
-				x86Instructions[o.code].emit(p, arg(0), inRegister(arg(1)), out)
+				x86Instructions[o.code].emit(p, arg(0), s.inRegister(arg(1)), out)
 			default:
-				x86Instructions[o.code].emit(p, arg(1), inRegister(arg(0)), out)
+				x86Instructions[o.code].emit(p, arg(1), s.inRegister(arg(0)), out)
 			}
 			operands[i] = append(operands[i], out)
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 func float64Vector(x float64) reg.VecVirtual {
-	return inRegister(constantVector(math.Float64bits(x), true))
+	return avx2.inRegister(constantVector(math.Float64bits(x), true))
 }
 
 // emitDot emits a·b. n must be a positive multiple of 16.
@@ -54,8 +54,8 @@ func emitArgmax(score func(i reg.Register) reg.VecVirtual) {
 	i := GP64()
 	XORQ(i, i)
 	best := float64Vector(math.Inf(-1))
-	bestIndex := zeroVector()
-	index := zeroVector() // i as a float64, in every lane
+	bestIndex := avx2.zeroVector()
+	index := avx2.zeroVector() // i as a float64, in every lane
 	four := float64Vector(4)
 
 	Label("next")
@@ -83,11 +83,11 @@ func emitSelectFirst() {
 	gradient := loadArray("gradient")
 	a, b := loadArray("a"), loadArray("b")
 	mask := loadArray("mask")
-	step := broadcastParam("step", true)
+	step := avx2.broadcastParam("step", true)
 
 	emitArgmax(func(i reg.Register) reg.VecVirtual {
 		// gradient += (b − a)·step
-		v := inRegister(b.Idx(i, 8))
+		v := avx2.inRegister(b.Idx(i, 8))
 		VSUBPD(a.Idx(i, 8), v, v)
 		VMULPD(step, v, v)
 		VADDPD(gradient.Idx(i, 8), v, v)
@@ -107,11 +107,11 @@ func emitSelectSecond() {
 	column := loadArray("column")
 	diagonal := loadArray("diagonal")
 	mask := loadArray("mask")
-	gMax := broadcastParam("gMax", true)
-	kFirst := broadcastParam("kFirst", true)
-	minCurvature := broadcastParam("minCurvature", true)
-	zero := zeroVector()
-	gap := zeroVector()
+	gMax := avx2.broadcastParam("gMax", true)
+	kFirst := avx2.broadcastParam("kFirst", true)
+	minCurvature := avx2.broadcastParam("minCurvature", true)
+	zero := avx2.zeroVector()
+	gap := avx2.zeroVector()
 	two := float64Vector(2)
 
 	emitArgmax(func(i reg.Register) reg.VecVirtual {

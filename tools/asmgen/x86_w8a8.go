@@ -34,13 +34,23 @@ func (s byteInstructionSet) String() string {
 	return s.name
 }
 
-// emitW8A8Tile emits the w8a8 form of [emitTile]. The sums of one block are integers, and fill the registers. Each is
-// then multiplied by its block's scale and added to a total in float32, which is kept in dst.
+// w8a8Rows returns the most rows of a tile. In AVX-512, a row takes two registers for its sums and two for its totals.
+func (s byteInstructionSet) w8a8Rows() int {
+	if s.isAVX512() {
+		return 7
+	}
+	return s.tileRows
+}
+
+// emitW8A8Tile emits the w8a8 form of [emitTile]. The sums of one block are integers. Each is then multiplied by its
+// block's scale, and added to a total in float32.
 func emitW8A8Tile(set byteInstructionSet, rows int) {
 	beginFunction(fmt.Sprintf("tile%sW8A8x%d", set, rows), tileSignature)
+	prefetchOutputs(rows)
+	totals := allocateTotals(set.instructionSet, rows)
 	for index := range 64 / set.vectorBytes {
 		pass := &x86Pass{set: set.instructionSet, format: w8a8, rows: rows, index: index}
-		p := &w8a8Pass{x86Pass: pass, vnni: set.vnni}
+		p := &w8a8Pass{x86Pass: pass, vnni: set.vnni, totals: totals}
 		p.initPointers()
 		p.clearTotals()
 
@@ -52,34 +62,43 @@ func emitW8A8Tile(set byteInstructionSet, rows int) {
 		SUBQ(U32(blockSteps), p.stepsLeft)
 		JNZ(LabelRef(nextBlock))
 
-		p.scaleTotals()
+		p.storeTotals()
 	}
 	endFunction()
 }
 
-type w8a8Pass struct {
-	*x86Pass
-	vnni bool
+// allocateTotals returns two places for each row. AVX2 has no registers to spare, so there they are on the stack.
+func allocateTotals(set instructionSet, rows int) [][2]Op {
+	totals := make([][2]Op, rows)
+	if set.isAVX512() {
+		for row := range totals {
+			totals[row] = [2]Op{ZMM(), ZMM()}
+		}
+		return totals
+	}
+
+	// Each row gets one whole cache line.
+	first := Mem{Base: GP64()}
+	LEAQ(AllocLocal((rows+1)*cacheLine).Offset(cacheLine-1), first.Base)
+	ANDQ(I8(-cacheLine), first.Base)
+	for row := range totals {
+		totals[row] = [2]Op{first.Offset(row * cacheLine), first.Offset(row*cacheLine + set.vectorBytes)}
+	}
+	return totals
 }
 
-// eachRow calls emit with each row's number, and the places of its two vectors of totals.
-func (p *w8a8Pass) eachRow(emit func(row int, totals [2]Mem)) {
-	dst := loadArray("dst")
-	stride := loadParam("dstStride")
-	offsets := p.outputOffsets()
-	for row := range p.rows {
-		emit(row, [2]Mem{dst.Offset(offsets[0]), dst.Offset(offsets[1])})
-		LEAQ(dst.Idx(stride, 4), dst.Base)
-	}
+type w8a8Pass struct {
+	*x86Pass
+	vnni   bool
+	totals [][2]Op
 }
 
 func (p *w8a8Pass) clearTotals() {
-	zero := p.set.newVector()
-	VXORPS(zero, zero, zero)
-	p.eachRow(func(_ int, totals [2]Mem) {
+	zero := p.set.zeroVector()
+	for _, totals := range p.totals {
 		VMOVUPS(zero, totals[0])
 		VMOVUPS(zero, totals[1])
-	})
+	}
 }
 
 // startSums sets each row's sums to its block's correction.
@@ -132,20 +151,24 @@ func (p *w8a8Pass) addProducts(sum, weights, x reg.VecVirtual) {
 
 // addSumsToTotals ends a block, and moves each pointer into x on to the next.
 func (p *w8a8Pass) addSumsToTotals() {
-	p.eachRow(func(row int, totals [2]Mem) {
+	for row, totals := range p.totals {
 		scale := p.set.newVector()
 		VBROADCASTSS(p.input(row, 0), scale)
 		for j, sum := range p.sums[row] {
 			VCVTDQ2PS(sum, sum)
-			VFMADD213PS(totals[j], scale, sum)
-			VMOVUPS(sum, totals[j])
+			if IsMem(totals[j]) {
+				VFMADD213PS(totals[j], scale, sum)
+				VMOVUPS(sum, totals[j])
+			} else {
+				VFMADD231PS(scale, sum, totals[j])
+			}
 		}
-	})
+	}
 	p.advanceInputs(roundedBytes - scaleOffset)
 }
 
-// scaleTotals replaces each total by total·outputScale + bias. The panel's pointer has reached those scales.
-func (p *w8a8Pass) scaleTotals() {
+// storeTotals writes total·outputScale + bias to dst. The panel's pointer has reached those scales.
+func (p *w8a8Pass) storeTotals() {
 	bias := loadArray("bias")
 	var scales, biases [2]reg.VecVirtual
 	for j, offset := range p.outputOffsets() {
@@ -153,12 +176,15 @@ func (p *w8a8Pass) scaleTotals() {
 		VMOVUPS(Mem{Base: p.panel, Disp: offset}, scales[j])
 		VMOVUPS(bias.Offset(offset), biases[j])
 	}
-	p.eachRow(func(_ int, totals [2]Mem) {
-		for j, place := range totals {
-			total := p.set.newVector()
-			VMOVUPS(place, total)
+
+	dst := loadArray("dst")
+	stride := loadParam("dstStride")
+	for _, totals := range p.totals {
+		for j, offset := range p.outputOffsets() {
+			total := p.set.inRegister(totals[j])
 			VFMADD213PS(biases[j], scales[j], total)
-			VMOVUPS(total, place)
+			VMOVUPS(total, dst.Offset(offset))
 		}
-	})
+		LEAQ(dst.Idx(stride, 4), dst.Base)
+	}
 }

@@ -11,6 +11,7 @@ from typing import Any
 
 CORES = len(os.sched_getaffinity(0))
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
+PRECISIONS = ("w8a8", "int8", "float32")
 
 # A measurement runs something once, and returns its time or its rate.
 Measurement = Callable[[], float]
@@ -24,7 +25,9 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def compare(title: str, unit: str, ours: Mapping[str, Measurement], peers: Mapping[str, Measurement]) -> None:
+def compare(
+    title: str, unit: str, ours: Mapping[str, Measurement], peers: Mapping[str, Measurement], rounds: int = ROUNDS
+) -> None:
     """Print the median of each measurement, and each of our speeds as a multiple of each peer's.
 
     The measurements take turns, so that a busy machine slows all alike. They are times if the unit is "s", and
@@ -32,7 +35,7 @@ def compare(title: str, unit: str, ours: Mapping[str, Measurement], peers: Mappi
     """
     measurements = {**ours, **peers}
     results: dict[str, list[float]] = {name: [] for name in measurements}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, measure in measurements.items():
             results[name].append(measure())
     medians = {name: statistics.median(values) for name, values in results.items()}
@@ -59,11 +62,12 @@ def time_lines(command: Sequence[str], lines: Sequence[str]) -> tuple[float, lis
         def send(batch: Sequence[str]) -> None:
             print(*batch, sep="\n", file=process.stdin, flush=True)
 
-        def exchange(batch: Sequence[str]) -> list[Any]:
+        def exchange(batch: Sequence[str]) -> list[str]:
             assert process.stdout
             # The command may answer the first lines before it reads the last. With one thread, both pipes could fill.
             threading.Thread(target=send, args=(batch,)).start()
-            return [json.loads(process.stdout.readline()) for _ in batch]
+            return [process.stdout.readline() for _ in batch]
 
         exchange(["Hello."])
-        return timed(lambda: exchange(lines))
+        seconds, answers = timed(lambda: exchange(lines))
+    return seconds, [json.loads(answer) for answer in answers]

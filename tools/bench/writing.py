@@ -1,8 +1,9 @@
-"""Time generating and scoring with the default language model, beside transformers in float32.
+"""Time generating and scoring with the default language model, beside transformers and CTranslate2.
 
 Usage: writing.py LANGKERN_EXECUTABLE
 """
 
+import math
 import sys
 from functools import partial
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from timing import CORES, compare, time_lines, timed
+import ct2
+from timing import CORES, PRECISIONS, Measurement, compare, time_lines, timed
 
 NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
 PROMPTS = [
@@ -25,7 +27,6 @@ PROMPTS = [
 ]
 # Every reply has this many tokens on both sides, unless it ends by itself, so the peer loses little to padding.
 TOKENS = 24
-PRECISIONS = ("float32", "int8")
 
 
 class Benchmark:
@@ -33,6 +34,7 @@ class Benchmark:
         self.langkern = langkern
         self.tokenizer = AutoTokenizer.from_pretrained(NAME)
         self.model = AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
+        self.ct2 = ct2.Peer(NAME)
         # The first call is slower than the others.
         self.model.generate(**self.tokenizer("Hello.", return_tensors="pt"), max_new_tokens=4)
 
@@ -57,8 +59,21 @@ class Benchmark:
             return float(sum(answer["tokens"] for answer in answers) / seconds)
 
         ours = {precision: partial(langkern_rate, precision) for precision in PRECISIONS}
-        compare(title, "tokens/s", ours, {"transformers": partial(self.peer_generation_rate, prompts)})
+        peers = {"transformers": partial(self.peer_generation_rate, prompts), ct2.LABEL: self.tune_ct2(prompts)}
+        compare(title, "tokens/s", ours, peers)
         return replies
+
+    def tune_ct2(self, prompts: list[str]) -> Measurement:
+        """Return a measurement of the tokens that CTranslate2 generates in a second."""
+        texts = [self.chat_prompt(prompt) for prompt in prompts]
+        batch_sizes = {math.ceil(len(texts) / parts) for parts in (1, CORES)}
+        generate = self.ct2.tune(texts, sorted(batch_sizes), max_length=TOKENS, sampling_topk=40, return_end_token=True)
+
+        def rate() -> float:
+            seconds, replies = timed(lambda: generate(texts))
+            return sum(map(len, replies)) / seconds
+
+        return rate
 
     def peer_generation_rate(self, prompts: list[str]) -> float:
         texts = [self.chat_prompt(prompt) for prompt in prompts]

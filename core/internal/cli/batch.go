@@ -4,17 +4,21 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/langkern/langkern/internal/linalg"
 )
 
 const (
@@ -28,10 +32,6 @@ const (
 
 // mapLines prints a line of JSON for each line of input. convert takes a batch of lines, and returns a value for each.
 func mapLines[T any](ctx context.Context, in io.Reader, out io.Writer, convert func([]string) ([]T, error)) error {
-	buffered := bufio.NewWriter(out)
-	encoder := json.NewEncoder(buffered)
-	encoder.SetEscapeHTML(false)
-
 	linesDone := 0
 	read := func(send func(string) bool) error { return readLines(in, send) }
 	return inBatches(ctx, read, func(lines []string) error {
@@ -41,13 +41,23 @@ func mapLines[T any](ctx context.Context, in io.Reader, out io.Writer, convert f
 		}
 		linesDone += len(lines)
 
-		var errs []error
-		for _, value := range values {
-			errs = append(errs, encoder.Encode(value))
-		}
-		errs = append(errs, buffered.Flush())
-		return errors.Join(errs...)
+		return writeInParallel(out, values)
 	})
+}
+
+// writeInParallel prints a line of JSON for each value. Spelling out vectors is slow enough to be worth all the cores.
+func writeInParallel[T any](out io.Writer, values []T) error {
+	lines := make([][]byte, len(values))
+	errs := make([]error, len(values))
+	linalg.Parallel(len(values), func(i int) {
+		var line bytes.Buffer
+		encoder := json.NewEncoder(&line)
+		encoder.SetEscapeHTML(false)
+		errs[i] = encoder.Encode(values[i])
+		lines[i] = line.Bytes()
+	})
+	_, writeErr := out.Write(slices.Concat(lines...))
+	return errors.Join(append(errs, writeErr)...)
 }
 
 // inBatches runs read in a goroutine, and hands what it sends to work. read must stop once send returns false.

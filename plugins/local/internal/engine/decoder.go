@@ -27,6 +27,8 @@ type Decoder struct {
 	eosIDs   []int32
 
 	network *nn.Decoder
+	// fill reads the network's weights, the first time that it is called.
+	fill func() error
 
 	// mu guards all the fields below. See [Decoder.acquire].
 	mu       sync.Mutex
@@ -37,8 +39,9 @@ type Decoder struct {
 	extensions map[int32][]int32
 }
 
-func (d *Decoder) setNetwork(network *nn.Decoder) {
+func (d *Decoder) setNetwork(network *nn.Decoder, fill func() error) {
 	d.network = network
+	d.fill = fill
 	d.prefixes.limit = prefixCacheBytes / max(1, network.BytesPerToken())
 }
 
@@ -56,6 +59,9 @@ func (d *Decoder) release() {
 // compute runs the given tokens through the first depth layers, along with all the tokens before them. It skips those
 // that are computed already.
 func (d *Decoder) compute(ctx context.Context, tokens []*token, depth int) error {
+	if err := d.fill(); err != nil {
+		return err
+	}
 	queue := uncomputed(tokens)
 	// The batches are of about equal size, because a small last one would be slow.
 	batches := (len(queue) + decoderBatchTokens - 1) / decoderBatchTokens

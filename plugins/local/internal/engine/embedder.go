@@ -76,10 +76,12 @@ const encoderBatchTokens = 160
 // encoder runs an encoder's batches on all cores.
 type encoder struct {
 	network *nn.Encoder
+	// fill reads the network's weights, the first time that it is called.
+	fill func() error
 	// mu lets one call at a time have all the cores.
 	mu sync.Mutex
-	// memories holds *nn.EncoderMemory for reuse. Each core needs its own.
-	memories sync.Pool
+	// memories has the working memory of each core.
+	memories []nn.EncoderMemory
 }
 
 func (e *encoder) eachStates(
@@ -87,19 +89,19 @@ func (e *encoder) eachStates(
 ) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if err := e.fill(); err != nil {
+		return err
+	}
+	if e.memories == nil {
+		e.memories = make([]nn.EncoderMemory, runtime.GOMAXPROCS(0))
+	}
 
 	starts := batchStarts(sequences)
 	batches := len(starts) - 1
-	run := func(pool *linalg.WorkerPool, b int) {
+	run := func(pool *linalg.WorkerPool, memory *nn.EncoderMemory, b int) {
 		if ctx.Err() != nil {
 			return
 		}
-		memory, ok := e.memories.Get().(*nn.EncoderMemory)
-		if !ok {
-			memory = &nn.EncoderMemory{}
-		}
-		defer e.memories.Put(memory)
-
 		batch := sequences[starts[b]:starts[b+1]]
 		e.network.Forward(pool, memory, batch)
 		for s := range batch {
@@ -109,15 +111,15 @@ func (e *encoder) eachStates(
 
 	// A core is fastest with a batch of its own, which stays in its cache. So most batches run that way, in whole
 	// rounds of one for each core. The last few would leave cores idle, so all cores work together on each of those.
-	cores := runtime.GOMAXPROCS(0)
+	cores := len(e.memories)
 	rounds := max(0, batches-1) / cores
 	firstShared := rounds * cores
-	linalg.Parallel(firstShared, func(b int) { run(nil, b) })
+	linalg.ParallelOn(cores, firstShared, func(core, b int) { run(nil, &e.memories[core], b) })
 
 	pool := linalg.NewWorkerPool()
 	defer pool.Close()
 	for b := firstShared; b < batches; b++ {
-		run(pool, b)
+		run(pool, &e.memories[0], b)
 	}
 	return ctx.Err()
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/langkern/langkern/plugins/local/internal/arch"
 	"github.com/langkern/langkern/plugins/local/internal/modelfile"
@@ -17,18 +18,35 @@ import (
 type Loading struct {
 	Files     modelfile.Files
 	Precision nn.Precision
-	// CheckOnly makes every check, but leaves the weights on the disk. The model then cannot be used.
-	CheckOnly bool
+	When      When
 }
 
-// readNetwork builds a network from the model's checkpoint.
-func readNetwork[Network any](l Loading, build arch.Builder[Network]) (*Network, error) {
+// When is the time at which a model's weights are copied into memory. All the checks are made at once in any case.
+type When int
+
+const (
+	// Now is for files that may change.
+	Now When = iota
+	// OnFirstUse spends no time or memory on a model whose replies are all cached.
+	OnFirstUse
+	// Never only makes the checks. The model cannot be used.
+	Never
+)
+
+// readNetwork builds a network from the model's checkpoint. Each use of the network must begin with a call of fill.
+func readNetwork[Network any](l Loading, build arch.Builder[Network]) (_ *Network, fill func() error, _ error) {
 	c := nn.OpenCheckpoint(l.Files, ".", l.Precision)
 	network := build(c)
-	if l.CheckOnly {
-		return network, c.Check()
+	fill = sync.OnceValue(c.Fill)
+
+	err := c.Check()
+	switch {
+	case err != nil || l.When == Never:
+		c.Close()
+	case l.When == Now:
+		err = fill()
 	}
-	return network, c.Fill()
+	return network, fill, err
 }
 
 var errVocabulary = errors.New("tokenizer.json has more tokens than the model")
@@ -46,11 +64,11 @@ func LoadDecoder(l Loading) (*Decoder, error) {
 	if err := d.readTextFiles(l.Files, config); err != nil {
 		return nil, err
 	}
-	network, err := readNetwork(l, config.Decoder)
+	network, fill, err := readNetwork(l, config.Decoder)
 	if err != nil {
 		return nil, err
 	}
-	d.setNetwork(network)
+	d.setNetwork(network, fill)
 
 	switch {
 	case network.Head == nil:
@@ -137,14 +155,14 @@ func LoadEmbedder(l Loading) (*Embedder, error) {
 
 func (e *Embedder) readNetwork(l Loading, config *arch.Config) (nn.Sizes, error) {
 	if config.Encoder != nil {
-		network, err := readNetwork(l, config.Encoder)
-		e.states = &encoder{network: network}
+		network, fill, err := readNetwork(l, config.Encoder)
+		e.states = &encoder{network: network, fill: fill}
 		e.MaxPositions = network.MaxTokens()
 		return network.Sizes, err
 	}
-	network, err := readNetwork(l, config.Decoder)
+	network, fill, err := readNetwork(l, config.Decoder)
 	d := &Decoder{}
-	d.setNetwork(network)
+	d.setNetwork(network, fill)
 	e.states = d
 	e.MaxPositions = network.MaxPositions
 	return network.Sizes, err

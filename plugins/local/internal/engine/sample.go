@@ -73,14 +73,16 @@ func topK(logits []float32, k int) []int32 {
 
 	candidates := make([]int32, 0, 2*k)
 	pruned := false
+	var worstKept float32
 	for id, logit := range logits {
-		if pruned && logit <= logits[candidates[k-1]] {
+		if pruned && logit <= worstKept {
 			continue
 		}
 		candidates = append(candidates, int32(id))
 		if len(candidates) == 2*k {
 			slices.SortFunc(candidates, largestFirst)
 			candidates = candidates[:k]
+			worstKept = logits[candidates[k-1]]
 			pruned = true
 		}
 	}

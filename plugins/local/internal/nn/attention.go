@@ -31,6 +31,9 @@ func (a Attention) QDim() int { return a.Heads * a.HeadDim }
 // KVDim is the length of one token's keys, for all heads. Its values have the same length.
 func (a Attention) KVDim() int { return a.KVHeads * a.HeadDim }
 
+// scale is what a query's dot product with a key is multiplied by.
+func (a Attention) scale() float32 { return float32(1 / math.Sqrt(float64(a.HeadDim))) }
+
 // attended is what one token attends to.
 type attended struct {
 	// rows has a row for each token. In each, the keys begin at offset and the values follow them.
@@ -46,8 +49,7 @@ func (a Attention) attend(head int, out, queries []float32, to attended, scratch
 	kvHead := head / (a.Heads / a.KVHeads)
 	keyOffset := to.offset + kvHead*a.HeadDim
 	valueOffset := keyOffset + a.KVDim()
-	scale := float32(1 / math.Sqrt(float64(a.HeadDim)))
 
 	start, end := head*a.HeadDim, (head+1)*a.HeadDim
-	to.rows.AttendWithBias(out[start:end], queries[start:end], keyOffset, valueOffset, scale, to.bias, scratch)
+	to.rows.AttendWithBias(out[start:end], queries[start:end], keyOffset, valueOffset, a.scale(), to.bias, scratch)
 }

@@ -2,12 +2,10 @@ package nn
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"math"
 	"os"
 	"path"
 	"slices"
@@ -21,7 +19,8 @@ import (
 // Checkpoint reads a model's weights from its safetensors files.
 //
 // Most of its methods return no errors, so that a model's layers can be listed plainly. It keeps the first error
-// instead, and returns nil from then on. The caller must end with [Checkpoint.Fill] or [Checkpoint.Check].
+// instead, and returns nil from then on. The caller must end with [Checkpoint.Fill], or with
+// [Checkpoint.Check] and [Checkpoint.Close].
 type Checkpoint struct {
 	precision Precision
 	tensors   map[string]safetensors.Tensor
@@ -144,11 +143,11 @@ func (c *Checkpoint) Vector(name string, shape ...int) []float32 {
 	if c.err != nil {
 		return nil
 	}
+	cols := shape[len(shape)-1]
 	var out []float32
-	c.err = t.EachRow(shape[len(shape)-1], linalg.Float32, func(_ int, raw []byte) {
-		for value := range slices.Chunk(raw, 4) {
-			out = append(out, math.Float32frombits(binary.LittleEndian.Uint32(value)))
-		}
+	c.err = t.EachRow(cols, linalg.Float32, func(row int, raw []byte) {
+		out = append(out, make([]float32, cols)...)
+		linalg.DecodeFloats(out[row*cols:], raw)
 	})
 	return out
 }
@@ -165,7 +164,7 @@ func (c *Checkpoint) LayerNorm(name string, size int) *LayerNorm {
 
 // Linear reads name.weight, of the shape [outputs, inputs], and name.bias if there is one.
 func (c *Checkpoint) Linear(name string, outputs, inputs int) *linalg.Linear {
-	return c.readLayer(c.precision, inputs, Projection{name, outputs})
+	return c.FusedLinear(inputs, Projection{name, outputs})
 }
 
 // Projection names one of the layers that [Checkpoint.FusedLinear] joins.
@@ -174,18 +173,16 @@ type Projection struct {
 	Outputs int
 }
 
-// FusedLinear reads several layers that take the same input as one layer, whose output is theirs end to end.
+// Embedding reads a table whose rows are only looked up. It is never rounded to 8 bits, which would save no time.
+func (c *Checkpoint) Embedding(name string, rows, cols int) *safetensors.Table {
+	table := safetensors.NewTable(c.tensor(name+".weight", rows, cols))
+	c.pending = append(c.pending, table.Fill)
+	return table
+}
+
+// FusedLinear reads several layers that take the same input as one layer, whose output is theirs end to end. It reads
+// the bias at once, and leaves the weights for [Checkpoint.Fill].
 func (c *Checkpoint) FusedLinear(inputs int, parts ...Projection) *linalg.Linear {
-	return c.readLayer(c.precision, inputs, parts...)
-}
-
-// Embedding reads a table whose rows are only looked up. It is never rounded to int8, which would save no time.
-func (c *Checkpoint) Embedding(name string, rows, cols int) *linalg.Linear {
-	return c.readLayer(Float32, cols, Projection{name, rows})
-}
-
-// readLayer returns a layer that has its bias, and leaves its weights for [Checkpoint.Fill] to fill in.
-func (c *Checkpoint) readLayer(precision Precision, inputs int, parts ...Projection) *linalg.Linear {
 	tensors := make([]safetensors.Tensor, len(parts))
 	// Part i has the outputs from starts[i] up to starts[i+1].
 	starts := make([]int, len(parts)+1)
@@ -197,7 +194,7 @@ func (c *Checkpoint) readLayer(precision Precision, inputs int, parts ...Project
 		return nil
 	}
 
-	readAs, storeAs := chooseFormats(precision, tensors)
+	readAs, storeAs := chooseFormats(c.precision, tensors)
 	layer := linalg.NewLinear(starts[len(parts)], inputs, storeAs)
 	for i, p := range parts {
 		if c.Has(p.Name + ".bias") {
@@ -233,26 +230,31 @@ func chooseFormats(precision Precision, tensors []safetensors.Tensor) (readAs, s
 	return linalg.BFloat16, linalg.BFloat16
 }
 
-// Check closes the files without filling the layers, and returns the first error. A tensor that was neither read nor
-// skipped is an error too, since the model would compute something else with it.
+// Check returns the first error. A tensor that was neither read nor skipped is an error too, since the model would
+// compute something else with it.
 func (c *Checkpoint) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(c.tensors)) {
 		if !c.used[name] {
 			c.fail(modelfile.Unsupported("the tensor %s", name))
 		}
 	}
-	for _, f := range c.files {
-		_ = f.Close()
-	}
 	return c.err
 }
 
-// Fill copies the weights into the layers on all cores, and then does what [Checkpoint.Check] does.
+// Fill makes the checks of [Checkpoint.Check], copies the weights into the layers on all cores, and closes the files.
 func (c *Checkpoint) Fill() error {
-	if c.err == nil {
-		errs := make([]error, len(c.pending))
-		linalg.Parallel(len(errs), func(i int) { errs[i] = c.pending[i]() })
-		c.err = cmp.Or(errs...)
+	defer c.Close()
+	if err := c.Check(); err != nil {
+		return err
 	}
-	return c.Check()
+	errs := make([]error, len(c.pending))
+	linalg.Parallel(len(errs), func(i int) { errs[i] = c.pending[i]() })
+	return cmp.Or(errs...)
+}
+
+// Close closes the files. Layers that have not been filled cannot be used.
+func (c *Checkpoint) Close() {
+	for _, f := range c.files {
+		_ = f.Close()
+	}
 }

@@ -46,6 +46,16 @@ type Token struct {
 	kvCache []float32
 }
 
+// newKVCache returns the cache of a token at a position.
+//
+// A large slice begins a page of memory. If every cache did, one head's keys of all tokens would compete for the same
+// few lines of the CPU's cache. So each position begins at another place in its page.
+func newKVCache(size, position int) []float32 {
+	const places, placeSize = 16, 64 // A page holds 1,024 values.
+	offset := position % places * placeSize
+	return make([]float32, offset+size)[offset:]
+}
+
 // sequenceCaches returns the caches of the sequence's tokens, up to and including t.
 func (t *Token) sequenceCaches() linalg.Rows {
 	rows := make([][]float32, t.Position+1)
@@ -90,7 +100,7 @@ func (d *Decoder) Forward(pool *linalg.WorkerPool, m *DecoderMemory, tokens []*T
 	m.attended.Resize(n, d.Attention.QDim())
 	m.intermediate.Resize(n, d.IntermediateSize)
 	for _, t := range tokens {
-		t.kvCache = make([]float32, depth*d.kvPerLayer())
+		t.kvCache = newKVCache(depth*d.kvPerLayer(), t.Position)
 	}
 
 	// kv[r] refers to the caches of the tokens that token r attends to.

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"github.com/langkern/langkern/internal/linalg"
+	"github.com/langkern/langkern/plugins/local/internal/safetensors"
 	"github.com/langkern/langkern/plugins/local/internal/tokenizer"
 )
 
@@ -11,9 +12,9 @@ type Encoder struct {
 	Attention Attention
 	Eps       float64
 
-	TokenEmbedding *linalg.Linear // [VocabSize, HiddenSize]
+	TokenEmbedding *safetensors.Table // [VocabSize, HiddenSize]
 	// These two are added to the token's embedding. Either may be nil.
-	PositionEmbedding, TypeEmbedding *linalg.Linear
+	PositionEmbedding, TypeEmbedding *safetensors.Table
 	// FirstPosition is the row of PositionEmbedding that the first token gets.
 	FirstPosition int
 	EmbeddingNorm *LayerNorm
@@ -43,6 +44,10 @@ type EncoderLayer struct {
 	Up   *linalg.Linear // [IntermediateSize, HiddenSize]
 	Down *linalg.Linear // [HiddenSize, IntermediateSize]
 }
+
+// isRough reports whether the layer rounds its inputs to 8 bits. Its attention and GELU then need only a few digits,
+// and take faster forms. Other layers must keep the exact forms, since stored vectors depend on their bits.
+func (l *EncoderLayer) isRough() bool { return l.QKV.Format() == linalg.W8A8 }
 
 // LayerNorm has the parameters of a layer normalisation.
 type LayerNorm struct{ weight, bias []float32 }
@@ -132,7 +137,7 @@ func (e *Encoder) embedTokens(m *EncoderMemory, batch []tokenizer.Encoding) {
 			e.TokenEmbedding.Row(x, int(id))
 			if e.TypeEmbedding != nil {
 				// A model may have only one type.
-				e.TypeEmbedding.Row(row, min(int(sequence.TypeIDs[i]), e.TypeEmbedding.Outputs()-1))
+				e.TypeEmbedding.Row(row, min(int(sequence.TypeIDs[i]), e.TypeEmbedding.Rows()-1))
 				linalg.Add(x, row)
 			}
 			if e.PositionEmbedding != nil {
@@ -180,26 +185,13 @@ func (e *Encoder) selfAttention(pool *linalg.WorkerPool, m *EncoderMemory, layer
 		})
 	}
 
+	attend := e.attendByQuery
+	if layer.isRough() {
+		attend = e.attendByTile
+	}
 	// One task is one head of one sequence, whose keys and values then stay in the core's cache.
 	heads := e.Attention.Heads
-	pool.For(len(m.kv)*heads, func(task int) {
-		s, head := task/heads, task%heads
-		scratch := m.kv[s].NewScratch()
-		length := m.starts[s+1] - m.starts[s]
-		for position := range length {
-			first, end := 0, length
-			if layer.Window > 0 {
-				first, end = max(0, position-layer.Window), min(length, position+layer.Window+1)
-			}
-			// A row of qkv has the queries first.
-			to := attended{rows: m.kv[s].Slice(first, end), offset: e.Attention.QDim()}
-			if e.RelativeBias != nil {
-				to.bias = e.RelativeBias[head][e.MaxPositions-position:][first:end]
-			}
-			r := m.starts[s] + position
-			e.Attention.attend(head, m.attended.Row(r), m.qkv.Row(r), to, scratch)
-		}
-	})
+	pool.For(len(m.kv)*heads, func(task int) { attend(m, task/heads, task%heads, layer.Window) })
 
 	layer.Out.Apply(pool, &m.blockOutput, &m.attended)
 }
@@ -208,7 +200,11 @@ func (e *Encoder) selfAttention(pool *linalg.WorkerPool, m *EncoderMemory, layer
 func (e *Encoder) mlp(pool *linalg.WorkerPool, m *EncoderMemory, layer *EncoderLayer, input *linalg.Matrix) {
 	size := e.IntermediateSize
 	layer.Up.Apply(pool, &m.intermediate, input)
-	pool.For(m.tokens(), func(r int) { linalg.GELU(m.intermediate.Row(r)[:size]) })
+	gelu := linalg.GELU
+	if layer.isRough() {
+		gelu = linalg.RoughGELU
+	}
+	pool.For(m.tokens(), func(r int) { gelu(m.intermediate.Row(r)[:size]) })
 	if layer.Up.Outputs() == size {
 		layer.Down.Apply(pool, &m.blockOutput, &m.intermediate)
 		return

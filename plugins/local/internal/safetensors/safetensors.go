@@ -131,16 +131,26 @@ func (t Tensor) EachRow(cols int, format linalg.Format, use func(row int, raw []
 
 // toFloat32 converts little-endian values of the tensor's type, which must be F16 or BF16.
 func (t Tensor) toFloat32(dst, src []byte) {
-	isFloat16 := t.Type == "F16"
-	for i := range len(src) / 2 {
-		half := binary.LittleEndian.Uint16(src[2*i:])
-		bits := uint32(half) << 16 // a bfloat16 is the high half of a float32
-		if isFloat16 {
-			bits = float16ToFloat32Bits(half)
+	if t.Type == "F16" {
+		for i := range len(src) / 2 {
+			binary.LittleEndian.PutUint32(dst[4*i:], float16ToFloat32Bits(binary.LittleEndian.Uint16(src[2*i:])))
 		}
-		binary.LittleEndian.PutUint32(dst[4*i:], bits)
+		return
+	}
+
+	// A bfloat16 is the high half of a float32. Taking four at a time makes loading faster.
+	for ; len(src) >= 8 && len(dst) >= 16; src, dst = src[8:], dst[16:] {
+		four := binary.LittleEndian.Uint64(src)
+		binary.LittleEndian.PutUint64(dst, widenTwo(uint32(four)))
+		binary.LittleEndian.PutUint64(dst[8:], widenTwo(uint32(four>>32)))
+	}
+	for i := range len(src) / 2 {
+		binary.LittleEndian.PutUint32(dst[4*i:], uint32(binary.LittleEndian.Uint16(src[2*i:]))<<16)
 	}
 }
+
+// widenTwo converts the bits of two bfloat16 to those of two float32.
+func widenTwo(two uint32) uint64 { return uint64(two<<16) | uint64(two>>16)<<48 }
 
 func float16ToFloat32Bits(half uint16) uint32 {
 	const exponent16, exponent32 = 0x7c00, 0x7f800000
