@@ -31,19 +31,30 @@ lint: $(VENV)/checks
 	$(VENV)/bin/mypy
 
 # About 35 minutes, with nothing else running. It installs the peers.
-bench: build $(VENV)/reference
+bench: build $(VENV)/reference $(VENV)/release
 	go test -run '^$$' -bench . ./...
 	$(VENV)/bin/python tools/bench/fitting.py ./langkern
 	$(VENV)/bin/python tools/bench/writing.py ./langkern
+	$(VENV)/bin/python tools/bench/starting.py ./langkern $(VENV)/release
 	$(VENV)/bin/python tools/bench/sweep.py ./langkern
 	$(VENV)/bin/python tools/bench/predicting.py ./langkern
 ifdef LANGKERN_DATA
 	$(VENV)/bin/python tools/bench/embedding.py ./langkern
+	$(VENV)/bin/python tools/bench/judging.py ./langkern
+	$(VENV)/bin/python tools/bench/labelling.py ./langkern
 	$(VENV)/bin/python tools/bench/whole.py ./langkern
 	$(VENV)/bin/python tools/bench/scaling.py ./langkern
 else
 	@echo "Set LANGKERN_DATA for the benchmarks on real data."
 endif
+
+# The last release, built from this repository's history.
+RELEASE = 2ea3250
+$(VENV)/release: $(VENV)/reference
+	mkdir -p $@-source
+	git archive $(RELEASE) | tar -x -C $@-source
+	cd $@-source && go build -buildvcs=false -o ../release .
+	rm -r $@-source
 
 # The assembly kernels and the protocol's Go and Python code. All are committed.
 generate: $(VENV)/checks
@@ -58,7 +69,7 @@ generate: $(VENV)/checks
 verify: $(VENV)/reference
 	mkdir -p $(VENV)/computed
 	$(VENV)/bin/python tools/reference/models.py $(VENV)/computed
-	LANGKERN_TEST_MODELS=all LANGKERN_TEST_REFERENCES=$(abspath $(VENV)/computed) go test -count=1 -v -run 'AgreeWithTransformers|Int8' ./plugins/local
+	LANGKERN_TEST_MODELS=all LANGKERN_TEST_REFERENCES=$(abspath $(VENV)/computed) go test -count=1 -v -run 'AgreeWithTransformers|8Bit' ./plugins/local
 	$(VENV)/bin/python tools/check_transformers_plugin.py
 	$(VENV)/bin/python tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $(VENV)/computed/writer.gguf
 	LANGKERN_TEST_GGUF=$(abspath $(VENV)/computed/writer.gguf) LANGKERN_TEST_PYTHON=$(abspath $(VENV)/bin/python) go test -count=1 -timeout 30m -v -run TestReal ./core/internal/e2e
@@ -84,7 +95,7 @@ dist:
 # The NEON kernels, and the tiny models on them, under qemu-user.
 arm:
 	GOARCH=arm64 go test -exec qemu-aarch64 ./internal/linalg
-	GOARCH=arm64 LANGKERN_TEST_MODELS= go test -exec qemu-aarch64 -run 'Transformers|Int8' ./plugins/local
+	GOARCH=arm64 LANGKERN_TEST_MODELS= go test -exec qemu-aarch64 -run 'Transformers|8Bit' ./plugins/local
 
 $(VENV)/checks $(VENV)/reference: $(VENV)/%: tools/requirements-%.txt
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)

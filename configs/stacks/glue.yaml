@@ -1,4 +1,4 @@
-# The settings that the GLUE recipes share: the default stack with faster 8-bit weights, more seeds and no anchors.
+# The settings that the GLUE recipes share: the default stack with the precision int8, more seeds and no anchors.
 # Labelled training rows guided the choice of each recipe's prompts, features and settings. A language model wrote the
 # examples in those prompts for this project.
 use: [stacks/local]

@@ -2,7 +2,7 @@
 use: [stacks/local]
 
 models:
-  writer: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct, precision: int8}
+  writer: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
 
 features:
   "0":

@@ -1,9 +1,9 @@
 # The default stack. It runs small open models on this machine's CPU, and needs no API key.
 models:
-  writer: {plugin: local, model: HuggingFaceTB/SmolLM2-360M-Instruct}
+  writer: {plugin: local, model: HuggingFaceTB/SmolLM2-360M-Instruct, precision: w8a8}
 
 features:
-  - embedder: {plugin: local, model: intfloat/e5-small-v2}
+  - embedder: {plugin: local, model: intfloat/e5-small-v2, precision: w8a8}
     pair: absolute
 
 seeds:

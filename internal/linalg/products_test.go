@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/langkern/langkern/internal/check"
@@ -63,4 +64,19 @@ func BenchmarkProducts(b *testing.B) {
 		Products(triangle, vectors, vectors)
 	}
 	b.ReportMetric(1e-9*float64(b.N)*n*n*dimensions/b.Elapsed().Seconds(), "GFLOP/s")
+}
+
+func TestTransposeMatchesPlainGoAndStaysInItsColumns(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {
+		for _, n := range []int{1, 4, 7, 64} {
+			rows := [lanes][]float32(randomVectors(rng, lanes, n))
+			got := slices.Repeat([]float32{untouched}, (n+1)*panelWidth)
+			want := slices.Clone(got)
+			k.transpose(got, rows)
+			transposeGo(want, rows)
+			if !slices.Equal(got, want) {
+				t.Errorf("rows of %d values: got %v, want %v", n, got, want)
+			}
+		}
+	})
 }

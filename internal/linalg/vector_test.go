@@ -46,6 +46,45 @@ func TestElementwiseKernelsMatchPlainGoAndStayInBounds(t *testing.T) {
 	})
 }
 
+func TestRoughKernelsStayNearPlainGo(t *testing.T) {
+	x := []float32{-1e30, 100}
+	for v := float32(-200); v < 20; v += 0.0137 {
+		x = append(x, v)
+	}
+	eachImplementation(t, func(t *testing.T, k *kernels, _ *rand.Rand) {
+		got, want := make([]float32, len(x)), make([]float32, len(x))
+		k.roughExp2(got, x, x, 0.7, -100)
+		portable.roughExp2(want, x, x, 0.7, -100)
+		for i := range x {
+			check.Near(t, "roughExp2", float64(got[i]), float64(want[i]), 1e-4*float64(want[i])+2e-38)
+		}
+
+		k.roughGELU(got, x, x, 0, 0)
+		portable.gelu(want, x, x, 0, 0)
+		for i := range x {
+			check.Near(t, "roughGELU", float64(got[i]), float64(want[i]), 7e-4)
+		}
+	})
+}
+
+// A stored vector must be computed again exactly, on any CPU of the same architecture that has assembly kernels.
+func TestWiderVectorsChangeNoBit(t *testing.T) {
+	x := randomVector(newRand(), 16*4+16+8+3)
+	results := func(k kernels) (all []float32) {
+		for _, kernel := range []elementwise[float32]{k.exp, k.gelu, k.swiGLU, k.roughExp2, k.roughGELU} {
+			out := make([]float32, len(x))
+			kernel(out, x, x, 0.9, -5)
+			all = append(all, out...)
+		}
+		return all
+	}
+	for _, k := range supported() {
+		if k.name != portable.name && !slices.Equal(results(k), results(active)) {
+			t.Errorf("%s and %s give different bits", k.name, active.name)
+		}
+	}
+}
+
 // nearlyEqual allows for a few roundings in float32, and takes NaN as equal to NaN.
 func nearlyEqual(got, want float32) bool {
 	if math.IsNaN(float64(want)) {
@@ -64,6 +103,7 @@ func TestReductionsMatchPlainGo(t *testing.T) {
 				"sum":        {k.sum, portable.sum},
 				"sumSquares": {k.sumSquares, portable.sumSquares},
 				"max":        {k.max, portable.max},
+				"maxAbs":     {k.maxAbs, portable.maxAbs},
 			} {
 				got, want := c.kernel(x), c.reference(x)
 				if !within(got/want, 1, 1e-6) {

@@ -6,13 +6,15 @@ package wire
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/langkern/langkern/internal/handshake"
+	"github.com/langkern/langkern/internal/linalg"
 	"github.com/langkern/langkern/internal/pb"
 )
 
@@ -164,6 +166,9 @@ func readSpillFile(path string, size int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s does not hold %d bytes", path, size)
 	}
 	data := make([]byte, size)
-	_, err = io.ReadFull(file, data)
-	return data, err
+	// Most of the time goes to the first use of new memory, which the cores can share.
+	parts := slices.Collect(slices.Chunk(data, minSpillBytes))
+	errs := make([]error, len(parts))
+	linalg.Parallel(len(parts), func(i int) { _, errs[i] = file.ReadAt(parts[i], int64(i)*minSpillBytes) })
+	return data, cmp.Or(errs...)
 }

@@ -120,8 +120,11 @@ func dotsToSquaredDistances(row []float64, self int, vectors [][]float32, square
 	for j, dot := range row {
 		norms := squaredNorms[self] + squaredNorms[j]
 		row[j] = norms - 2*dot
-		accurate := row[j] > minFraction*norms && norms > 1e-30 && norms < 1e38
-		if !accurate {
+		inRange := norms > 1e-30 && norms < 1e38
+		switch {
+		case inRange && j == self:
+			row[j] = 0
+		case !inRange || !(row[j] > minFraction*norms):
 			row[j] = squaredDistance(vectors[self], vectors[j])
 		}
 	}

@@ -10,9 +10,35 @@ import (
 
 	"github.com/langkern/langkern/core/plugin"
 	"github.com/langkern/langkern/internal/check"
+	"github.com/langkern/langkern/plugins/local/internal/nn"
 )
 
 func TestATextGivesTheSameBitsAloneAndInAnyBatch(t *testing.T) {
+	for _, precision := range []nn.Precision{nn.Float32, nn.W8A8} {
+		t.Run(string(precision), func(t *testing.T) {
+			checkEmbedderInBatches(t, precision)
+			checkModelInBatches(t, precision)
+		})
+	}
+}
+
+func checkEmbedderInBatches(t *testing.T, precision nn.Precision) {
+	items := make([]plugin.Item, 60)
+	for i := range items {
+		items[i].Text = fmt.Sprint("Part ", i, strings.Repeat(" of the film", i%13))
+	}
+	for _, name := range tinyEncoders {
+		e := loadEmbedder(t, name, precision)
+		for i, together := range check.Must(e.Embed(t.Context(), items))(t) {
+			if alone := embedOne(t, e, items[i]); !reflect.DeepEqual(alone, together) {
+				t.Fatalf("%s: text %d gives %v alone, and %v in a batch", name, i, alone, together)
+			}
+		}
+	}
+}
+
+func checkModelInBatches(t *testing.T, precision nn.Precision) {
+	newModel := func() *model { return loadModel(t, tinySmol, precision) }
 	const n = 90 // This is more than the engine writes side by side.
 	generations := make([]plugin.Generation, n)
 	continuations := make([]plugin.Continuation, n)
@@ -22,17 +48,17 @@ func TestATextGivesTheSameBitsAloneAndInAnyBatch(t *testing.T) {
 		generations[i] = plugin.Generation{Prompt: prompt, Sampling: sampling, Seed: uint64(i)}
 		continuations[i] = sampling.Whole(prompt, fmt.Sprint("it was ", i*i))
 	}
-	together := tinyModel(t)
+	together := newModel()
 	replies := check.Must(together.Generate(t.Context(), generations))(t)
 	scores := check.Must(together.Score(t.Context(), continuations))(t)
 
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	for i := 0; i < n; i += 4 {
 		// A new model has no prefix cached from earlier calls.
-		if alone := generateOne(t, tinyModel(t), generations[i]); alone != replies[i] {
+		if alone := generateOne(t, newModel(), generations[i]); alone != replies[i] {
 			t.Errorf("reply %d is %+v alone, and %+v in a batch", i, alone, replies[i])
 		}
-		if alone := scoreOne(t, tinyModel(t), continuations[i]); !reflect.DeepEqual(alone, scores[i]) {
+		if alone := scoreOne(t, newModel(), continuations[i]); !reflect.DeepEqual(alone, scores[i]) {
 			t.Errorf("score %d is %v alone, and %v in a batch", i, alone, scores[i])
 		}
 	}

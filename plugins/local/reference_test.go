@@ -218,38 +218,52 @@ func checkPromptAndGreedyReply(t *testing.T, m *model, c referenceContinuation) 
 	}
 }
 
-func TestAnInt8EncoderStaysNearFloat32(t *testing.T) {
-	eachModel(t, tinyEncoders, publishedEncoders, func(t *testing.T, name string, want reference) {
-		e := loadEmbedder(t, name, nn.Int8)
-		lowest := lowestCosine(t, embedReference(t, e, want), want)
-		least := 0.995
-		if name == "answerdotai/ModernBERT-base" {
-			least = 0.97 // It loses more to rounding than any other, as docs/local-models.md says.
-		}
-		if !(lowest > least) {
-			t.Errorf("the lowest cosine is %v, want over %v", lowest, least)
-		}
-		if lowest >= 1-1e-6 {
-			t.Errorf("the lowest cosine is %v, so the weights were not rounded", lowest)
-		}
+func each8BitPrecision(t *testing.T, test func(t *testing.T, precision nn.Precision)) {
+	for _, precision := range []nn.Precision{nn.Int8, nn.W8A8} {
+		t.Run(string(precision), func(t *testing.T) { test(t, precision) })
+	}
+}
 
-		revision := check.Must(e.Load(t.Context(), nil))(t)
-		if !strings.HasPrefix(revision.Arithmetic, "int8/") {
-			t.Errorf("its replies would be cached as %s, want int8", revision.Arithmetic)
-		}
+func TestAn8BitEncoderStaysNearFloat32(t *testing.T) {
+	each8BitPrecision(t, func(t *testing.T, precision nn.Precision) {
+		eachModel(t, tinyEncoders, publishedEncoders, func(t *testing.T, name string, want reference) {
+			check8BitEncoder(t, name, precision, want)
+		})
 	})
 }
 
-func TestAnInt8DecoderStaysNearFloat32(t *testing.T) {
-	published := []string{"HuggingFaceTB/SmolLM2-360M-Instruct"}
-	eachModel(t, tinyDecoders, published, func(t *testing.T, name string, want reference) {
-		mean := stat.Mean(logProbErrors(t, loadModel(t, name, nn.Int8), want), nil)
-		t.Logf("mean difference in log-probability %.3f", mean)
-		if !(mean < 0.2) {
-			t.Errorf("the mean difference in log-probability is %v, want under 0.2", mean)
-		}
-		if mean <= 1e-4 {
-			t.Errorf("the mean difference in log-probability is %v, so the weights were not rounded", mean)
-		}
+func check8BitEncoder(t *testing.T, name string, precision nn.Precision, want reference) {
+	e := loadEmbedder(t, name, precision)
+	lowest := lowestCosine(t, embedReference(t, e, want), want)
+	least := 0.995
+	if name == "answerdotai/ModernBERT-base" {
+		least = 0.97 // It loses more to rounding than any other, as docs/local-models.md says.
+	}
+	if !(lowest > least) {
+		t.Errorf("the lowest cosine is %v, want over %v", lowest, least)
+	}
+	if lowest >= 1-1e-6 {
+		t.Errorf("the lowest cosine is %v, so the weights were not rounded", lowest)
+	}
+
+	revision := check.Must(e.Load(t.Context(), nil))(t)
+	if !strings.HasPrefix(revision.Arithmetic, string(precision)+"/") {
+		t.Errorf("its replies would be cached as %s, want %s", revision.Arithmetic, precision)
+	}
+}
+
+func TestAn8BitDecoderStaysNearFloat32(t *testing.T) {
+	published := []string{"HuggingFaceTB/SmolLM2-360M-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
+	each8BitPrecision(t, func(t *testing.T, precision nn.Precision) {
+		eachModel(t, tinyDecoders, published, func(t *testing.T, name string, want reference) {
+			mean := stat.Mean(logProbErrors(t, loadModel(t, name, precision), want), nil)
+			t.Logf("mean difference in log-probability %.3f", mean)
+			if !(mean < 0.2) {
+				t.Errorf("the mean difference in log-probability is %v, want under 0.2", mean)
+			}
+			if mean <= 1e-4 {
+				t.Errorf("the mean difference in log-probability is %v, so the weights were not rounded", mean)
+			}
+		})
 	})
 }

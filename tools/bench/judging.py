@@ -8,7 +8,7 @@ Usage: judging.py LANGKERN_EXECUTABLE, with LANGKERN_DATA set.
 import sys
 
 import ct2
-from news import DESCRIPTION, LABELS, read_pool
+from news import DESCRIPTION, LABELS, pool_path, read_rows
 from timing import ROUNDS, compare, time_lines, timed
 
 ROWS = 120
@@ -43,7 +43,7 @@ def compare_judging(langkern: str, name: str, questions: list[str], rounds: int)
 
 def main(langkern: str) -> None:
     head = f"{DESCRIPTION} The labels are: {', '.join(LABELS)}."
-    questions = [f'{head} Text: "{row["text"][:MAX_CHARS]}"' for row in read_pool()[:ROWS]]
+    questions = [f'{head} Text: "{row["text"][:MAX_CHARS]}"' for row in read_rows(pool_path())[:ROWS]]
     compare_judging(langkern, "HuggingFaceTB/SmolLM2-360M-Instruct", questions, ROUNDS)
     # A round with this model takes minutes.
     compare_judging(langkern, "HuggingFaceTB/SmolLM2-1.7B-Instruct", questions, rounds=1)

@@ -35,10 +35,10 @@ def resident_bytes(pid: int) -> int:
     return total
 
 
-def monitor(*command: str | Path, cache: Path | None = None, interval: float = 0.1) -> Monitored:
+def monitor(*command: str | Path, cache: Path | None = None, interval: float | None = 0.1) -> Monitored:
     """Run a command, which must succeed, and sample its memory every interval seconds.
 
-    Its cache of replies is empty unless one is given.
+    With no interval, the time is more exact. The cache of replies is empty unless one is given.
     """
     with (
         tempfile.TemporaryDirectory() as empty_cache,

@@ -10,7 +10,7 @@ from pathlib import Path
 from memory import monitor
 
 # This is the quickest real embedder.
-EMBEDDER = "{plugin: local, model: sentence-transformers/all-MiniLM-L6-v2, precision: int8}"
+EMBEDDER = "{plugin: local, model: sentence-transformers/all-MiniLM-L6-v2, precision: w8a8}"
 
 
 def main(langkern: str) -> None:

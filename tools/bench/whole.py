@@ -1,4 +1,4 @@
-"""Time whole runs with the default models: the quickstart, and SST-2 at the paper's size beside a loop on scikit-learn.
+"""Time whole runs with the default models: SST-2 at the paper's size beside a loop on scikit-learn.
 
 Usage: whole.py LANGKERN_EXECUTABLE, with LANGKERN_DATA set.
 """
@@ -90,7 +90,7 @@ def was_refitted(step: dict[str, Any]) -> bool:
 def run_chains(langkern: str, folder: Path, overrides: tuple[str, ...]) -> Path:
     """Run the chains at the paper's size, with no evaluation, and return the run's folder."""
     out = Path(tempfile.mkdtemp(dir=folder))
-    monitor(langkern, "run", *PAPER_SIZE, *overrides, "--set=task.eval=null", "--out", out, cache=folder, interval=60)
+    monitor(langkern, "run", *PAPER_SIZE, *overrides, "--set=task.eval=null", "--out", out, cache=folder, interval=None)
     return next((out / "runs").iterdir())
 
 
@@ -105,7 +105,7 @@ def compare_with_peer(langkern: str, title: str, folder: Path, *overrides: str) 
     run = run_chains(langkern, folder, overrides)
     seeds = read_log(run, "seed")
     trace = pyarrow.parquet.read_table(run / "trace.parquet").to_pylist()
-    _, answers = time_lines([langkern, "embed"], [row["text"] or "" for row in seeds + trace])
+    _, answers = time_lines([langkern, "embed", "--set=precision=w8a8"], [row["text"] or "" for row in seeds + trace])
     x = np.array([answer["vector"] for answer in answers])
     y = np.array([row["label"] == "positive" for row in seeds + trace])
     gamma = 1 / (x.shape[1] * x[: len(seeds)].var())
@@ -129,17 +129,15 @@ def main(langkern: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
 
-        def time_run(title: str, *arguments: str, interval: float) -> None:
+        def time_run(title: str, *arguments: str, interval: float | None) -> None:
             out = tempfile.mkdtemp(dir=folder)
             run = monitor(langkern, "run", *arguments, "--out", out, cache=folder, interval=interval)
             peak = f", {max(run.memory) / 1e9:.2f} GB at most" if len(run.memory) > 1 else ""
             print(f"{title}: {run.seconds:.1f} s{peak}", flush=True)
 
-        time_run("The quickstart", "quickstart", interval=1)
         time_run("The paper's size", *PAPER_SIZE, interval=1)
-        # With so long an interval, these two runs' memory is not measured.
-        time_run("  from cached replies", *PAPER_SIZE, interval=600)
-        time_run("  from cached replies, with the paper's grid", *PAPER_SIZE, PAPER_GRID, interval=600)
+        time_run("  from cached replies", *PAPER_SIZE, interval=None)
+        time_run("  from cached replies, with the paper's grid", *PAPER_SIZE, PAPER_GRID, interval=None)
         compare_with_peer(langkern, "The chains' machine work, with the paper's grid", folder, PAPER_GRID)
         compare_with_peer(langkern, "The same, accepting all", folder, PAPER_GRID, "--set=chain.accept=all")
 

@@ -201,7 +201,8 @@ func rawVectorsOfAnyLength(ctx context.Context, features *Features, points []con
 // tolerance returns how far the block's vectors may move, as a fraction of the typical distance between them.
 func (f SavedFeature) tolerance(embedder component.Embedder) float64 {
 	arithmetic := embedder.Revision().Arithmetic
-	if strings.Contains(arithmetic, "int8") && arithmetic != f.Arithmetic {
+	has8Bits := strings.Contains(arithmetic, "int8") || strings.Contains(arithmetic, "w8a8")
+	if has8Bits && arithmetic != f.Arithmetic {
 		return int8Tolerance
 	}
 	return vectorTolerance

@@ -249,7 +249,10 @@ func (c *Checkpoint) Fill() error {
 	}
 	errs := make([]error, len(c.pending))
 	linalg.Parallel(len(errs), func(i int) { errs[i] = c.pending[i]() })
-	return cmp.Or(errs...)
+	if err := cmp.Or(errs...); err != nil {
+		return fmt.Errorf("reading the weights: %w", err)
+	}
+	return nil
 }
 
 // Close closes the files. Layers that have not been filled cannot be used.
