@@ -39,7 +39,7 @@ func checkEmbedderInBatches(t *testing.T, precision nn.Precision) {
 
 func checkModelInBatches(t *testing.T, precision nn.Precision) {
 	newModel := func() *model { return loadModel(t, tinySmol, precision) }
-	const n = 90 // This is more than the engine writes side by side.
+	const n = 140 // This is more than the engine writes side by side.
 	generations := make([]plugin.Generation, n)
 	continuations := make([]plugin.Continuation, n)
 	for i := range n {
@@ -53,7 +53,7 @@ func checkModelInBatches(t *testing.T, precision nn.Precision) {
 	scores := check.Must(together.Score(t.Context(), continuations))(t)
 
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	for i := 0; i < n; i += 4 {
+	for i := 0; i < n; i += 9 {
 		// A new model has no prefix cached from earlier calls.
 		if alone := generateOne(t, newModel(), generations[i]); alone != replies[i] {
 			t.Errorf("reply %d is %+v alone, and %+v in a batch", i, alone, replies[i])

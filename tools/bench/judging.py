@@ -43,7 +43,9 @@ def compare_judging(langkern: str, name: str, questions: list[str], rounds: int)
 
 def main(langkern: str) -> None:
     head = f"{DESCRIPTION} The labels are: {', '.join(LABELS)}."
-    questions = [f'{head} Text: "{row["text"][:MAX_CHARS]}"' for row in read_rows(pool_path())[:ROWS]]
+    # langkern reads a question from each line, so a text must have no line break.
+    texts = [" ".join(row["text"].split()) for row in read_rows(pool_path())[:ROWS]]
+    questions = [f'{head} Text: "{text[:MAX_CHARS]}"' for text in texts]
     compare_judging(langkern, "HuggingFaceTB/SmolLM2-360M-Instruct", questions, ROUNDS)
     # A round with this model takes minutes.
     compare_judging(langkern, "HuggingFaceTB/SmolLM2-1.7B-Instruct", questions, rounds=1)

@@ -57,6 +57,8 @@ def time_lines(command: Sequence[str], lines: Sequence[str]) -> tuple[float, lis
 
     The time does not include loading the model, because the command answers one other line first.
     """
+    if any("\n" in line for line in lines):
+        raise ValueError("a line holds a line break, so the answers would not match the lines")
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
 
         def send(batch: Sequence[str]) -> None:

@@ -13,7 +13,7 @@ import (
 
 // These limit the replies that are generated together, by their number and by the memory that their caches may reach.
 const (
-	maxActiveReplies = 64
+	maxActiveReplies = 128
 	maxActiveBytes   = 1 << 30
 )
 
