@@ -19,6 +19,7 @@
 // Shapes that do not fit are programming errors, and cause a panic.
 //
 // Read this file first for the list of kernels. Then read vector.go, or linear.go and apply.go for the matrix product.
+// w8a8.go has its fastest format.
 package linalg
 
 // kernels is one implementation of every function that has an assembly form. [portable] defines what each computes.

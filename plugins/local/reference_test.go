@@ -236,7 +236,7 @@ func check8BitEncoder(t *testing.T, name string, precision nn.Precision, want re
 	e := loadEmbedder(t, name, precision)
 	lowest := lowestCosine(t, embedReference(t, e, want), want)
 	least := 0.995
-	if name == "answerdotai/ModernBERT-base" {
+	if name == "answerdotai/ModernBERT-base" && precision == nn.Int8 {
 		least = 0.97 // It loses more to rounding than any other, as docs/local-models.md says.
 	}
 	if !(lowest > least) {
