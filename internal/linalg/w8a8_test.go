@@ -113,7 +113,7 @@ func TestDotProductsChangeNoBitOfW8A8(t *testing.T) {
 }
 
 func TestW8A8DoesNotSaturate(t *testing.T) {
-	// After the rotation, every weight is the largest or the smallest. The inputs have the largest pairs that there are.
+	// After the rotation, every weight is the largest or the smallest. The inputs have the largest possible pairs.
 	largest := unrotated(slices.Repeat([]float32{1}, blockSize))
 	smallest := unrotated(slices.Repeat([]float32{-1}, blockSize))
 	layer := w8a8Layer(t, largest, smallest)

@@ -99,9 +99,7 @@ func (d *Decoder) Forward(pool *linalg.WorkerPool, m *DecoderMemory, tokens []*T
 	m.cosSin.Resize(n, d.Attention.HeadDim)
 	m.attended.Resize(n, d.Attention.QDim())
 	m.intermediate.Resize(n, d.IntermediateSize)
-	for _, t := range tokens {
-		t.kvCache = newKVCache(depth*d.kvPerLayer(), t.Position)
-	}
+	pool.For(n, func(r int) { tokens[r].kvCache = newKVCache(depth*d.kvPerLayer(), tokens[r].Position) })
 
 	// kv[r] refers to the caches of the tokens that token r attends to.
 	kv := make([]linalg.Rows, n)
@@ -156,10 +154,13 @@ func (d *Decoder) selfAttention(pool *linalg.WorkerPool, m *DecoderMemory, i int
 	})
 
 	// This is a loop of its own, because a token may attend to others in the batch, whose keys must be stored first.
-	pool.For(len(tokens), func(r int) {
+	// A task is one head of keys and values, so that even a single token has work for several cores.
+	groupSize := d.Attention.Heads / d.Attention.KVHeads
+	pool.For(d.Attention.KVHeads*len(tokens), func(task int) {
+		r, kvHead := task/d.Attention.KVHeads, task%d.Attention.KVHeads
 		scratch := kv[r].NewScratch()
 		to := attended{rows: kv[r], offset: cacheOffset}
-		for head := range d.Attention.Heads {
+		for head := kvHead * groupSize; head < (kvHead+1)*groupSize; head++ {
 			d.Attention.attend(head, m.attended.Row(r), m.qkv.Row(r), to, scratch)
 		}
 	})
