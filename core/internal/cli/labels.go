@@ -46,14 +46,17 @@ func newLabelReader(info classify.Info, declared []string) (*labelReader, error)
 		return nil, badInput("--new-label is for classification, and this is a %s task", info.Type)
 	}
 	var err error
-	r.set, err = dataset.NewLabels(r.names, r.spellings)
-	for _, name := range declared {
-		if name = strings.TrimSpace(name); err == nil && name != "" && !slices.Contains(r.names, name) {
-			err = r.add(name)
-		}
+	if r.set, err = dataset.NewLabels(r.names, r.spellings); err != nil {
+		return nil, inputError{err}
 	}
-	if err != nil {
-		return nil, badInput("--new-label: %v", err)
+	for _, name := range declared {
+		name = strings.TrimSpace(name)
+		if name == "" || slices.Contains(r.names, name) {
+			continue
+		}
+		if err := r.add(name); err != nil {
+			return nil, badInput("--new-label: %v", err)
+		}
 	}
 	return r, nil
 }

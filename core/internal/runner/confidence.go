@@ -18,37 +18,44 @@ func (t *training) calibrate(
 	if t.trainer.Settings.Type != contract.Classification {
 		return nil, nil
 	}
-	folds := taught.Folds
-	if folds == nil {
-		var err error
-		if folds, err = t.trainer.HoldOutFewShot(ctx, final.fit); err != nil {
-			return nil, err
-		}
+	if taught.Folds != nil {
+		return t.calibrateOnAnswers(ctx, final, taught.Folds)
+	}
+	fewShot, err := t.trainer.HoldOutFewShot(ctx, final.fit)
+	if err != nil {
+		return nil, err
 	}
 
-	calibration := head.RowsPrior()
 	switch {
-	case folds != nil:
-		source := head.SourceJudge
-		if taught.Folds == nil || t.used.judge().Traits().Trusted {
-			source, calibration = head.SourceTrue, head.TrueLabelsPrior()
-		}
-		checks, err := t.check(ctx, final, folds...)
-		if taught.Folds != nil && t.spec.Chain.Pick == chain.PickMargin {
-			return new(calibration.UpdateFromDoubtful(source, checks)), err
-		}
-		return new(calibration.Update(source, checks)), err
+	case fewShot != nil:
+		checks, err := t.check(ctx, final, fewShot...)
+		return new(head.TrueLabelsPrior().Update(head.SourceTrue, checks)), err
 	case taught.Votes != nil:
 		offered := t.trainer.Settings.Classes
 		if most := t.used.judge().Traits().MaxLabels; most > 0 {
 			offered = min(offered, most)
 		}
 		checks, err := t.check(ctx, final, chain.Fold{Fit: final.fit, HeldOut: taught.Votes})
-		return new(calibration.UpdateFromGuesses(checks, offered)), err
+		return new(head.RowsPrior().UpdateFromGuesses(checks, offered)), err
 	case len(t.plan.rows) > 0:
-		return &calibration, nil
+		return new(head.RowsPrior()), nil
 	}
 	return nil, nil
+}
+
+// calibrateOnAnswers takes folds from which the judge's answers were held out.
+func (t *training) calibrateOnAnswers(
+	ctx context.Context, final finalClassifier, folds []chain.Fold,
+) (*head.Calibration, error) {
+	source, prior := head.SourceJudge, head.RowsPrior()
+	if t.used.judge().Traits().Trusted {
+		source, prior = head.SourceTrue, head.TrueLabelsPrior()
+	}
+	checks, err := t.check(ctx, final, folds...)
+	if t.spec.Chain.Pick == chain.PickMargin {
+		return new(prior.UpdateFromDoubtful(source, checks)), err
+	}
+	return new(prior.Update(source, checks)), err
 }
 
 // check compares each fold's answers with the labels that were held out of it.

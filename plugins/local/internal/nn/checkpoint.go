@@ -175,7 +175,11 @@ type Projection struct {
 
 // Embedding reads a table whose rows are only looked up. It is never rounded to 8 bits, which would save no time.
 func (c *Checkpoint) Embedding(name string, rows, cols int) *safetensors.Table {
-	table := safetensors.NewTable(c.tensor(name+".weight", rows, cols))
+	t := c.tensor(name+".weight", rows, cols)
+	if c.err != nil {
+		return nil
+	}
+	table := safetensors.NewTable(t)
 	c.pending = append(c.pending, table.Fill)
 	return table
 }

@@ -9,12 +9,11 @@ type Table struct {
 	data   []byte
 }
 
-// NewTable returns a table that is empty until [Table.Fill]. The tensor must have passed [Tensor.Check] as a matrix.
-func NewTable(t Tensor) *Table { return &Table{tensor: t} }
+// NewTable returns a table of zeros, until [Table.Fill]. The tensor must have passed [Tensor.Check] as a matrix.
+func NewTable(t Tensor) *Table { return &Table{tensor: t, data: make([]byte, t.data.Size())} }
 
 // Fill reads the table from its file.
 func (t *Table) Fill() error {
-	t.data = make([]byte, t.tensor.data.Size())
 	_, err := t.tensor.data.ReadAt(t.data, 0)
 	return err
 }
