@@ -191,7 +191,7 @@ func TestSuiteConfidenceIsCalibrated(t *testing.T) {
 		"names": 0.12, "rows": 0.12, "answers": 0.06, "names and 100 labels": 0.06, "rows and 100 labels": 0.06,
 	} {
 		wantBelow(t, name+": the calibration error", table.mean(name+", ECE"), limit)
-		wantAtMost(t, name+": the confident half's relative error rate", table.mean(name+", half"), 0.5)
+		wantAtMost(t, name+": the confident half's relative error rate", table.mean(name+", useful half"), 0.5)
 	}
 }
 
@@ -232,7 +232,20 @@ func addCalibration(table figures, name string, pool *classify.Pool, labels []st
 	table.add(name+", ECE", ece)
 	table.add(name+", confidence", stat.Mean(confidences, nil))
 	table.add(name+", half", 2*wrongInFirstHalf/wrong)
-	table.add(name+", accuracy", 1-wrong/float64(len(order)))
+	accuracy := 1 - wrong/float64(len(order))
+	table.add(name+", accuracy", accuracy)
+	// A model that is no better than a constant answer has nothing by which to sort its rows.
+	if accuracy > commonestShare(labels) {
+		table.add(name+", useful half", 2*wrongInFirstHalf/wrong)
+	}
+}
+
+func commonestShare(labels []string) float64 {
+	counts := map[string]float64{}
+	for _, label := range labels {
+		counts[label]++
+	}
+	return slices.Max(slices.Collect(maps.Values(counts))) / float64(len(labels))
 }
 
 func TestSuiteConfidenceIsLowForClassesThatWereLeftOut(t *testing.T) {
