@@ -30,7 +30,7 @@ lint: $(VENV)/checks
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-# About 35 minutes, with nothing else running. It installs the peers.
+# About an hour, with nothing else running. It installs the peers.
 bench: build $(VENV)/reference $(VENV)/release
 	go test -run '^$$' -bench . ./...
 	$(VENV)/bin/python tools/bench/fitting.py ./langkern

@@ -11,7 +11,7 @@ const (
 	productDepth = 256
 	// One task takes this many rows and columns, which fit a core's cache.
 	productRows    = 256
-	productColumns = 96
+	productColumns = 48
 )
 
 // Products sets dst[i][j] to rows[i]·columns[j], on all cores. The rows of dst may differ in length, as those of a

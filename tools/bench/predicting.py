@@ -22,7 +22,7 @@ def main(langkern: str) -> None:
         for rows in (10_000, 100_000):
             # The texts are short, and no two are alike, so none is answered from memory.
             table.write_text("id,text\n" + "".join(f"{i},dull {i}\n" for i in range(rows)))
-            run = monitor(langkern, "predict", model, table, "--out", Path(scratch) / "sorted.csv")
+            run = monitor(langkern, "predict", model, table, "--out", Path(scratch) / f"sorted-{rows}.csv")
             print(f"{rows} rows: {rows / run.seconds:.0f} a second, {max(run.memory) / 1e6:.0f} MB at most", flush=True)
 
 

@@ -8,7 +8,7 @@ import (
 )
 
 // maxRequestPoints is the most points in one request to a kernel, or in one upload to a solver.
-const maxRequestPoints = 512
+const maxRequestPoints = 256
 
 // GramCache holds the training points, each with its row under every kernel of the search. So a kernel value is
 // computed once, however many chains, folds and values of C use it.
