@@ -59,7 +59,10 @@ class Benchmark:
             return float(sum(answer["tokens"] for answer in answers) / seconds)
 
         ours = {precision: partial(langkern_rate, precision) for precision in PRECISIONS}
-        peers = {"transformers": partial(self.peer_generation_rate, prompts), ct2.LABEL: self.tune_ct2(prompts)}
+        peers: dict[str, Measurement] = {
+            "transformers": partial(self.peer_generation_rate, prompts),
+            ct2.LABEL: self.tune_ct2(prompts),
+        }
         compare(title, "tokens/s", ours, peers)
         return replies
 
