@@ -58,19 +58,23 @@ func (r Rows) AttendWithBias(dst, q []float32, keyOffset, valueOffset int, scale
 		panic("linalg: shape does not fit the rows")
 	}
 
-	// The padding gets the score −Inf, and so the weight 0.
 	scores := scratch[:len(r.starts)]
 	active.dotRows(scores[:roundUp(r.count, 4)], q, r, keyOffset)
 	for i, b := range bias {
 		scores[i] += b / scale
 	}
-	for i := r.count; i < len(scores); i++ {
-		scores[i] = float32(math.Inf(-1))
-	}
+	exclude(scores[r.count:])
 
 	// The softmax's division by the total comes last, where it applies to dst and not to every weight.
 	weights := scores
 	active.exp(weights, scores, scores, scale, -active.max(scores))
 	active.weightedSum(dst, weights[:r.count], r, valueOffset)
 	active.affine(dst, dst, dst, 1/active.sum(weights), 0)
+}
+
+// exclude gives some keys, or padding, the score −Inf, and so the weight 0.
+func exclude(scores []float32) {
+	for i := range scores {
+		scores[i] = float32(math.Inf(-1))
+	}
 }

@@ -41,9 +41,11 @@ func (a *SelfAttention) attend(k *kernels, dst Matrix) {
 		queries := a.Queries.View(first, end, 0, a.Queries.cols)
 		b.keys.applyPart(k, &b.scores, &queries, firstKey, endKey, 0)
 		b.totals = b.totals[:0]
-		for query := first; query < end; query++ {
-			padded := b.scores.data[(query-first)*b.scores.stride:][:roundUp(b.scores.cols, lanes)]
-			b.totals = append(b.totals, a.exponentiate(k, padded, query, firstKey))
+		// With some of its padding, a row is a whole number of vectors, and leaves nothing to plain Go.
+		paddedLength := roundUp(b.scores.cols, lanes)
+		for r := range queries.rows {
+			scores := b.scores.data[r*b.scores.stride:][:paddedLength]
+			b.totals = append(b.totals, a.exponentiate(k, scores, first+r, firstKey))
 		}
 
 		// The softmax's division by the total comes last, where it applies to dst and not to every weight.
@@ -75,12 +77,6 @@ func (a *SelfAttention) exponentiate(k *kernels, scores []float32, query, firstK
 	exclude(scores[end-firstKey:])
 	k.roughExp2(scores, scores, scores, a.Scale*math.Log2E, -k.max(scores))
 	return k.sum(scores)
-}
-
-func exclude(scores []float32) {
-	for i := range scores {
-		scores[i] = float32(math.Inf(-1))
-	}
 }
 
 // attentionBuffers is the working memory of one call of [SelfAttention.Attend].

@@ -54,7 +54,7 @@ type kernels struct {
 	quantize elementwise[float32] // scale·a and scale·b as two int16, in the bits of one float32
 
 	// These are for W8A8, whose own rounding is far coarser than their errors.
-	roughExp2 elementwise[float32] // 2^((a + shift)·scale) for a power of at most 0, within a share of 1e-4
+	roughExp2 elementwise[float32] // 2^((a + shift)·scale) for a power of at most 0, to a relative error of 1e-4
 	roughGELU elementwise[float32] // GELU(a), within 7e-4
 
 	sum        reduction

@@ -22,10 +22,10 @@ const (
 func Products(dst [][]float64, rows, columns [][]float32) { active.products(dst, rows, columns) }
 
 func (k *kernels) products(dst [][]float64, rows, columns [][]float32) {
-	var layers []Linear
-	if len(rows) > 0 {
-		layers = make([]Linear, ceilDiv(len(rows[0]), productDepth))
+	if len(rows) == 0 {
+		return
 	}
+	layers := make([]Linear, ceilDiv(len(rows[0]), productDepth))
 	for len(rows) > 0 {
 		n := min(productRows, len(rows))
 		block := dst[:n]

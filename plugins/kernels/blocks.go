@@ -121,10 +121,11 @@ func dotsToSquaredDistances(row []float64, self int, vectors [][]float32, square
 		norms := squaredNorms[self] + squaredNorms[j]
 		row[j] = norms - 2*dot
 		inRange := norms > 1e-30 && norms < 1e38
+		accurate := inRange && row[j] > minFraction*norms
 		switch {
 		case inRange && j == self:
 			row[j] = 0
-		case !inRange || !(row[j] > minFraction*norms):
+		case !accurate:
 			row[j] = squaredDistance(vectors[self], vectors[j])
 		}
 	}
