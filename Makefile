@@ -13,8 +13,9 @@ build:
 	go build $(STAMP) -o langkern .
 
 # Offline. Tests on real data run if LANGKERN_DATA is set, those on real models if
-# LANGKERN_TEST_MODELS is default or all, those of the Python SDK if LANGKERN_TEST_PYTHON is set, and
-# those on Temporal and an S3 store if LANGKERN_TEST_SERVERS is. With TESTFLAGS= the slowest run too.
+# LANGKERN_TEST_MODELS is default or all, those of the Python SDK if LANGKERN_TEST_PYTHON is set,
+# those on Temporal and an S3 store if LANGKERN_TEST_SERVERS is, and that on MLflow if
+# LANGKERN_TEST_MLFLOW is. With TESTFLAGS= the slowest run too.
 TESTFLAGS ?= -short
 test:
 	$(if $(LANGKERN_DATA),LANGKERN_DATA=$(abspath $(LANGKERN_DATA))) go test $(TESTFLAGS) ./...
@@ -100,4 +101,10 @@ arm:
 $(VENV)/checks $(VENV)/reference: $(VENV)/%: tools/requirements-%.txt
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet -r $< -e plugins/python
+	touch $@
+
+# MLflow has an environment of its own, since it sets its own limits on the versions of pandas and pyarrow.
+$(VENV)/mlflow/installed: tools/requirements-mlflow.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile -r $<
 	touch $@

@@ -74,3 +74,28 @@ func specsIn(t *testing.T, files fs.FS) map[string]string {
 	}
 	return specs
 }
+
+// The claim of glue/general is that one recipe serves every task. The judge only says where the true answers are.
+func TestTheTasksOfTheGeneralRecipeSetNothingButTheirWordingAndData(t *testing.T) {
+	allowed := regexp.MustCompile("^(" + strings.Join([]string{
+		``,
+		`name: .*`,
+		`task:`,
+		`  (name|description|labels|metric|eval|unlabelled):.*`,
+		`    - \{name: [^:]*, value: [^:]*, description: [^:]*\}`,
+		`judge: \{plugin: answers, dataset: [^:]*, split: train\}`,
+	}, "|") + ")$")
+	tasks := 0
+	for path, content := range specsIn(t, experiments.Files) {
+		if !strings.HasPrefix(path, "glue/general/") || path == "glue/general/all.yaml" {
+			continue
+		}
+		tasks++
+		for line := range strings.SplitSeq(content, "\n") {
+			if !allowed.MatchString(line) {
+				t.Errorf("%s has %q, want no setting of its own", path, line)
+			}
+		}
+	}
+	check.Equal(t, "the tasks", tasks, 7)
+}

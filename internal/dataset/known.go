@@ -167,6 +167,11 @@ func suiteSet(name string) knownSet {
 	}
 }
 
+// trainSampleFile may stand in for a GLUE task's large training set. Shi and Lipani (2023) published such samples.
+const trainSampleFile = "train_sample.json"
+
+var trainSampleLayout = layout{columns: []string{"text_a", "text_b", "label"}}
+
 // findSplit returns the path of a split's file. It looks under $LANGKERN_DATA if that is set, and otherwise downloads
 // the file. For a download, it also returns the checksum that the file must have.
 func (r Reader) findSplit(ctx context.Context, set knownSet, split string) (name, publishedSum string, err error) {
@@ -175,6 +180,9 @@ func (r Reader) findSplit(ctx context.Context, set knownSet, split string) (name
 		hubFile := split + "-00000-of-00001.parquet"
 		originalFile := strings.Replace(split, "validation", "dev", 1) + ".tsv"
 		files = []string{hubFile, originalFile}
+		if split == "train" {
+			files = append(files, trainSampleFile)
+		}
 	}
 	wanted := path.Join(set.folder, strings.Join(files, " or "))
 

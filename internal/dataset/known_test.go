@@ -125,6 +125,13 @@ func TestOriginalLayouts(t *testing.T) {
 			label:   2,
 		},
 		{
+			source:  Source{Dataset: "glue/mnli", Split: "train"},
+			file:    "glue/MNLI/train_sample.json",
+			content: `{"0": {"text_a": "A", "text_b": "B", "label": "neutral"}}`,
+			want:    contract.Item{Text: "A", Text2: "B"},
+			label:   2,
+		},
+		{
 			source:  Source{Dataset: "ag_news", Split: "test", Skip: 1},
 			file:    "ag_news/test.csv",
 			content: "1,a,b\n\"2\",\"Won\",\"A, B\"\n",

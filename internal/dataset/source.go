@@ -116,11 +116,14 @@ type layout struct {
 
 func (l layout) textColumns() []string { return l.columns[:len(l.columns)-1] }
 
-// layout returns the source's layout. A known data set has two, and the name of the file tells which applies.
+// layout returns the source's layout. A known data set has several, and the name of the file tells which applies.
 func (s Source) layout(name string) layout {
 	if set, ok := knownSets[s.knownSetName()]; ok {
 		if strings.EqualFold(filepath.Ext(name), ".parquet") && set.parquet != nil {
 			return layout{columns: append(slices.Clone(set.parquet), "label")}
+		}
+		if filepath.Base(name) == trainSampleFile {
+			return trainSampleLayout
 		}
 		return set.original
 	}

@@ -78,6 +78,26 @@ func TestLikelihoodGivesTheSoftmaxOfTheNamesScoresInTheOrderAsked(t *testing.T) 
 	check.Near(t, "the probability of dark_blue", math.Exp(answer.LogProbs[0]), 1/(1+math.Exp(-2)), 1e-6)
 }
 
+func TestLikelihoodAsksTheUsersOwnQuestionAndNoOther(t *testing.T) {
+	harness := newHarness(t)
+	// The model finds likely whatever follows `Text: "`. Here that is the second text.
+	const options = `{"user": "{text} Text: \"{text2}\" {labels}", "start": "It is"}`
+	pairs := withLabels("red", "green")
+	pairs.Task.Pair = true
+	question := plugin.Question{Item: plugin.Item{Text: "red", Text2: "green"}, Labels: []int{0, 1}}
+	answers := check.Must(harness.Judge("likelihood", options, pairs).Judge(t.Context(), []plugin.Question{question}))(t)
+	check.Near(t, "the probability of green", math.Exp(answers[0].LogProbs[1]), 1/(1+math.Exp(-2)), 1e-6)
+
+	onlyLabels := harness.Judge("likelihood", `{"user": "{text} Text: \"{labels}\"", "start": ":"}`, withLabels("a", "b"))
+	answer := ask(t, onlyLabels, "a note", 1)
+	check.Equal(t, "the tokens of one name, with no text scored as an example", answer.Tokens, 1)
+
+	err := harness.Try(plugin.KindJudge, "likelihood", `{"user": "{text}"}`, pairs)
+	check.Fails(t, err, "must hold {text2} in a task of pairs")
+	err = harness.Try(plugin.KindJudge, "likelihood", `{"start": "It is"}`, pairs)
+	check.Fails(t, err, "must hold {text}")
+}
+
 func TestAModelReadsOnlyTheStartOfALongText(t *testing.T) {
 	judge := newHarness(t).Judge("chat", `{"max_chars": 7}`, withLabels("red", "green"))
 	check.Equal(t, "the label", certainOf(ask(t, judge, "ééé red green", 0, 1)), 0)

@@ -12,20 +12,30 @@ import (
 
 type likelihoodOptions struct {
 	modelOptions
-	MaxLabels int `json:"max_labels" jsonschema:"minimum=2" jsonschema_description:"With more labels, it is offered only so many of the likeliest"`
+	MaxLabels int    `json:"max_labels" jsonschema:"minimum=2" jsonschema_description:"With more labels, it is offered only so many of the likeliest"`
+	User      string `json:"user" jsonschema_description:"Your own question, with {text}, and {text2} for pairs. It may hold {description} and {labels}"`
+	Start     string `json:"start" jsonschema_description:"How the reply to your own question begins, before the label's name"`
 }
 
 // likelihood scores each label's whole name after the question.
 //
-// With two labels, it also scores the text as an example of each label. A small model hardly tells "spam" from "not
-// spam" as an answer, but it does know what spam sounds like.
+// With two labels and the default question, it also scores the text as an example of each label. A small model hardly
+// tells "spam" from "not spam" as an answer, but it does know what spam sounds like.
 type likelihood struct {
 	wording
 	model     plugin.RemoteModel
 	maxLabels int
+	// own is the user's own question, with its placeholders. Its User is empty if there is none.
+	own plugin.Prompt
 }
 
 func openLikelihood(ctx context.Context, env plugin.Env, o likelihoodOptions) (plugin.Judge, error) {
+	if o.User+o.Start != "" && !strings.Contains(o.User, "{text}") {
+		return nil, plugin.Invalid("user", "must hold {text}")
+	}
+	if o.User != "" && env.Task.Pair != strings.Contains(o.User, "{text2}") {
+		return nil, plugin.Invalid("user", "must hold {text2} in a task of pairs, and in no other")
+	}
 	model, err := env.Core.Model(ctx, o.Model)
 	if err != nil {
 		return nil, err
@@ -34,7 +44,12 @@ func openLikelihood(ctx context.Context, env plugin.Env, o likelihoodOptions) (p
 		return nil, plugin.Invalid("model", "%s cannot score text; name another entry of models, or use the judge chat",
 			o.Model)
 	}
-	return likelihood{wording: wording{task: env.Task, maxChars: o.MaxChars}, model: model, maxLabels: o.MaxLabels}, nil
+	return likelihood{
+		wording:   wording{task: env.Task, maxChars: o.MaxChars},
+		model:     model,
+		maxLabels: o.MaxLabels,
+		own:       plugin.Prompt{User: o.User, Start: o.Start},
+	}, nil
 }
 
 func (l likelihood) Traits() plugin.JudgeTraits {
@@ -42,12 +57,12 @@ func (l likelihood) Traits() plugin.JudgeTraits {
 }
 
 func (l likelihood) Judge(ctx context.Context, questions []plugin.Question) ([]plugin.Answer, error) {
-	scoresText := len(l.task.Labels) == 2 && !l.task.Pair
+	scoresText := len(l.task.Labels) == 2 && !l.task.Pair && l.own.User == ""
 	var requests []plugin.Continuation
 	for _, q := range questions {
-		prompt := plugin.Prompt{User: l.question(q), Start: "Label:"}
+		prompt := l.prompt(q)
 		for _, label := range q.Labels {
-			requests = append(requests, plugin.Continuation{Prompt: prompt, Text: " " + l.name(label)})
+			requests = append(requests, plugin.Continuation{Prompt: prompt, Text: prompt.Spaced(l.name(label))})
 			if scoresText {
 				requests = append(requests, l.asExample(q.Text, label))
 			}
@@ -81,6 +96,22 @@ func (l likelihood) Judge(ctx context.Context, questions []plugin.Question) ([]p
 		answers[i].Tokens = tokens
 	}
 	return answers, nil
+}
+
+func (l likelihood) prompt(q plugin.Question) plugin.Prompt {
+	if l.own.User == "" {
+		return plugin.Prompt{User: l.question(q), Start: "Label:"}
+	}
+	var names []string
+	for _, label := range q.Labels {
+		names = append(names, l.name(label))
+	}
+	fill := strings.NewReplacer(
+		"{text}", fmt.Sprintf("%.*s", l.maxChars, q.Text),
+		"{text2}", fmt.Sprintf("%.*s", l.maxChars, q.Text2),
+		"{labels}", strings.Join(names, ", "),
+	).Replace
+	return plugin.Prompt{User: fill(l.own.User), Start: fill(l.own.Start)}
 }
 
 // exampleWords is how much of a text is scored as an example. The label has most effect on the first words.

@@ -1,8 +1,8 @@
 // Package analysis draws conclusions from finished runs: means over repeats, paired tests, and whether thresholds were
 // met. It needs only a result folder, and no plugin or data set. The statistics themselves are in package stats.
 //
-// Read analysis.go first, for the conclusions about one folder. compare.go compares two folders, and merge.go joins
-// the shards of one sweep.
+// Read analysis.go first, for the conclusions about one folder, and then effects.go, for those about each swept axis.
+// compare.go compares two folders, answers.go reads single rows, and merge.go joins the shards of one sweep.
 package analysis
 
 import (
@@ -19,7 +19,7 @@ const (
 	maxAllPairs = 6
 )
 
-// Complete fills in a summary's means, its comparisons and the outcomes of its thresholds, from the runs in a folder.
+// Complete fills in a summary's means, comparisons, effects and the outcomes of its thresholds, from a folder's runs.
 // A shard gets only the means, since the rest needs the whole sweep.
 func Complete(f store.Folder, s *store.Summary) error {
 	finished := s.Finished()
@@ -28,7 +28,10 @@ func Complete(f store.Folder, s *store.Summary) error {
 
 	s.Means = []store.Mean{}
 	s.Comparisons = []store.Comparison{}
+	s.Effects = nil
+	s.Interactions = nil
 	samples := map[int]*sample{}
+	terms := make([]*stats.Term, len(s.Variants))
 	for i, v := range s.Variants {
 		own, err := readSample(f, finished[i])
 		if err != nil {
@@ -37,6 +40,7 @@ func Complete(f store.Folder, s *store.Summary) error {
 		samples[i] = own
 		if own != nil {
 			s.Means = append(s.Means, own.mean(i, v))
+			terms[i] = own.term()
 		}
 
 		for _, p := range pairs[i] {
@@ -55,6 +59,9 @@ func Complete(f store.Folder, s *store.Summary) error {
 		}
 	}
 	adjustPValues(s.Comparisons)
+	if s.Shard == "" {
+		addEffects(s, terms)
+	}
 	checkThresholds(s, finished)
 	return nil
 }

@@ -2,34 +2,40 @@ package analysis
 
 import (
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/langkern/langkern/core/internal/identity"
 	"github.com/langkern/langkern/core/internal/store"
 )
 
+// FolderComparison is what [Compare] finds.
+type FolderComparison struct {
+	// Summary has the compared variants in pairs, with their means and comparisons. It has no runs.
+	Summary *store.Summary
+	// Differences lists, once each, the settings, code and weights that differ within any pair.
+	Differences []identity.Difference
+	// Notes say which variants were not compared, or only in part.
+	Notes []string
+	// Unfinished says that the later folder lacks some of the scores that should have been compared.
+	Unfinished bool
+}
+
 // Compare runs the paired tests between each variant in the folder after and its counterpart in before.
-//
-// The summary that it returns has those variants in pairs, with their means and comparisons, and no runs. The notes
-// say which variants were not compared, and in what settings the compared ones differ. It is an error if a pair was
-// scored on other rows, or by another metric.
-func Compare(before, after store.Folder) (_ *store.Summary, notes []string, _ error) {
+// It is an error if a pair was scored on other rows, or by another metric.
+func Compare(before, after store.Folder) (*FolderComparison, error) {
 	first, err := store.OpenSummary(before)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	second, err := store.OpenSummary(after)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	c := folderComparison{result: &store.Summary{
-		Format: store.ResultFormat,
-		Name:   second.Name,
-		Keys:   second.Keys,
-		Runs:   []store.Run{},
-		Gates:  []store.Gate{},
-	}}
+	c := &FolderComparison{
+		Summary:     &store.Summary{Format: store.ResultFormat, Name: second.Name, Keys: second.Keys},
+		Differences: []identity.Difference{},
+	}
 
 	oldSides := sidesOf(before, first)
 	matched := map[int]bool{}
@@ -44,7 +50,7 @@ func Compare(before, after store.Folder) (_ *store.Summary, notes []string, _ er
 		}
 		matched[i] = true
 		if err := c.add(oldSides[i], newSide); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	for i, oldSide := range oldSides {
@@ -52,13 +58,23 @@ func Compare(before, after store.Folder) (_ *store.Summary, notes []string, _ er
 			c.noteUnmatched(oldSide)
 		}
 	}
-	adjustPValues(c.result.Comparisons)
+	adjustPValues(c.Summary.Comparisons)
 
-	notes = slices.Concat(c.notes, store.LaterFailureNote(before), store.LaterFailureNote(after))
-	if len(c.differences) > 0 {
-		notes = append(notes, "The two differ in "+joinFirstFew(c.differences))
+	laterFailure := store.LaterFailureNote(after)
+	c.Unfinished = c.Unfinished || laterFailure != nil
+	c.Notes = slices.Concat(c.Notes, store.LaterFailureNote(before), laterFailure)
+	return c, nil
+}
+
+// Drops returns the variants whose scores are significantly lower than before.
+func (c *FolderComparison) Drops() []store.Variant {
+	var drops []store.Variant
+	for _, comparison := range c.Summary.Comparisons {
+		if comparison.Significant && comparison.Difference.Value < 0 {
+			drops = append(drops, c.Summary.Variants[comparison.Variant])
+		}
 	}
-	return c.result, notes, nil
+	return drops
 }
 
 // side is one side of a comparison: a variant in one of the two folders, with its finished runs.
@@ -76,24 +92,19 @@ func sidesOf(f store.Folder, s *store.Summary) []side {
 	return sides
 }
 
-// folderComparison collects what [Compare] returns.
-type folderComparison struct {
-	result *store.Summary
-	notes  []string
-	// differences describes each setting that differs within a compared pair.
-	differences []string
+func (c *FolderComparison) note(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
 }
 
-func (c *folderComparison) note(format string, args ...any) {
-	c.notes = append(c.notes, fmt.Sprintf(format, args...))
-}
-
-func (c *folderComparison) noteUnmatched(s side) {
+func (c *FolderComparison) noteUnmatched(s side) {
 	c.note("Not compared: %s is only in %s", s.variant.Title(), s.folder.Dir)
 }
 
 // add compares a variant with its counterpart, if both have scores.
-func (c *folderComparison) add(before, after side) error {
+func (c *FolderComparison) add(before, after side) error {
+	if len(after.runs) < len(after.variant.Runs) || hasScores(before.runs) && !hasScores(after.runs) {
+		c.Unfinished = true
+	}
 	if !hasScores(before.runs) || !hasScores(after.runs) {
 		c.note("Not compared: %s has no scored run on one side", after.variant.Title())
 		return nil
@@ -110,12 +121,16 @@ func (c *folderComparison) add(before, after side) error {
 	if err := c.addPairedTests(before, after); err != nil {
 		return err
 	}
-	c.differences = append(c.differences, settingsThatDiffer(before, after)...)
+	for _, d := range settingsThatDiffer(before, after) {
+		if !slices.Contains(c.Differences, d) {
+			c.Differences = append(c.Differences, d)
+		}
+	}
 	return nil
 }
 
 // addPairedTests adds both variants to the result, with the older as the baseline of the newer.
-func (c *folderComparison) addPairedTests(before, after side) error {
+func (c *FolderComparison) addPairedTests(before, after side) error {
 	oldSample, err := readSample(before.folder, before.runs)
 	if err != nil {
 		return err
@@ -128,7 +143,7 @@ func (c *folderComparison) addPairedTests(before, after side) error {
 		return fmt.Errorf("the predictions of %s do not fit their summary", after.variant.Title())
 	}
 
-	s := c.result
+	s := c.Summary
 	p := pair{reference: len(s.Variants), variant: len(s.Variants) + 1}
 	before.variant.Baseline = nil
 	after.variant.Baseline = new(p.reference)
@@ -167,13 +182,22 @@ func checkSameEvaluation(before, after identity.Record) error {
 }
 
 // settingsThatDiffer describes what was changed between two sides. It returns nil if either stores no identity.
-func settingsThatDiffer(before, after side) []string {
+func settingsThatDiffer(before, after side) []identity.Difference {
 	if before.variant.Identity == nil || after.variant.Identity == nil {
 		return nil
 	}
-	settings := identity.Differences(before.variant.Identity, after.variant.Identity)
+	settings := identity.Differences(settingsOf(before.variant), settingsOf(after.variant))
 	weights := identity.Differences(before.loadedWeights(), after.loadedWeights())
 	return append(settings, weights...)
+}
+
+// settingsOf returns a variant's identity, with the two keys that decide which runs it has.
+func settingsOf(v store.Variant) identity.Record {
+	record := identity.Record{}
+	maps.Copy(record, v.Identity)
+	record.Set("seed", v.Seed)
+	record.Set("repeats", len(v.Runs))
+	return record
 }
 
 // loadedWeights returns the revisions that the side's first run loaded. It is empty if they cannot be read.
@@ -187,14 +211,4 @@ func (s side) loadedWeights() identity.Record {
 		record.Set("the weights of "+key, revision)
 	}
 	return record
-}
-
-// joinFirstFew sorts a list, drops its duplicates, and joins the first few entries for a message.
-func joinFirstFew(entries []string) string {
-	const maxShown = 8
-	entries = slices.Compact(slices.Sorted(slices.Values(entries)))
-	if hidden := len(entries) - maxShown; hidden > 0 {
-		entries = append(entries[:maxShown], fmt.Sprintf("and %d more", hidden))
-	}
-	return strings.Join(entries, "; ")
 }

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/langkern/langkern/core/internal/identity"
 	"github.com/langkern/langkern/core/internal/store"
@@ -154,19 +154,24 @@ func describeSweepDifferences(first, other *store.Summary) string {
 	if len(first.Variants) != len(other.Variants) {
 		return fmt.Sprintf("the number of variants (%d, then %d)", len(first.Variants), len(other.Variants))
 	}
-	settings := func(v store.Variant) identity.Record {
-		record := identity.Record{}
-		maps.Copy(record, v.Identity)
-		record.Set("seed", v.Seed)
-		record.Set("repeats", len(v.Runs))
-		return record
-	}
 	var found []string
 	for i := range first.Variants {
-		found = append(found, identity.Differences(settings(first.Variants[i]), settings(other.Variants[i]))...)
+		for _, d := range identity.Differences(settingsOf(first.Variants[i]), settingsOf(other.Variants[i])) {
+			found = append(found, d.String())
+		}
 	}
 	if len(found) == 0 {
 		return "their spec or data"
 	}
 	return joinFirstFew(found)
+}
+
+// joinFirstFew sorts a list, drops its duplicates, and joins the first few entries for a message.
+func joinFirstFew(entries []string) string {
+	const maxShown = 8
+	entries = slices.Compact(slices.Sorted(slices.Values(entries)))
+	if hidden := len(entries) - maxShown; hidden > 0 {
+		entries = append(entries[:maxShown], fmt.Sprintf("and %d more", hidden))
+	}
+	return strings.Join(entries, "; ")
 }

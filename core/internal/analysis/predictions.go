@@ -37,12 +37,7 @@ func readPredictions(f store.Folder, r store.Run) (predictions, error) {
 		p.task.Gold = append(p.task.Gold, goldAnswer(taskType, indexOf(row.Gold), row.GoldValue))
 		p.final = append(p.final, stats.Answer(taskType, indexOf(row.Label), row.Decision))
 		p.seedsOnly = append(p.seedsOnly, stats.Answer(taskType, indexOf(row.SeedsOnly), row.SeedsOnlyDecision))
-
-		item := contract.Item{Text: row.Text}
-		if row.Text2 != nil {
-			item.Text2 = *row.Text2
-		}
-		items = append(items, item)
+		items = append(items, contract.Item{Text: row.Text, Text2: store.OrEmpty(row.Text2)})
 	}
 
 	if len(table.Rows) == 0 || len(table.Rows) != r.NEval || p.hasUnknownLabel() {

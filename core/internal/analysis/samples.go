@@ -88,6 +88,15 @@ func (s *sample) mean(index int, v store.Variant) store.Mean {
 	return m
 }
 
+// term returns the little that effects need of a sample.
+func (s *sample) term() *stats.Term {
+	var seeds []uint64
+	for _, r := range s.runs {
+		seeds = append(seeds, r.Seed)
+	}
+	return &stats.Term{Sample: s.final.WithoutRows(), Rows: s.rowsHash + " " + s.metric(), Seeds: fmt.Sprint(seeds)}
+}
+
 // canPair reports whether two samples exist, and were scored on the same rows by the same metric. The paired tests
 // assume both.
 func canPair(a, b *sample) bool {

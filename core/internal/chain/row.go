@@ -46,6 +46,17 @@ const (
 	ReasonRejected Reason = "rejected"
 )
 
+// ReachedRule reports whether a proposal with this reason was put to the acceptance rule.
+func (r Reason) ReachedRule() bool {
+	switch r {
+	case ReasonOutsideMargin, ReasonZeroAlpha, ReasonMisclassified, ReasonNaN, ReasonUnscored,
+		ReasonUnconditional, ReasonParentDropped, ReasonAccepted, ReasonRejected:
+		return true
+	default:
+		return false
+	}
+}
+
 // noLabel is the label of a proposal that was screened out before it had one.
 const noLabel = -1
 

@@ -108,16 +108,21 @@ func newSampler(config Config) *sampler {
 		s.resume(config.From)
 		return s
 	}
-	// A chain whose candidates inherit their parent's label would never leave its first class. So it keeps a current
-	// point in every class.
-	currentPoints := 1
-	if s.source.usesParent() && s.labeller.inherits() {
-		currentPoints = config.Classes
-	}
 	for i := range config.Count {
-		s.chains = append(s.chains, newChain(config, i, currentPoints))
+		s.chains = append(s.chains, newChain(config, i, config.CurrentPoints()))
 	}
 	return s
+}
+
+// CurrentPoints returns how many current points each chain has, which its steps use in turn.
+//
+// A chain whose candidates inherit their parent's label would never leave its first class. So it keeps a current point
+// in every class.
+func (c Config) CurrentPoints() int {
+	if newSource(c).usesParent() && newLabeller(c.Options).inherits() {
+		return c.Classes
+	}
+	return 1
 }
 
 // refresh tunes every chain, and hands its fit to the next chain as a reference classifier.

@@ -115,6 +115,8 @@ For a task of your own: langkern init`,
 		// These work on result folders alone. They start no plugin, and read no data set.
 		newReportCommand(a),
 		newCompareCommand(a),
+		newMistakesCommand(a),
+		newExportCommand(a),
 		newMergeCommand(a),
 
 		// These need a Temporal server.

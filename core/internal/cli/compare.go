@@ -2,19 +2,22 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/langkern/langkern/core/internal/analysis"
 	"github.com/langkern/langkern/core/internal/bucket"
 	"github.com/langkern/langkern/core/internal/report"
-	"github.com/langkern/langkern/core/internal/store"
 )
 
 // compareCommand is langkern compare.
 type compareCommand struct {
 	*app
-	format string
+	format     string
+	failOnDrop bool
 }
 
 func newCompareCommand(a *app) *cobra.Command {
@@ -30,17 +33,12 @@ BEFORE that has the same task and swept values, on the rows that both were score
 	}
 	cmd.Flags().StringVar(&c.format, "format", formatTable, "table, json, markdown, csv or latex")
 	completeFlagFrom(cmd, "format", compareFormats())
+	cmd.Flags().BoolVar(&c.failOnDrop, "fail-on-drop", false, "end with exit code 3 if a score is significantly lower")
 	return cmd
 }
 
 // compareFormats returns the values of --format.
-func compareFormats() []string {
-	names := []string{formatJSON}
-	for _, format := range report.Formats() {
-		names = append(names, format.Name)
-	}
-	return append(names, formatTable)
-}
+func compareFormats() []string { return append([]string{formatJSON}, reportFormats()...) }
 
 func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 	if err := checkChoice("format", c.format, compareFormats()); err != nil {
@@ -55,34 +53,53 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	summary, notes, err := analysis.Compare(before, after)
+	found, err := analysis.Compare(before, after)
 	if err != nil {
 		return inputError{err}
 	}
-	for _, note := range notes {
+	for _, note := range found.Notes {
 		c.printErr(note)
 	}
-	if len(summary.Comparisons) == 0 {
+	if len(found.Summary.Comparisons) == 0 {
 		return badInput("%s and %s have nothing to compare", args[0], args[1])
 	}
-	return c.printComparisons(summary)
+	if err := c.printComparisons(found); err != nil || !c.failOnDrop {
+		return err
+	}
+	return checkNoDrop(found)
 }
 
-func (c *compareCommand) printComparisons(summary *store.Summary) error {
+func (c *compareCommand) printComparisons(found *analysis.FolderComparison) error {
 	if c.format == formatJSON {
 		return json.NewEncoder(c.stdout).Encode(map[string]any{
-			"format":      summary.Format,
-			"variants":    summary.Variants,
-			"means":       summary.Means,
-			"comparisons": summary.Comparisons,
+			"format":      found.Summary.Format,
+			"variants":    found.Summary.Variants,
+			"means":       found.Summary.Means,
+			"comparisons": found.Summary.Comparisons,
+			"differences": found.Differences,
 		})
 	}
-
-	table := report.Changes(summary)
-	for _, format := range report.Formats() {
-		if format.Name == c.format {
-			return c.printf("%s", format.Write(table))
-		}
+	if err := c.printReportTable(report.Changes(found.Summary), c.format); err != nil || len(found.Differences) == 0 {
+		return err
 	}
-	return c.printf("%s", table.Text())
+
+	differences := "\nThe two differ in:\n\n" + report.Differences(found.Differences).Text()
+	if c.format == formatTable {
+		return c.printf("%s", differences)
+	}
+	// In the other formats, the output is a file with one table.
+	c.printErr(strings.TrimSuffix(differences, "\n"))
+	return nil
+}
+
+// checkNoDrop also fails if runs did not finish, since those could hide a drop.
+func checkNoDrop(found *analysis.FolderComparison) error {
+	var errs []error
+	for _, variant := range found.Drops() {
+		errs = append(errs, thresholdError{fmt.Errorf("the score of %s is significantly lower", variant.Title())})
+	}
+	if found.Unfinished {
+		errs = append(errs, runsError{errors.New("some of the later runs have no score, so a drop cannot be ruled out")})
+	}
+	return errors.Join(errs...)
 }

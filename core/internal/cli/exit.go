@@ -29,7 +29,7 @@ type inputError struct{ error }
 // runsError says that some runs failed, were stopped or are missing.
 type runsError struct{ error }
 
-// thresholdError says that some of a sweep's thresholds were missed.
+// thresholdError says that some of a sweep's thresholds were missed, or that a score has dropped.
 type thresholdError struct{ error }
 
 // badInput formats an [inputError].

@@ -19,11 +19,11 @@ import (
 func newPluginsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plugins",
-		Short: "List and check plugins",
+		Short: "List, write and check plugins",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newPluginsListCommand(a), newPluginsCheckCommand(a))
+	cmd.AddCommand(newPluginsListCommand(a), newPluginsNewCommand(a), newPluginsCheckCommand(a))
 	return cmd
 }
 

@@ -45,6 +45,25 @@ func (a *app) printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
+// reportFormats returns the formats that [app.printReportTable] takes.
+func reportFormats() []string {
+	var names []string
+	for _, format := range report.Formats() {
+		names = append(names, format.Name)
+	}
+	return append(names, formatTable)
+}
+
+// printReportTable prints a table to standard output.
+func (a *app) printReportTable(table report.Table, formatName string) error {
+	for _, format := range report.Formats() {
+		if format.Name == formatName {
+			return a.printf("%s", format.Write(table))
+		}
+	}
+	return a.printf("%s", table.Text())
+}
+
 // newTable returns a writer that aligns tab-separated cells on standard output. It prints nothing until it is flushed.
 func (a *app) newTable() *tabwriter.Writer {
 	const padding = 2

@@ -27,7 +27,7 @@ func newReportCommand(a *app) *cobra.Command {
 		RunE:              c.run,
 	}
 	cmd.Flags().StringSliceVar(&c.runIDs, "run", nil,
-		"also write the figures and support sentences of the run `ID` as files; may be repeated")
+		"also write the figures, sentences and mistakes of the run `ID` as files; may be repeated")
 	addForceFlag(cmd, &c.force)
 	return cmd
 }
@@ -62,7 +62,7 @@ func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
 	for _, id := range c.runIDs {
 		figures := folder.In(store.FiguresDir).Path(id)
 		tables := folder.In(store.TablesDir).Path(id)
-		c.printErrf("The figures of run %s are in %s, and its sentences in %s", id, figures, tables)
+		c.printErrf("The figures of run %s are in %s, and its tables in %s", id, figures, tables)
 	}
 	c.printNotes(store.LaterFailureNote(folder))
 	return report.Terminal(c.stdout, folder, summary)

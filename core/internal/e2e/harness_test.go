@@ -103,7 +103,7 @@ func goBuild(source, target string) error {
 // statSources looks at every source file of the executable. The cache of go test knows only the files that this
 // process touches, and not those that go build reads, so it would otherwise keep a result that is out of date.
 func statSources() {
-	for _, source := range []string{"core", "plugins", "internal", "configs", "experiments", "main.go"} {
+	for _, source := range []string{"core", "plugins", "internal", "configs", "examples", "experiments", "main.go"} {
 		_ = filepath.Walk(filepath.Join(repoRoot, source), func(string, os.FileInfo, error) error { return nil })
 	}
 }

@@ -33,8 +33,12 @@ func TestTheReportWorksInABrowser(t *testing.T) {
 		scores = append(scores, fmt.Sprintf("%.1f", 100*mean.Score.Value))
 	}
 	wantSameRows(t, "the scores", page.visibleTexts("#ablation td a"), scores)
+	findings := strings.Join(page.visibleTexts("#findings li, #findings h4"), "\n")
+	wantContains(t, "the findings", findings, "The highest score", "The choice of search.c", "Which choice mattered")
+	page.click("#comparisons summary")
 	check.Equal(t, "the comparisons", len(page.visibleTexts("#comparisons tbody tr")), 3)
-	wantContains(t, "the titles of the curves", strings.Join(page.visibleTexts("#ablation figure h4"), ""), "search.c")
+	wantContains(t, "the titles of the figures", strings.Join(page.visibleTexts("#figures h4"), ""),
+		"against search.c", "score against seconds")
 
 	page.click("#ablation th:nth-child(2)")
 	sorted := page.visibleTexts("#ablation td:nth-child(2)")
@@ -44,13 +48,13 @@ func TestTheReportWorksInABrowser(t *testing.T) {
 	last := summary.Runs[len(summary.Runs)-1]
 	section := "#run-" + last.ID
 	page.typeInto("#runs > input", last.ID)
-	if found := page.visibleTexts("#runs summary"); len(found) != 1 {
+	if found := page.visibleTexts("#runs > details > summary"); len(found) != 1 {
 		t.Fatalf("a search for one run's ID left %q, want one run", found)
 	}
 	drawn := evaluate[int](page, `document.querySelectorAll("`+section+` svg").length`)
 	check.Equal(t, "the figures of a run that is not yet open", drawn, 0)
 
-	page.click(section + " summary")
+	page.click(section + " > summary")
 	wantContains(t, "the titles of the run's figures", strings.Join(page.visibleTexts(section+" figure h4"), "; "),
 		"Fig. 1", "Fig. 2", "Learning curve", "proposals", "Acceptance rate",
 		"step: C", "entropy", "step: support vectors", "Agreement", "Confusion")
@@ -112,7 +116,7 @@ func TestHostileTextStaysTextInEveryOutput(t *testing.T) {
 		page := openFile(t, filepath.Join(out, "report.html"))
 		firstRun := "#run-" + runs[0].ID
 		compressedRun := "#run-" + runs[len(runs)-1].ID
-		page.click(compressedRun + " summary")
+		page.click(compressedRun + " > summary")
 		for _, section := range []string{firstRun, compressedRun} {
 			cells := page.visibleTexts(section + " .sentences td")
 			wantAmong(t, "the sentences of "+section, cells, "</title></svg><script>hacked=3</script> billing")

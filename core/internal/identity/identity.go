@@ -83,22 +83,33 @@ func Rows(items []contract.Item, answers []float64) string {
 	return shortSum(sum.Sum(nil))
 }
 
-// Differences describes each entry that differs between two records, as "KEY (BEFORE, then AFTER)".
-func Differences(before, after Record) (out []string) {
+// Difference is an entry that differs between two records. A value is empty if its record lacks the key.
+type Difference struct {
+	Key    string `json:"key"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// NotSet is what people are shown for a value that a record lacks.
+const NotSet = "not set"
+
+// String returns "KEY (BEFORE, then AFTER)".
+func (d Difference) String() string {
+	return fmt.Sprintf("%s (%s, then %s)", d.Key, cmp.Or(d.Before, NotSet), cmp.Or(d.After, NotSet))
+}
+
+// Differences lists the entries that differ between two records, in the order of their keys.
+func Differences(before, after Record) []Difference {
 	all := Record{}
 	maps.Copy(all, before)
 	maps.Copy(all, after)
+	var found []Difference
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		if before[key] != after[key] {
-			out = append(out, difference(key, before, after))
+			found = append(found, Difference{Key: key, Before: before[key], After: after[key]})
 		}
 	}
-	return out
-}
-
-func difference(key string, before, after Record) string {
-	const unset = "not set"
-	return fmt.Sprintf("%s (%s, then %s)", key, cmp.Or(before[key], unset), cmp.Or(after[key], unset))
+	return found
 }
 
 // CheckSameRows returns an error unless two results were scored on the same rows with the same
@@ -108,7 +119,7 @@ func CheckSameRows(before, after Record) error {
 	var found []string
 	for _, key := range []string{RowCountKey, RowsKey} {
 		if before[key] != "" && after[key] != "" && before[key] != after[key] {
-			found = append(found, difference(key, before, after))
+			found = append(found, Difference{Key: key, Before: before[key], After: after[key]}.String())
 		}
 	}
 	if len(found) == 0 {

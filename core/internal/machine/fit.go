@@ -139,11 +139,37 @@ func (f *Fit) decisions(p *Point) []float64 {
 // Predict classifies a point that is in the same [GramCache] as the examples. For any other, use a [Classifier].
 func (f *Fit) Predict(p *Point) Prediction { return f.scheme.predict(f.decisions(p), f.sigmoid) }
 
+// Margin returns the margin of an example's own label. In a task with no classes, it returns f(x).
+func (f *Fit) Margin(e Example) float64 {
+	prediction := f.Predict(e.Point)
+	if prediction.Margins == nil {
+		return prediction.Decision
+	}
+	return prediction.Margins[e.Label]
+}
+
+// CountAtBound counts the weights that are not 0, over all problems, and those among them that are at their bound.
+// It is not for a fit from [Average], which has no bounds.
+func (f *Fit) CountAtBound() (atBound, nonzero int) {
+	const tolerance = 1e-6
+	for i, e := range f.expansions {
+		for j, weight := range e.Weights {
+			if weight != 0 {
+				nonzero++
+			}
+			if math.Abs(weight) >= (1-tolerance)*f.results[i].bounds[j] {
+				atBound++
+			}
+		}
+	}
+	return atBound, nonzero
+}
+
 // SupportVector is an example whose α is above 0.
 type SupportVector struct {
 	Example
 	Alpha float64
-	// Margin is the margin of the example's own label. In a task with no classes, it is f(x).
+	// Margin is as in [Fit.Margin].
 	Margin float64
 }
 
@@ -158,11 +184,7 @@ func (f *Fit) Support() []SupportVector {
 	}
 	linalg.Parallel(len(support), func(i int) {
 		s := &support[i]
-		prediction := f.Predict(s.Point)
-		s.Margin = prediction.Decision
-		if prediction.Margins != nil {
-			s.Margin = prediction.Margins[s.Label]
-		}
+		s.Margin = f.Margin(s.Example)
 	})
 	slices.SortStableFunc(support, func(a, b SupportVector) int {
 		byAlpha := cmp.Compare(float32(b.Alpha), float32(a.Alpha)) // Rounding errors must not break a tie.

@@ -77,7 +77,7 @@ func (r *runData) confusionFigure() figure {
 	type outcome struct{ gold, predicted int }
 	counts := map[outcome]int{}
 	goldTotals := map[int]int{}
-	for _, p := range r.predictions {
+	for _, p := range r.answers {
 		gold := indexOf(p.Gold)
 		predicted := indexOf(p.Label)
 		counts[outcome{gold, predicted}]++

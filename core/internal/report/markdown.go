@@ -12,7 +12,11 @@ const maxMarkdownRows = 100
 func (v *view) markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## %s\n\n%s\n", markdownText(v.Name), markdownText(v.headline()))
-	for _, whole := range []Table{v.thresholdsTable(), v.unfinishedTable(), v.tasksTable(), v.briefScoresTable()} {
+	for _, finding := range v.findings() {
+		fmt.Fprintf(&out, "\n%s\n", markdownText(finding))
+	}
+	tables := []Table{v.thresholdsTable(), v.unfinishedTable(), v.effectsTable(), v.tasksTable(), v.briefScoresTable()}
+	for _, whole := range tables {
 		if len(whole.Rows) == 0 {
 			continue
 		}

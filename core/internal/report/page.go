@@ -4,12 +4,9 @@ package report
 // mailed or opened from a bucket.
 
 import (
-	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -18,7 +15,6 @@ import (
 
 	"github.com/langkern/langkern/core/internal/component"
 	"github.com/langkern/langkern/core/internal/store"
-	"github.com/langkern/langkern/internal/linalg"
 )
 
 var (
@@ -31,15 +27,16 @@ var (
 )
 
 const (
-	// uncompressedRuns is how many runs the page has as plain HTML. Later ones are compressed, and the script unpacks
-	// each when it is opened, so that a browser need not parse them all.
-	uncompressedRuns = 24
 	// maxPageRows bounds each table on the page.
 	maxPageRows = 2000
+	// maxUnfoldedRows is the length of the longest table that is shown without a click.
+	maxUnfoldedRows = 12
 )
 
 var pageTemplates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"table": htmlTable}).Parse(pageSource))
+	isShort := func(t Table) bool { return len(t.Rows) <= maxUnfoldedRows }
+	functions := template.FuncMap{"table": htmlTable, "isShort": isShort, "printable": Printable}
+	return template.Must(template.New("").Funcs(functions).Parse(pageSource))
 })
 
 // topData fills the template "top", which is the page up to its list of runs.
@@ -49,29 +46,15 @@ type topData struct {
 	// ScriptHash lets the Content Security Policy allow the page's own script, and no other.
 	ScriptHash string
 
-	Thresholds, Unfinished, Tasks, Scores, Comparisons Table
+	// These come first on the page. Lead has at most one figure.
+	Findings           []string
+	Lead               []figure
+	Missed, Unfinished Table
+
+	Effects, Interactions, Tasks, Scores, Comparisons, Chains, OtherThresholds Table
 
 	Figures []figure
 	Notes   []string
-}
-
-// entryData fills the template "entry", which is a run's line in that list. It has either Body or Compressed.
-type entryData struct {
-	ID, Title, Score string
-	Seed             uint64
-	Open             bool
-	Body             template.HTML
-	Compressed       template.HTMLAttr
-}
-
-// runBodyData fills the template "run", which is what a run's line opens to show.
-type runBodyData struct {
-	Run  store.Run
-	Cost string
-	// ReadError is set in place of Figures and Sentences if the run's files could not be read.
-	ReadError string
-	Figures   []figure
-	Sentences Table
 }
 
 func (v *view) writePage(out io.Writer, f store.Folder, figures []figure) error {
@@ -82,19 +65,29 @@ func (v *view) writePage(out io.Writer, f store.Folder, figures []figure) error 
 		seconds += r.Seconds
 	}
 	scriptHash := sha256.Sum256([]byte(pageScript))
+	lead := firstN(figures, 1)
 	top := topData{
-		Name:        Printable(v.Name),
-		Headline:    v.headline(),
-		Cost:        costText(seconds, usage),
-		Style:       template.CSS(pageStyle),
-		ScriptHash:  base64.StdEncoding.EncodeToString(scriptHash[:]),
-		Thresholds:  v.thresholdsTable(),
-		Unfinished:  v.unfinishedTable(),
-		Tasks:       v.tasksTable(),
-		Scores:      v.scoresTable(),
-		Comparisons: v.comparisonsTable(),
-		Figures:     figures,
-		Notes:       v.notes(),
+		Name:       Printable(v.Name),
+		Headline:   v.headline(),
+		Cost:       costText(seconds, usage),
+		Style:      template.CSS(pageStyle),
+		ScriptHash: base64.StdEncoding.EncodeToString(scriptHash[:]),
+
+		Findings:   v.findings(),
+		Lead:       lead,
+		Missed:     v.thresholdsWith("Missed thresholds", store.Missed),
+		Unfinished: v.unfinishedTable(),
+
+		Effects:         v.effectsTable(),
+		Interactions:    v.interactionsTable(),
+		Tasks:           v.tasksTable(),
+		Scores:          v.scoresTable(),
+		Comparisons:     v.comparisonsTable(),
+		Chains:          v.chainsTable(),
+		OtherThresholds: v.thresholdsWith("Thresholds that passed or were skipped", store.Skipped, store.Passed),
+
+		Figures: figures[len(lead):],
+		Notes:   v.notes(),
 	}
 
 	if err := pageTemplates().ExecuteTemplate(out, "top", top); err != nil {
@@ -109,87 +102,6 @@ func (v *view) writePage(out io.Writer, f store.Folder, figures []figure) error 
 func costText(seconds float64, u component.Usage) string {
 	return fmt.Sprintf("%.1f s; %d calls made and %d answered from the cache; %d tokens; $%.4g",
 		seconds, u.Calls, u.CachedCalls, u.Tokens, u.Dollars)
-}
-
-// writeRuns writes an entry for each finished run. It renders a few at a time in parallel, which bounds the memory
-// that their tables take.
-func (v *view) writeRuns(out io.Writer, f store.Folder) error {
-	const batchSize = 16
-	done := doneRuns(v.Summary)
-	renderers := make([]entryRenderer, batchSize)
-	errs := make([]error, batchSize)
-	for first := 0; first < len(done); first += batchSize {
-		batch := firstN(done[first:], batchSize)
-		linalg.Parallel(len(batch), func(i int) {
-			errs[i] = renderers[i].render(f, v.Keys, batch[i], first+i)
-		})
-		for i := range batch {
-			if errs[i] != nil {
-				return errs[i]
-			}
-			if _, err := renderers[i].html.WriteTo(out); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// entryRenderer renders one run's entry at a time. It keeps its buffer and its compressor, which are large, for the
-// next one.
-type entryRenderer struct {
-	html       bytes.Buffer
-	compressor *gzip.Writer
-}
-
-// render appends a run's entry to e.html. position is the run's place in the list, from 0.
-func (e *entryRenderer) render(f store.Folder, keys []string, r store.Run, position int) error {
-	variant := store.Variant{Task: r.Task, Name: r.Params.Name(keys)}
-	entry := entryData{
-		ID:    r.ID,
-		Title: Printable(variant.Title()),
-		Score: percentText(r.Score),
-		Seed:  r.Seed,
-		Open:  position == 0,
-	}
-
-	var body bytes.Buffer
-	if position < uncompressedRuns {
-		if err := writeRunBody(&body, f, r); err != nil {
-			return err
-		}
-		entry.Body = template.HTML(body.String())
-	} else {
-		if err := e.writeCompressedRunBody(&body, f, r); err != nil {
-			return err
-		}
-		entry.Compressed = template.HTMLAttr(`data-packed="` + base64.StdEncoding.EncodeToString(body.Bytes()) + `"`)
-	}
-	return pageTemplates().ExecuteTemplate(&e.html, "entry", entry)
-}
-
-func (e *entryRenderer) writeCompressedRunBody(out io.Writer, f store.Folder, r store.Run) error {
-	if e.compressor == nil {
-		const level = 4 // The default of 6 is slower.
-
-		e.compressor, _ = gzip.NewWriterLevel(nil, level) // The level is valid.
-	}
-	e.compressor.Reset(out)
-	err := writeRunBody(e.compressor, f, r)
-	return errors.Join(err, e.compressor.Close())
-}
-
-// writeRunBody puts a failure to read the run's files on the page, so that one damaged run does not spoil the report.
-func writeRunBody(out io.Writer, f store.Folder, r store.Run) error {
-	body := runBodyData{Run: r, Cost: costText(r.Seconds, r.Usage)}
-	data, err := readRunData(f, r)
-	if err != nil {
-		body.ReadError = err.Error()
-	} else {
-		body.Figures = data.figures()
-		body.Sentences = data.supportTable()
-	}
-	return pageTemplates().ExecuteTemplate(out, "run", body)
 }
 
 // htmlTable does not use a template, which would be too slow for a report with a million cells.

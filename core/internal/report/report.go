@@ -1,12 +1,13 @@
 // Package report shows results to people: on a terminal, as a web page, as figures and tables for a paper, and in the
 // formats that CI reads. Each format escapes the text that came from users and models.
 //
-// Read report.go first, for the files that a report has. The rest falls into three groups:
+// Read report.go first, for the files that a report has. The rest falls into four groups:
 //
-//   - What is shown: view.go, scoretables.go, tables.go, sweepfigures.go, and for one run, rundata.go,
-//     planefigures.go, tracefigures.go and evalfigures.go.
+//   - What is shown of a sweep: view.go, findings.go, effects.go, diagnostics.go, scorestable.go, taskstable.go,
+//     tables.go, sweepfigures.go and costfigures.go.
+//   - What is shown of one run: rundata.go, mistakes.go, planefigures.go, tracefigures.go and evalfigures.go.
 //   - How a table is written: table.go and formats.go.
-//   - Whole documents: terminal.go, page.go, markdown.go, junit.go and estimate.go.
+//   - Whole documents: terminal.go, page.go with page_runs.go, markdown.go, junit.go and estimate.go.
 package report
 
 import (
@@ -60,7 +61,7 @@ func (renderer) RenderRun(f store.Folder, s *store.Summary, id string) (store.Fi
 	}
 	files := store.Files{}
 	addFigures(files, path.Join(store.FiguresDir, id), data.figures())
-	addTables(files, path.Join(store.TablesDir, id), []Table{data.supportTable()})
+	addTables(files, path.Join(store.TablesDir, id), []Table{data.supportTable(), Mistakes(data.answers)})
 	return files, nil
 }
 
@@ -76,7 +77,9 @@ func (renderer) TableFiles() []string {
 
 // savedTables returns the tables that get files of their own.
 func (v *view) savedTables() []Table {
-	return []Table{v.scoresTable(), v.tasksTable(), v.comparisonsTable()}
+	return []Table{
+		v.scoresTable(), v.tasksTable(), v.comparisonsTable(), v.effectsTable(), v.interactionsTable(), v.chainsTable(),
+	}
 }
 
 func doneRuns(s *store.Summary) []store.Run {

@@ -61,8 +61,6 @@ func TestTheTasksTableHasAMeanOnlyWhereEveryTaskHasAScore(t *testing.T) {
 	s.Means[0].Baselines.Constant = new(0.5)
 	wantText(t, "the table", render(t, s, "tables/tasks.csv"), `variant,sst2,cola,mean
 langkern,0.75,0.25,0.5
-seeds only,,,
-label similarity,,,
 constant answer,0.5,,
 `)
 }

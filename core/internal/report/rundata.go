@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/langkern/langkern/core/internal/analysis"
 	"github.com/langkern/langkern/core/internal/store"
 )
 
@@ -13,10 +14,10 @@ type runData struct {
 	store.Run
 	// Figures is empty for a run that has no figures.json.
 	store.Figures
-	labels      []string
-	trace       []store.TraceRow
-	support     []store.SupportRow
-	predictions []store.PredictionRow
+	labels  []string
+	trace   []store.TraceRow
+	support []store.SupportRow
+	answers []analysis.Answer
 }
 
 // readRunData reads a run's files from a result folder. Its error names every file that could not be read.
@@ -33,12 +34,12 @@ func readRunData(resultFolder store.Folder, r store.Run) (*runData, error) {
 		return nil, err
 	}
 	return &runData{
-		Run:         r,
-		Figures:     *figures,
-		labels:      support.Labels,
-		trace:       slices.DeleteFunc(trace.Rows, store.TraceRow.IsQuestion),
-		support:     support.Rows,
-		predictions: predictions.Rows,
+		Run:     r,
+		Figures: *figures,
+		labels:  support.Labels,
+		trace:   slices.DeleteFunc(trace.Rows, store.TraceRow.IsQuestion),
+		support: support.Rows,
+		answers: analysis.AnswersOf(predictions),
 	}, nil
 }
 
@@ -58,7 +59,7 @@ func (r *runData) figures() []figure {
 	if len(r.Agreement) > 1 {
 		figures = append(figures, r.agreementFigure())
 	}
-	if len(r.predictions) > 0 {
+	if len(r.answers) > 0 {
 		figures = append(figures, r.confusionFigure())
 	}
 	return figures
@@ -69,17 +70,13 @@ func (r *runData) supportTable() Table {
 	t := Table{Name: "support", Title: "Support sentences"}
 	t.Header = []string{"label", "alpha", "margin", "source", "text", "text2"}
 	for _, s := range r.support {
-		var text2 Cell
-		if s.Text2 != nil {
-			text2 = textCell(*s.Text2)
-		}
 		t.Rows = append(t.Rows, []Cell{
 			textCell(s.Label),
 			numberCell("%.3g", &s.Alpha),
 			numberCell("%.2f", &s.Margin),
 			textCell(s.Source),
 			textCell(s.Text),
-			text2,
+			textCell(store.OrEmpty(s.Text2)),
 		})
 	}
 	return t

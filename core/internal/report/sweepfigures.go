@@ -1,6 +1,6 @@
 package report
 
-// This file draws the figures that compare a task's variants.
+// This file draws the figures that compare variants.
 
 import (
 	"cmp"
@@ -20,26 +20,63 @@ const (
 	maxCurves   = 8
 )
 
-// figures returns the figures of each task that has several scored variants.
+// figures returns all the sweep's figures, with the one that says most first.
 func (v *view) figures() []figure {
 	var figures []figure
+	if len(v.Effects) > 0 {
+		figures = append(figures, v.effectsFigure())
+	}
+	if len(v.Means) > 0 && len(v.Variants) == len(v.tasks) {
+		figures = append(figures, v.baselinesFigure())
+	}
 	for _, task := range firstN(v.tasks, maxTasks) {
-		var means []*store.Mean
-		for _, m := range v.means {
-			if m != nil && m.Task == task {
-				means = append(means, m)
-			}
-		}
-		if len(means) < 2 {
-			continue
-		}
-		figures = append(figures, v.intervalsFigure(task, means))
-		for _, key := range v.Keys {
-			figures = append(figures, v.curveFigures(task, key, means)...)
-		}
+		figures = append(figures, v.taskFigures(task)...)
 	}
 	numberDuplicateNames(figures)
 	return figures
+}
+
+// taskFigures returns nil unless the task has several scored variants.
+func (v *view) taskFigures(task string) []figure {
+	var means []*store.Mean
+	for _, m := range v.means {
+		if m != nil && m.Task == task {
+			means = append(means, m)
+		}
+	}
+	if len(means) < 2 {
+		return nil
+	}
+	figures := append([]figure{v.intervalsFigure(task, means)}, v.costFigures(task, means)...)
+	for _, key := range v.Keys {
+		figures = append(figures, v.curveFigures(task, key, means)...)
+	}
+	return figures
+}
+
+// baselinesFigure is for a sweep with one variant for each task.
+func (v *view) baselinesFigure() figure {
+	const title = "Scores"
+	rows := chart.Rows{Title: title, X: chart.Axis{Label: "score (%)"}, ReferenceName: "seeds only"}
+	for _, m := range firstN(v.Means, maxVariants) {
+		rows.Rows = append(rows.Rows, scoreRow(m.Task+", "+m.Metric, chart.Blue, &m))
+	}
+	if constant := v.Means[0].Baselines.Constant; constant != nil && len(v.Means) == 1 {
+		rows.Rules = []chart.Rule{{X: *toPercent(constant), Name: "constant answer"}}
+	}
+	return newFigure("scores", title, "Mean scores with 95% intervals over the rows.", rows)
+}
+
+func scoreRow(name, colour string, m *store.Mean) chart.Row {
+	return chart.Row{
+		Name:      name,
+		Colour:    colour,
+		Value:     100 * m.Score.Value,
+		Low:       100 * m.Score.Low,
+		High:      100 * m.Score.High,
+		Text:      scoreCell(&m.Score.Value).Text,
+		Reference: toPercent(m.Baselines.SeedsOnly),
+	}
 }
 
 // numberDuplicateNames adds "-2", "-3" and so on, since two tasks or keys may give the same file name.
@@ -67,15 +104,11 @@ func (v *view) intervalsFigure(task string, means []*store.Mean) figure {
 	lowest := means[0].Score.Low
 	for _, m := range means {
 		lowest = min(lowest, m.Score.Low)
-		rows.Rows = append(rows.Rows, chart.Row{
-			Name:      v.variantName(m.Variant),
-			Colour:    verdictColour(v.vsBaseline[m.Variant]),
-			Value:     100 * m.Score.Value,
-			Low:       100 * m.Score.Low,
-			High:      100 * m.Score.High,
-			Text:      scoreCell(&m.Score.Value).Text,
-			Reference: toPercent(m.Baselines.SeedsOnly),
-		})
+		colour := chart.Blue
+		if c := v.vsBaseline[m.Variant]; c != nil {
+			colour = verdictColour(c.Significant, c.Difference.Value)
+		}
+		rows.Rows = append(rows.Rows, scoreRow(v.variantName(m.Variant), colour, m))
 	}
 	// If the constant answer is far below the rest, showing it would only squeeze them together.
 	if constant := means[0].Baselines.Constant; constant != nil && *constant > lowest-0.1 {
@@ -84,11 +117,11 @@ func (v *view) intervalsFigure(task string, means []*store.Mean) figure {
 	return newFigure(FileName(task), task, caption, rows)
 }
 
-func verdictColour(c *store.Comparison) string {
+func verdictColour(significant bool, difference float64) string {
 	switch {
-	case c == nil || !c.Significant:
+	case !significant:
 		return chart.Blue
-	case c.Difference.Value > 0:
+	case difference > 0:
 		return chart.Green
 	}
 	return chart.Orange
@@ -140,13 +173,15 @@ func (v *view) arrangeAlong(key string, means []*store.Mean) curveSet {
 	return set
 }
 
-// axis is logarithmic if the values span a factor of 30 or more.
+// needsLogScale reports whether some values span a factor of 30 or more.
+func needsLogScale(lowest, highest float64) bool { return lowest > 0 && highest >= 30*lowest }
+
 func (s curveSet) axis(key string) chart.Axis {
 	lowest, highest := s.xs[0], s.xs[len(s.xs)-1]
 	hasFraction := func(x float64) bool { return x != float64(int(x)) }
 	return chart.Axis{
 		Label:    key,
-		Log:      lowest > 0 && highest >= 30*lowest,
+		Log:      needsLogScale(lowest, highest),
 		Integers: !slices.ContainsFunc(s.xs, hasFraction),
 	}
 }

@@ -3,9 +3,11 @@ package report
 // This file builds the tables of paired tests, of thresholds and of unfinished runs.
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/langkern/langkern/core/internal/identity"
 	"github.com/langkern/langkern/core/internal/spec"
 	"github.com/langkern/langkern/core/internal/store"
 )
@@ -23,7 +25,7 @@ func testCells(c store.Comparison) []Cell {
 		differenceCell(c.Difference.High),
 		pValueCell(c.Bootstrap.P),
 		pValueCell(c.Bootstrap.Adjusted),
-		verdictCell(c),
+		verdictCell(c.Significant, c.Difference.Value),
 	}
 	m := c.McNemar
 	if m == nil {
@@ -32,11 +34,11 @@ func testCells(c store.Comparison) []Cell {
 	return append(cells, countCell(m.Wins), countCell(m.Losses), pValueCell(m.P), pValueCell(m.Adjusted))
 }
 
-func verdictCell(c store.Comparison) Cell {
+func verdictCell(significant bool, difference float64) Cell {
 	switch {
-	case !c.Significant:
+	case !significant:
 		return textCell("unclear")
-	case c.Difference.Value > 0:
+	case difference > 0:
 		return Cell{Text: "better", Strong: true}
 	}
 	return Cell{Text: "worse", Strong: true}
@@ -75,14 +77,29 @@ func Changes(s *store.Summary) Table {
 	return t
 }
 
-// thresholdsTable lists the missed thresholds first. It is empty for a shard, which checks none.
+// Differences returns the table of what differs between two result folders.
+func Differences(differences []identity.Difference) Table {
+	t := Table{Header: []string{"key", "before", "after"}}
+	for _, d := range differences {
+		before, after := cmp.Or(d.Before, identity.NotSet), cmp.Or(d.After, identity.NotSet)
+		t.Rows = append(t.Rows, []Cell{textCell(d.Key), textCell(before), textCell(after)})
+	}
+	return t
+}
+
+// thresholdsTable lists the missed thresholds first.
 func (v *view) thresholdsTable() Table {
-	t := Table{Name: "gates", Title: "Thresholds"}
+	return v.thresholdsWith("Thresholds", store.Missed, store.Skipped, store.Passed)
+}
+
+// thresholdsWith lists the thresholds that had some outcomes. It is empty for a shard, which checks none.
+func (v *view) thresholdsWith(title string, outcomes ...store.Outcome) Table {
+	t := Table{Name: "gates", Title: title}
 	t.Header = []string{"outcome", "check", "variant", "observed", "bound", "why"}
 	if v.Shard != "" {
 		return t
 	}
-	for _, outcome := range []store.Outcome{store.Missed, store.Skipped, store.Passed} {
+	for _, outcome := range outcomes {
 		for _, g := range v.Gates {
 			if g.Outcome != outcome {
 				continue

@@ -20,6 +20,7 @@ const (
 // gets its runs and its support sentences.
 func Terminal(w io.Writer, f store.Folder, summary *store.Summary) error {
 	v := newView(summary)
+	findings := v.findings()
 	var out strings.Builder
 	if len(v.Variants) == 1 {
 		details, err := v.singleVariantText(f)
@@ -27,12 +28,17 @@ func Terminal(w io.Writer, f store.Folder, summary *store.Summary) error {
 			return err
 		}
 		out.WriteString(details)
+		findings = v.ruleFindings() // The details begin with the scores.
 	} else {
 		printTable(&out, v.tasksTable())
 		printTable(&out, v.briefScoresTable())
+		printTable(&out, v.effectsTable())
 	}
 	printTable(&out, v.thresholdsTable())
 
+	for _, finding := range findings {
+		fmt.Fprintln(&out, Printable(finding))
+	}
 	for _, note := range v.notes() {
 		fmt.Fprintf(&out, "Note: %s.\n", Printable(note))
 	}

@@ -179,6 +179,9 @@ func (t *training) runChains(ctx context.Context, from chain.State) ([]machine.E
 	examples, err := chain.Run(ctx, config)
 	t.journal.log.Info().Float64("seconds", time.Since(began).Seconds()).Msg("chains ended")
 	t.countProposals()
+	if err == nil && config.Runs() {
+		t.journal.entry.Diagnostics = diagnose(config, t.trainer, t.journal.trace, examples)
+	}
 	return examples, errors.Join(err, t.writeTrace())
 }
 

@@ -200,4 +200,5 @@ func (s *Spec) fillDerivedKeys() {
 	}
 	s.dropUnusedSeedKeys()
 	s.dropUnusedTeaching()
+	s.fillComponentPrompts()
 }

@@ -1,5 +1,7 @@
 package stats
 
+import "gonum.org/v1/gonum/stat"
+
 // Agreement takes the labels that several classifiers gave to the same rows. Entry [a][b] of its result is the share
 // of rows on which classifiers a and b agree. It is not corrected for chance.
 func Agreement(labels [][]int) [][]float64 {
@@ -16,4 +18,13 @@ func Agreement(labels [][]int) [][]float64 {
 		}
 	}
 	return shares
+}
+
+// MeanAgreement returns the mean of an [Agreement] over all pairs of different classifiers. It needs at least two.
+func MeanAgreement(shares [][]float64) float64 {
+	var pairs []float64
+	for a, row := range shares {
+		pairs = append(pairs, row[:a]...)
+	}
+	return stat.Mean(pairs, nil)
 }

@@ -103,6 +103,12 @@ func (s Sample) Minus(other Sample) Estimate {
 	return withPercentileInterval(s.meanScore()-other.meanScore(), subtract(s.resampled, other.resampled))
 }
 
+// WithoutRows drops what only [McNemar] needs. What is left takes the same memory for any number of rows.
+func (s Sample) WithoutRows() Sample {
+	s.correct = nil
+	return s
+}
+
 func (s Sample) meanScore() float64 { return stat.Mean(s.Scores, nil) }
 
 // subtract returns a − b as a new slice.

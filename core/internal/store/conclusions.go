@@ -38,6 +38,36 @@ type Comparison struct {
 	Significant bool `json:"significant"`
 }
 
+// Effect is what one value of a swept axis does to the score, as a mean over the other axes and the tasks.
+type Effect struct {
+	// Axis names the swept keys. There are several if their values always change together.
+	Axis string `json:"axis"`
+	// Value is compared with Against, in so many Pairs of variants that differ in nothing else.
+	Value   string `json:"value"`
+	Against string `json:"against"`
+	Pairs   int    `json:"pairs"`
+	// Difference is the mean score with Value, minus that with Against.
+	Difference stats.Estimate `json:"difference"`
+	PValue
+	// Significant says that the adjusted p-value is under 0.05.
+	Significant bool `json:"significant"`
+}
+
+// Interaction says how much an effect depends on another axis. Its Difference is that between the effect's two extremes.
+type Interaction struct {
+	Effect
+	// With is the other axis, or "task".
+	With    string  `json:"with"`
+	Largest Extreme `json:"largest"`
+	Least   Extreme `json:"least"`
+}
+
+// Extreme is the size of an effect at one value of another axis.
+type Extreme struct {
+	At     string  `json:"at"`
+	Effect float64 `json:"effect"`
+}
+
 // PValue is a two-sided p-value.
 type PValue struct {
 	P float64 `json:"p"`

@@ -6,7 +6,7 @@
 //
 // These are the files, each with the Go file that owns it:
 //
-//	summary.json               summary.go, with run.go and conclusions.go for its entries
+//	summary.json               summary.go, with run.go, diagnostics.go and conclusions.go for its entries
 //	results.parquet            results.go
 //	spent.jsonl, spent/        ledger.go
 //	written.json               written.go

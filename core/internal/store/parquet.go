@@ -39,6 +39,14 @@ func OrNull(text string) *string {
 	return &text
 }
 
+// OrEmpty undoes [OrNull].
+func OrEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
 // WriteTable writes one of the Parquet files. Each item of metadata is a key and its value.
 func WriteTable[T any](f Folder, name string, rows []T, metadata ...[2]string) error {
 	return f.Write(name, func(w io.Writer) error { return encodeTable(w, rows, metadata...) })
@@ -57,20 +65,23 @@ func ReadTable[T any](f Folder, name string) (Table[T], error) {
 	return table, nil
 }
 
+// ParquetOptions returns the options that every table is written with.
+func ParquetOptions() []parquet.WriterOption {
+	return []parquet.WriterOption{
+		parquet.Compression(&parquet.Zstd),
+		parquet.MaxRowsPerRowGroup(1 << 16),
+		// Older readers fail on the library's default encoding for strings.
+		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
+		parquet.KeyValueMetadata(formatKey, strconv.Itoa(TableFormat)),
+	}
+}
+
 func encodeTable[T any](out io.Writer, rows []T, metadata ...[2]string) error {
 	// The library gives each column its whole buffer at once, and most files are small.
 	const bytesPerValue = 32
 	bufferedRows := min(max(len(rows), 1<<7), 1<<13)
 
-	options := []parquet.WriterOption{
-		schemaOf[T](),
-		parquet.Compression(&parquet.Zstd),
-		parquet.MaxRowsPerRowGroup(1 << 16),
-		parquet.PageBufferSize(bufferedRows * bytesPerValue),
-		// Older readers fail on the library's default encoding for strings.
-		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
-		parquet.KeyValueMetadata(formatKey, strconv.Itoa(TableFormat)),
-	}
+	options := append(ParquetOptions(), schemaOf[T](), parquet.PageBufferSize(bufferedRows*bytesPerValue))
 	for _, pair := range metadata {
 		options = append(options, parquet.KeyValueMetadata(pair[0], pair[1]))
 	}

@@ -51,6 +51,8 @@ type Run struct {
 	Kernel map[string]any `json:"kernel,omitempty"`
 	// HeldOut is the final search's cross-validated score on the run's own examples.
 	HeldOut *float64 `json:"held_out"`
+	// Diagnostics is nil if the chains took no step, and in older results.
+	Diagnostics *Diagnostics `json:"diagnostics,omitempty"`
 
 	// LabelledRows counts the rows of task.train that became seeds, and the answers of a trusted judge.
 	LabelledRows int `json:"labelled_rows"`

@@ -30,6 +30,9 @@ type Summary struct {
 	Means       []Mean       `json:"means"`
 	Comparisons []Comparison `json:"comparisons"`
 	Gates       []Gate       `json:"gates"`
+	// Effects and Interactions are empty unless the variants differ in more than their tasks.
+	Effects      []Effect      `json:"effects,omitempty"`
+	Interactions []Interaction `json:"interactions,omitempty"`
 	// DroppedThresholds has a sentence for each threshold that applies to no variant, which says why.
 	DroppedThresholds []string `json:"dropped_thresholds,omitempty"`
 

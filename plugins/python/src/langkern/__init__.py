@@ -5,13 +5,14 @@ load() opens a saved classifier (classifier.py). langkern.estimator has one for 
 A plugin is a script that calls serve() with its components. A component is a dataclass that
 derives from Model, Embedder, Proposer, Judge, Kernel or Solver; its fields are its options.
 
-To write a plugin, read components.py, and then messages.py. The other modules serve the protocol:
-process.py runs the server, service.py translates each call, schema.py describes the options, and
-sources.py identifies the plugin's code.
+To write a plugin, read components.py, messages.py and then core.py. The other modules serve the protocol:
+process.py runs the server, turns.py orders its calls, service.py translates each one, schema.py
+describes the options, and sources.py identifies the plugin's code.
 """
 
 from langkern.classifier import LangkernError, SavedModel, load
 from langkern.components import Component, Embedder, Judge, Kernel, Model, OptionError, Proposer, Solver, TransientError
+from langkern.core import Core, RemoteEmbedder, RemoteModel
 from langkern.messages import (
     Answer,
     Candidate,
@@ -33,6 +34,7 @@ from langkern.messages import (
     Transition,
 )
 from langkern.process import serve
+from langkern.turns import CoreError
 
 __all__ = [
     "Answer",
@@ -40,6 +42,8 @@ __all__ = [
     "Completion",
     "Component",
     "Continuation",
+    "Core",
+    "CoreError",
     "Embedder",
     "Embedding",
     "Generation",
@@ -55,6 +59,8 @@ __all__ = [
     "Prompt",
     "Proposer",
     "Question",
+    "RemoteEmbedder",
+    "RemoteModel",
     "Revision",
     "Sampling",
     "SavedModel",

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from langkern import messages as m
+from langkern.core import Core
 
 
 class OptionError(Exception):
@@ -35,10 +36,13 @@ class Component:
     # These are the names of the environment variables that the component needs. Their values arrive in vars.
     env: ClassVar[Sequence[str]] = ()
 
-    # The SDK sets these before it calls load. state is what fit returned, or is empty if fit has not been called.
+    # The SDK sets these before it calls open. state is what fit returned, or is empty if fit has not been called.
     task: m.Task
     state: bytes
     vars: Mapping[str, str]
+
+    def open(self, core: Core) -> None:
+        """Ask the core for any models or embedders that the component will call. They are not yet loaded."""
 
     def load(self) -> m.Revision:
         """Do the slow part of starting, such as a download."""

@@ -7,6 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+# Vectors travel as packed little-endian float32.
+VECTOR_TYPE = "<f4"
+
 
 @dataclass(frozen=True)
 class Task:

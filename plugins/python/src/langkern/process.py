@@ -17,15 +17,18 @@ from google.rpc import status_pb2
 from langkern.components import Component, OptionError, TransientError
 from langkern.pb import plugin_pb2 as pb
 from langkern.service import Service
+from langkern.turns import SERVICE, UNLIMITED_MESSAGES, CoreError, Turns, serialize
 
 PROTOCOL_VERSION = 1
-METHODS = pb.DESCRIPTOR.services_by_name["Plugin"].methods_by_name
+METHODS = SERVICE.methods_by_name
+# Each call that waits for the core holds a thread. A sweep has up to 256 runs at a time, and threads start as needed.
+MAX_THREADS = 4096
 
 
 def serve(*components: type[Component], version: str = "") -> NoReturn:
     """Run the plugin until the core stops it or dies. Nothing may be printed before this is called.
 
-    Components get one call at a time. What they print goes to the run's log.
+    Only one call runs at a time, apart from those that wait for the core. What it prints goes to the run's log.
     """
     if "LANGKERN_LIFELINE_FD" not in os.environ:
         sys.exit("This is a langkern plugin, for Linux or macOS. Name it under command in a spec; langkern starts it.")
@@ -34,8 +37,10 @@ def serve(*components: type[Component], version: str = "") -> NoReturn:
     handshake = reserve_stdout()
 
     stopped = threading.Event()
-    server = make_server(Service(components, version), stopped)
-    socket = Path(os.environ["LANGKERN_CORE_SOCKET"]).with_name(f"python{os.getpid()}")
+    core_socket = os.environ["LANGKERN_CORE_SOCKET"]
+    turns = Turns(core_socket)
+    server = make_server(Service(components, version, turns.call_core), turns, stopped)
+    socket = Path(core_socket).with_name(f"python{os.getpid()}")
     server.add_insecure_port(f"unix:{socket}")
     server.start()
     threading.Thread(target=watch_core, args=(stopped,), daemon=True).start()
@@ -63,43 +68,43 @@ def watch_core(stopped: threading.Event) -> None:
     stopped.set()
 
 
-def make_server(service: Service, stopped: threading.Event) -> grpc.Server:
+def make_server(service: Service, turns: Turns, stopped: threading.Event) -> grpc.Server:
     """Return a server for the calls that the service has, and for go-plugin's Shutdown, which sets stopped."""
 
     def shut_down(_request: bytes, _context: grpc.ServicerContext) -> bytes:
         stopped.set()
         return b""
 
-    lock = threading.Lock()
-    plugin_calls = {name: make_handler(service, name, lock) for name in METHODS if hasattr(service, name)}
+    plugin_calls = {name: make_handler(service, name, turns) for name in METHODS if hasattr(service, name)}
     controller_calls: dict[str, Any] = {"Shutdown": grpc.unary_unary_rpc_method_handler(shut_down)}
     handlers = [
-        grpc.method_handlers_generic_handler("langkern.plugin.v1.Plugin", plugin_calls),
+        grpc.method_handlers_generic_handler(SERVICE.full_name, plugin_calls),
         grpc.method_handlers_generic_handler("plugin.GRPCController", controller_calls),
     ]
-    return grpc.server(ThreadPoolExecutor(32), handlers, options=[("grpc.max_receive_message_length", -1)])
+    return grpc.server(ThreadPoolExecutor(MAX_THREADS), handlers, options=UNLIMITED_MESSAGES)
 
 
-def make_handler(service: Service, name: str, lock: threading.Lock) -> Any:
-    """Return the gRPC handler of one call. It holds the lock while it works, and turns an exception into a status."""
+def make_handler(service: Service, name: str, turns: Turns) -> Any:
+    """Return the gRPC handler of one call. It waits for its turn, and reports an exception as a status."""
     method = METHODS[name]
 
     def call(request: Message, context: grpc.ServicerContext) -> Any:
         try:
-            with lock:
+            with turns.take(getattr(request, "handle", None), context):
                 reply = getattr(service, name)(request)
         except OptionError as e:
             abort(context, grpc.StatusCode.INVALID_ARGUMENT, str(e), pb.OptionError(option=e.option, message=e.message))
         except TransientError as e:
             abort(context, grpc.StatusCode.ABORTED, str(e), pb.Transient(after_ms=int(1000 * e.after)))
+        except CoreError as e:
+            # The metadata has the error's detail, such as the option to blame.
+            context.set_trailing_metadata(tuple((key, value) for key, value in e.failed.trailing_metadata()))
+            abort(context, e.failed.code(), str(e))
         except Exception as e:
             traceback.print_exc()
             # gRPC sends the message in a header, whose size is limited.
             abort(context, grpc.StatusCode.UNKNOWN, f"{type(e).__name__}: {e}"[:2000])
         return iter([reply]) if method.server_streaming else reply
-
-    def serialize(reply: Message) -> bytes:
-        return reply.SerializeToString()
 
     parse = getattr(pb, method.input_type.name).FromString
     if method.server_streaming:

@@ -11,21 +11,22 @@ from numpy.typing import NDArray
 from langkern import components as c
 from langkern import messages as m
 from langkern import schema
+from langkern.core import Call, Core
 from langkern.pb import plugin_pb2 as pb
 from langkern.sources import Sources
 
 Kind = TypeVar("Kind", bound=c.Component)
 
-# Vectors travel as packed little-endian float32, and kernel values as float64.
-VECTOR_TYPE = "<f4"
+# Kernel values travel as packed little-endian float64.
 KERNEL_TYPE = "<f8"
 
 
 class Service:
     """Has a method for each call, under the call's name."""
 
-    def __init__(self, classes: Sequence[type[c.Component]], version: str) -> None:
+    def __init__(self, classes: Sequence[type[c.Component]], version: str, call_core: Call) -> None:
         self.classes = classes
+        self.call_core = call_core
         self.version = version
         self.sources = Sources(classes)
         self.handles = itertools.count(1)
@@ -65,11 +66,14 @@ class Service:
         )
         component.state = request.state
         component.vars = dict(request.env)
+        core = Core(self.call_core, request.scope)
+        component.open(core)
 
         handle = next(self.handles)
         self.components[handle] = component
         with_defaults = {field.name: getattr(component, field.name) for field in schema.options(component)}
-        return pb.OpenResponse(handle=handle, options=json.dumps(with_defaults).encode(), traits=traits_of(component))
+        traits = traits_of(component, core)
+        return pb.OpenResponse(handle=handle, options=json.dumps(with_defaults).encode(), traits=traits)
 
     def Load(self, request: pb.LoadRequest) -> pb.LoadResponse:
         loaded = self.components[request.handle].load()
@@ -176,13 +180,14 @@ def summary_of(cls: type) -> str:
     return first_line.removesuffix(".")
 
 
-def traits_of(component: c.Component) -> pb.Traits:
+def traits_of(component: c.Component, core: Core) -> pb.Traits:
     """Return the traits that follow from a component's methods, along with those that it states."""
     inferred: dict[str, Any] = {
         "generates": overrides(component, c.Model, "generate"),
         "scores": overrides(component, c.Model, "score") or overrides(component, c.Proposer, "density"),
         "fits": overrides(component, c.Fitter, "fit"),
         "q": component.q if isinstance(component, c.Proposer) else "",
+        "delegates": isinstance(component, c.Judge) and core.has_opened,
     }
     return pb.Traits(**inferred | component.traits())
 
@@ -197,7 +202,7 @@ def decode_item(wire: pb.Item) -> m.Item:
 
 def decode_points(wire: Sequence[pb.Point]) -> list[m.Point]:
     return [
-        m.Point(point.item.text, point.item.text2, np.frombuffer(point.vector, VECTOR_TYPE).astype(np.float64))
+        m.Point(point.item.text, point.item.text2, np.frombuffer(point.vector, m.VECTOR_TYPE).astype(np.float64))
         for point in wire
     ]
 
@@ -237,7 +242,7 @@ def decode_problem(wire: pb.SolveRequest.Problem) -> m.Problem:
 
 
 def encode_embedding(embedding: m.Embedding) -> dict[str, Any]:
-    return vars(embedding) | {"vector": np.asarray(embedding.vector, VECTOR_TYPE).tobytes()}
+    return vars(embedding) | {"vector": np.asarray(embedding.vector, m.VECTOR_TYPE).tobytes()}
 
 
 def encode_candidate(candidate: m.Candidate) -> dict[str, Any]:

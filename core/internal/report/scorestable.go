@@ -1,9 +1,6 @@
 package report
 
-// This file builds the two tables of scores: one with a row for each variant, and one with a column for each task.
-
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,7 +19,8 @@ func (v *view) scoresTable() Table {
 		"metric", "repeats", "score", "low", "high", "sd",
 		"vs baseline", "adjusted p", "verdict",
 		"seeds only", "label similarity", "constant",
-		"support vectors", "accepted", "dollars", "seconds")
+		"support vectors", "accepted", "dollars", "seconds",
+		"plain SVM", "judge alone")
 
 	isBaseline := map[int]bool{}
 	for _, c := range v.vsBaseline {
@@ -37,6 +35,7 @@ func (v *view) scoresTable() Table {
 			v.vsBaselineCells(i, isBaseline[i]),
 			v.simpleClassifierCells(i),
 			v.costCells(i),
+			v.judgeBaselineCells(i),
 		))
 	}
 	return t
@@ -46,7 +45,7 @@ func (v *view) scoresTable() Table {
 func (v *view) briefScoresTable() Table {
 	t := v.scoresTable()
 	// The search starts from the right, since a swept key could have the same name as one of these.
-	for _, name := range []string{"label similarity", "accepted", "seconds"} {
+	for _, name := range []string{"accepted", "seconds"} {
 		column := len(t.Header) - 1
 		for t.Header[column] != name {
 			column--
@@ -121,7 +120,8 @@ func (v *view) scoreCells(i int) []Cell {
 
 func (v *view) vsBaselineCells(i int, isBaseline bool) []Cell {
 	if c := v.vsBaseline[i]; c != nil {
-		return []Cell{differenceCell(c.Difference.Value), pValueCell(c.Bootstrap.Adjusted), verdictCell(*c)}
+		verdict := verdictCell(c.Significant, c.Difference.Value)
+		return []Cell{differenceCell(c.Difference.Value), pValueCell(c.Bootstrap.Adjusted), verdict}
 	}
 	if isBaseline {
 		return []Cell{{}, {}, textCell("baseline")}
@@ -129,12 +129,21 @@ func (v *view) vsBaselineCells(i int, isBaseline bool) []Cell {
 	return make([]Cell, 3)
 }
 
-func (v *view) simpleClassifierCells(i int) []Cell {
-	var b store.Baselines
+func (v *view) baselinesOf(i int) store.Baselines {
 	if m := v.means[i]; m != nil {
-		b = m.Baselines
+		return m.Baselines
 	}
+	return store.Baselines{}
+}
+
+func (v *view) simpleClassifierCells(i int) []Cell {
+	b := v.baselinesOf(i)
 	return []Cell{scoreCell(b.SeedsOnly), scoreCell(b.LabelSimilarity), scoreCell(b.Constant)}
+}
+
+func (v *view) judgeBaselineCells(i int) []Cell {
+	b := v.baselinesOf(i)
+	return []Cell{scoreCell(b.PlainSVM), scoreCell(b.Judge)}
 }
 
 func (v *view) costCells(i int) []Cell {
@@ -149,66 +158,4 @@ func (v *view) costCells(i int) []Cell {
 		dollars,
 		numberCell("%.1f", store.Average(runs, "seconds")),
 	}
-}
-
-// tasksTable has a column for each task and one for their mean, as in a paper on GLUE. It is empty for a single task.
-func (v *view) tasksTable() Table {
-	t := Table{Name: "tasks", Title: "Scores by task"}
-	t.Header = slices.Concat([]string{"variant"}, v.tasks, []string{"mean"})
-	if len(v.tasks) < 2 {
-		return t
-	}
-
-	// The rows are in the order in which they get their first score. If a cell gets several, it keeps the first.
-	var names []string
-	scores := map[string][]*float64{}
-	add := func(name, task string, score *float64) {
-		if scores[name] == nil {
-			names = append(names, name)
-			scores[name] = make([]*float64, len(v.tasks))
-		}
-		if column := slices.Index(v.tasks, task); column >= 0 && scores[name][column] == nil {
-			scores[name][column] = score
-		}
-	}
-	for _, m := range v.Means {
-		add(cmp.Or(v.Variants[m.Variant].Name, "langkern"), m.Task, &m.Score.Value)
-	}
-	// These depend on the variant, so they stand for a task only if it has no other variant.
-	if len(v.Variants) == len(v.tasks) {
-		for _, m := range v.Means {
-			add("seeds only", m.Task, m.Baselines.SeedsOnly)
-			add("label similarity", m.Task, m.Baselines.LabelSimilarity)
-			if m.Baselines.PlainSVM != nil {
-				add("plain SVM", m.Task, m.Baselines.PlainSVM)
-			}
-			if m.Baselines.Judge != nil {
-				add("judge alone", m.Task, m.Baselines.Judge)
-			}
-		}
-	}
-	for _, m := range v.Means {
-		add("constant answer", m.Task, m.Baselines.Constant)
-	}
-
-	for _, name := range names {
-		row := []Cell{textCell(name)}
-		for _, score := range scores[name] {
-			row = append(row, scoreCell(score))
-		}
-		t.Rows = append(t.Rows, append(row, scoreCell(meanOfAll(scores[name]))))
-	}
-	return t
-}
-
-// meanOfAll returns nil if any score is missing.
-func meanOfAll(scores []*float64) *float64 {
-	var mean float64
-	for _, score := range scores {
-		if score == nil {
-			return nil
-		}
-		mean += *score / float64(len(scores))
-	}
-	return &mean
 }
