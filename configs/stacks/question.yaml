@@ -54,4 +54,4 @@ seeds:
 kernel: {plugin: linear}
 search: {c0: [0.5]}
 chain: {steps: 0}
-teacher: {self_train: never}
+teacher: {centre: half, self_train: never}

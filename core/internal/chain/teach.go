@@ -19,7 +19,7 @@ import (
 
 // Teaching has the spec's keys under teacher. docs/your-rows.md explains each one.
 type Teaching struct {
-	Centre    teacher.Use `json:"centre" jsonschema:"enum=auto,enum=always,enum=never"`
+	Centre    teacher.Use `json:"centre" jsonschema:"enum=auto,enum=always,enum=half,enum=never"`
 	SelfTrain teacher.Use `json:"self_train" jsonschema:"enum=auto,enum=always,enum=never"`
 	// C is that of the fit to the user's rows.
 	C       float64       `json:"c" jsonschema:"exclusiveMinimum=0"`

@@ -42,15 +42,24 @@ const (
 	halfWeightAnswers = 20
 )
 
-// prior returns standardised scores, with a row for each text.
-func (t *Teacher) prior(biased []Answer, centre bool) *mat.Dense {
+// priorVectors returns the pool's vectors, centred as the options say.
+func (t *Teacher) priorVectors() *mat.Dense {
+	switch t.config.Centre {
+	case Never:
+		return t.plain
+	case Half:
+		mean := columnMeans(t.plain)
+		return eachRow(mat.DenseCopyOf(t.plain), func(row []float64) { floats.AddScaled(row, -0.5, mean) })
+	default:
+		return t.centred
+	}
+}
+
+// prior returns standardised scores, with a row for each of the vectors.
+func (t *Teacher) prior(biased []Answer, vectors *mat.Dense) *mat.Dense {
 	directions := mat.DenseCopyOf(t.directions)
 	if len(biased) > 0 {
 		directions.Add(directions, t.judgeDirections(biased))
-	}
-	vectors := t.plain
-	if centre {
-		vectors = t.centred
 	}
 	return standardise(product(vectors, directions.T()))
 }

@@ -27,6 +27,9 @@ const (
 	Auto   Use = "auto"
 	Always Use = "always"
 	Never  Use = "never"
+	// Half is only for centring. Centring puts the boundary in the middle of the pool, which is wrong if one class is
+	// much the larger. Without it, the boundary is where the seeds put it. Half takes the mean of those two places.
+	Half Use = "half"
 )
 
 // Config is what a teacher starts from.
@@ -130,10 +133,11 @@ func (t *Teacher) Teach(evidence Evidence) Lesson {
 // candidates returns the lessons that the options allow. The first is the one to take if no answer is reliable.
 func (t *Teacher) candidates(biased []Answer) []Lesson {
 	centre := t.config.Centre != Never
-	prior := t.prior(biased, centre)
+	vectors := t.priorVectors()
+	prior := t.prior(biased, vectors)
 	untrained := []Lesson{{Beliefs: softmaxRows(prior, beliefSharpness), Centred: centre}}
 	if t.config.Centre == Auto {
-		untrained = append(untrained, Lesson{Beliefs: softmaxRows(t.prior(biased, false), beliefSharpness)})
+		untrained = append(untrained, Lesson{Beliefs: softmaxRows(t.prior(biased, t.plain), beliefSharpness)})
 	}
 	if t.config.SelfTrain == Never {
 		return untrained
@@ -143,7 +147,7 @@ func (t *Teacher) candidates(biased []Answer) []Lesson {
 	switch {
 	case t.config.SelfTrain == Always:
 		return trained
-	case t.selfTrainingHarms(biased, centre):
+	case t.selfTrainingHarms(biased, vectors):
 		return slices.Concat(untrained, trained)
 	}
 	return slices.Concat(trained, untrained)
@@ -160,7 +164,7 @@ const (
 
 // selfTrainingHarms reports whether self-training agrees clearly less with answers that it has not seen. Each half of
 // the answers is held out in turn.
-func (t *Teacher) selfTrainingHarms(biased []Answer, centre bool) bool {
+func (t *Teacher) selfTrainingHarms(biased []Answer, vectors *mat.Dense) bool {
 	if len(biased) < fewestToHoldOut {
 		return false
 	}
@@ -171,7 +175,7 @@ func (t *Teacher) selfTrainingHarms(biased []Answer, centre bool) bool {
 
 	var gains []float64
 	for h, heldOut := range halves {
-		prior := t.prior(halves[1-h], centre)
+		prior := t.prior(halves[1-h], vectors)
 		before := softmaxRows(prior, beliefSharpness)
 		after := softmaxRows(t.selfTrain(prior), beliefSharpness)
 		votes := Votes(heldOut, t.config.Classes)

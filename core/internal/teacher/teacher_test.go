@@ -185,3 +185,19 @@ func TestPoolsWithNothingToLearnFromGiveFiniteBeliefs(t *testing.T) {
 		}
 	}
 }
+
+func TestHalfCentringPutsTheBoundaryBetweenThatOfTheSeedsAndThatOfThePool(t *testing.T) {
+	// The seeds put the boundary at 0, and the pool's mean is 4.
+	pool := [][]float32{{-1}, {1}, {3}, {5}, {7}, {9}}
+	for centre, want := range map[Use]int{Never: 1, Half: 2, Always: 3} {
+		config := Config{Classes: 2, Pool: pool, Seeds: [][][]float32{{{-1}}, {{1}}}, Centre: centre, SelfTrain: Never}
+		lesson := New(config).Teach(Evidence{})
+		first := 0
+		for i := range pool {
+			first += 1 - lesson.Label(i)
+		}
+		if first != want {
+			t.Errorf("with centre: %s, %d texts get the first label, want %d", centre, first, want)
+		}
+	}
+}
