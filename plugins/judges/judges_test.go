@@ -85,11 +85,12 @@ func TestLikelihoodAsksTheUsersOwnQuestionAndNoOther(t *testing.T) {
 	pairs := withLabels("red", "green")
 	pairs.Task.Pair = true
 	question := plugin.Question{Item: plugin.Item{Text: "red", Text2: "green"}, Labels: []int{0, 1}}
-	answers := check.Must(harness.Judge("likelihood", options, pairs).Judge(t.Context(), []plugin.Question{question}))(t)
+	judge := harness.Judge("likelihood", options, pairs)
+	answers := check.Must(judge.Judge(t.Context(), []plugin.Question{question}))(t)
 	check.Near(t, "the probability of green", math.Exp(answers[0].LogProbs[1]), 1/(1+math.Exp(-2)), 1e-6)
 
-	onlyLabels := harness.Judge("likelihood", `{"user": "{text} Text: \"{labels}\"", "start": ":"}`, withLabels("a", "b"))
-	answer := ask(t, onlyLabels, "a note", 1)
+	judge = harness.Judge("likelihood", `{"user": "{text} Text: \"{labels}\"", "start": ":"}`, withLabels("a", "b"))
+	answer := ask(t, judge, "a note", 1)
 	check.Equal(t, "the tokens of one name, with no text scored as an example", answer.Tokens, 1)
 
 	err := harness.Try(plugin.KindJudge, "likelihood", `{"user": "{text}"}`, pairs)

@@ -4,11 +4,12 @@ package analysis
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/langkern/langkern/core/internal/spec"
 	"github.com/langkern/langkern/core/internal/store"
 )
 
@@ -22,34 +23,50 @@ type Answer struct {
 	Probability *float64
 }
 
-// FindRuns returns the finished runs that a name stands for. That is a run's ID, or a variant's name with or without
-// its task. If the summary has a single variant, the name may be empty.
+// FindRuns returns the finished runs that a name stands for. That is a run's ID, or a variant's title, or enough of
+// the title's parts to tell it from the others. If the summary has a single variant, the name may be empty.
 func FindRuns(s *store.Summary, name string) ([]store.Run, error) {
 	if i := slices.IndexFunc(s.Runs, func(r store.Run) bool { return r.ID == name && r.Status == store.Done }); i >= 0 {
 		return s.Runs[i : i+1], nil
 	}
 	var titles, matches []string
-	var runs []store.Run
-	for i, finished := range s.Finished() {
-		v := s.Variants[i]
+	for _, v := range s.Variants {
 		titles = append(titles, v.Title())
-		if name == "" || name == v.Title() || name == v.Name {
+		if hasAllParts(v.Title(), name) {
 			matches = append(matches, v.Title())
-			runs = finished
 		}
 	}
-
-	const maxListed = 20
 	switch {
+	case slices.Contains(titles, name):
+		matches = []string{name}
 	case len(matches) == 0:
-		return nil, fmt.Errorf("it has no variant or finished run %q; %s",
-			name, spec.Choices(name, titles[:min(len(titles), maxListed)]))
+		return nil, fmt.Errorf("it has no variant or finished run %q; its variants are:%s", name, onOwnLines(titles))
 	case len(matches) > 1:
-		return nil, fmt.Errorf("choose one of its %d variants, such as %q", len(matches), matches[0])
-	case len(runs) == 0:
+		return nil, fmt.Errorf("choose one of these %d variants:%s", len(matches), onOwnLines(matches))
+	}
+
+	runs := s.Finished()[slices.Index(titles, matches[0])]
+	if len(runs) == 0 {
 		return nil, fmt.Errorf("%s has no finished run", matches[0])
 	}
 	return runs, nil
+}
+
+// partSeparator splits "sst2: chain.accept=mh, kernel=rbf" into its task and its two values.
+var partSeparator = regexp.MustCompile(`\s*(,|:\s)\s*`)
+
+func hasAllParts(title, name string) bool {
+	parts := partSeparator.Split(title, -1)
+	isMissing := func(part string) bool { return part != "" && !slices.Contains(parts, part) }
+	return !slices.ContainsFunc(partSeparator.Split(name, -1), isMissing)
+}
+
+func onOwnLines(titles []string) string {
+	const maxListed = 20
+	if hidden := len(titles) - maxListed; hidden > 0 {
+		titles = append(titles[:maxListed:maxListed], fmt.Sprintf("and %d more", hidden))
+	}
+	return "\n  " + strings.Join(titles, "\n  ")
 }
 
 // ReadAnswers returns the answers of one variant's repeats. Where they differ, it takes the commonest.

@@ -16,13 +16,13 @@ func TestAVariantsAnswerIsTheCommonestOfItsRepeats(t *testing.T) {
 }
 
 func TestRunsAreFoundByTheirIDOrTheirVariantsName(t *testing.T) {
-	s := newSweep(t).addVariant("a", "++", "+-").addVariant("b", "--")
-	for name, want := range map[string]int{"a": 2, "mine: a": 2, "b": 1, s.Runs[1].ID: 1} {
+	s := newSweep(t).addVariant("a, x", "++", "+-").addVariant("b, x", "--")
+	for name, want := range map[string]int{"a": 2, "mine: a, x": 2, "x,b": 1, s.Runs[1].ID: 1} {
 		check.Equal(t, "the runs of "+name, len(check.Must(FindRuns(s.Summary, name))(t)), want)
 	}
 
-	_, err := FindRuns(s.Summary, "")
-	check.Fails(t, err, `choose one of its 2 variants, such as "mine: a"`)
+	_, err := FindRuns(s.Summary, "x")
+	check.Fails(t, err, "choose one of these 2 variants", "mine: a, x")
 	_, err = FindRuns(s.Summary, "zzzzzzzz")
 	check.Fails(t, err, `no variant or finished run "zzzzzzzz"`, "mine: b")
 }

@@ -38,8 +38,9 @@ func TestTwoSingleSpecsAreComparedAndTheirDifferencesNamed(t *testing.T) {
 }
 
 func TestOnlyASignificantFallIsADrop(t *testing.T) {
-	before := newSweep(t).addVariant("a", rightOf100(80)).addVariant("b", rightOf100(80)).addVariant("c", rightOf100(50))
-	after := newSweep(t).addVariant("a", rightOf100(79)).addVariant("b", rightOf100(50)).addVariant("c", rightOf100(80))
+	high, low := rightOf100(80), rightOf100(50)
+	before := newSweep(t).addVariant("a", high).addVariant("b", high).addVariant("c", low)
+	after := newSweep(t).addVariant("a", rightOf100(79)).addVariant("b", low).addVariant("c", high)
 	found := check.Must(Compare(before.save(), after.save()))(t)
 	check.Equal(t, "the drops", len(found.Drops()), 1)
 	check.Equal(t, "the variant that dropped", found.Drops()[0].Name, "b")

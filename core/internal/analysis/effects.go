@@ -136,7 +136,8 @@ func (d design) interaction(a, b int, pairs []pair) (_ store.Interaction, found 
 		Largest: extreme(largest),
 		Least:   extreme(least),
 	}
-	result.Difference, result.P = stats.ContrastTest(append(d.meanDifference(largest, 1), d.meanDifference(least, -1)...))
+	gap := slices.Concat(d.meanDifference(largest, 1), d.meanDifference(least, -1))
+	result.Difference, result.P = stats.ContrastTest(gap)
 	// The extremes are the most different of all the pairs of groups, so Bonferroni's correction counts them all.
 	choices := len(groups) * (len(groups) - 1) / 2
 	result.P = min(1, result.P*float64(choices))

@@ -99,7 +99,7 @@ func checkNoDrop(found *analysis.FolderComparison) error {
 		errs = append(errs, thresholdError{fmt.Errorf("the score of %s is significantly lower", variant.Title())})
 	}
 	if found.Unfinished {
-		errs = append(errs, runsError{errors.New("some of the later runs have no score, so a drop cannot be ruled out")})
+		errs = append(errs, runsError{errors.New("some later runs have no score, so a drop cannot be ruled out")})
 	}
 	return errors.Join(errs...)
 }

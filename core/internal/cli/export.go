@@ -32,8 +32,9 @@ func newExportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export DIR",
 		Short: "Write a sweep's runs, traces and predictions as tidy tables, or send its runs to MLflow",
-		Long: `Write a sweep's runs, traces, predictions and support sentences as four Parquet files. Each has the rows of all
-the finished runs, with the run's ID and a column for each swept key. With --mlflow, send the runs to MLflow instead.`,
+		Long: `Write a sweep's runs, traces, predictions and support sentences as four Parquet files. Each has the
+rows of all the finished runs, with the run's ID and a column for each swept key.
+With --mlflow, send the runs to MLflow instead.`,
 		Example: `  langkern export results/ablation
   langkern export results/ablation --mlflow http://localhost:5000`,
 		Args:              cobra.ExactArgs(1),

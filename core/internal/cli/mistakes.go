@@ -24,8 +24,8 @@ func newMistakesCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mistakes DIR [OTHER_DIR]",
 		Short: "List the evaluation rows that a run got wrong, or that two variants disagree on",
-		Long: `List the evaluation rows that a run or a variant got wrong. With --against or OTHER_DIR, list those to which
-the two gave different labels. A variant's label for a row is the commonest among its repeats.`,
+		Long: `List the evaluation rows that a run or a variant got wrong. With --against or OTHER_DIR, list those
+to which the two gave different labels. A variant's label for a row is the commonest among its repeats.`,
 		Example: `  langkern mistakes results/quickstart
   langkern mistakes results/ablation --of chain.accept=mh --against chain.accept=none
   langkern mistakes results/linear results/quickstart --format csv`,
@@ -34,7 +34,7 @@ the two gave different labels. A variant's label for a row is the commonest amon
 		RunE:              c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.of, "of", "", "a run's ID, or a variant's `NAME` as the report has it")
+	flags.StringVar(&c.of, "of", "", "a run's ID, or enough of a variant's `NAME` to pick it out")
 	flags.StringVar(&c.against, "against", "", "the other run's ID, or the other variant's `NAME`")
 	flags.StringVar(&c.format, "format", formatTable, "table, markdown, csv or latex")
 	completeFlagFrom(cmd, "format", reportFormats())

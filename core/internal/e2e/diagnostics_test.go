@@ -81,7 +81,8 @@ func TestMistakesAndDisagreementsAreThoseOfThePredictions(t *testing.T) {
 
 	const poorName = "features.0.embedder.dimensions=16"
 	check.DeepEqual(t, "the mistakes", listedRows(t, user, out, "--of", poorName), wrong)
-	check.DeepEqual(t, "the disagreements", listedRows(t, user, out, "--of", poorName, "--against", runs[0].ID), different)
+	listed := listedRows(t, user, out, "--of", poorName, "--against", runs[0].ID)
+	check.DeepEqual(t, "the disagreements", listed, different)
 
 	page := openFile(t, out+"/report.html")
 	entry := "#run-" + runs[1].ID
@@ -92,7 +93,7 @@ func TestMistakesAndDisagreementsAreThoseOfThePredictions(t *testing.T) {
 	}
 
 	_, err := user.try("mistakes", out)
-	check.Fails(t, err, "exit status 2", "--of", "choose one of its 2 variants")
+	check.Fails(t, err, "exit status 2", "--of", "choose one of these 2 variants")
 	_, err = user.try("mistakes", out, user.results("run", offlineSpec, "--set=task.eval.limit=2"),
 		"--of", poorName, "--against", "offline")
 	check.Fails(t, err, "exit status 2", "scored on other rows")
@@ -104,7 +105,8 @@ func TestCompareFailsOnASignificantDropOnlyIfAsked(t *testing.T) {
 	good := user.results("run", offlineSpec)
 	// With the labels' seeds exchanged, nearly every answer is wrong.
 	swapped := user.results("run", offlineSpec,
-		"--set=seeds.texts={billing: [My parcel is late, The courier came], delivery: [Send the invoice, I want a refund]}")
+		"--set=seeds.texts.billing=[My parcel is late, The courier came]",
+		"--set=seeds.texts.delivery=[Send the invoice, I want a refund]")
 
 	wantContains(t, "the output", user.must("compare", good, swapped), "worse", "The two differ in", "seeds.texts")
 	_, err := user.try("compare", good, swapped, "--fail-on-drop")

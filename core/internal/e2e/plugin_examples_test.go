@@ -138,6 +138,7 @@ func TestABudgetCountsTheCallsThatAPythonPluginMakes(t *testing.T) {
 	command := "[" + needPython(t) + ", " + repoRoot + "/plugins/python/tests/calling_the_core.py]"
 	plugin := "{plugin: caller, command: " + command + "}"
 	// The seeds take 12 tokens, and each proposal takes one.
-	_, err := newAccount(t).tryRemote("models.writer="+plugin, "proposer="+plugin, "chain.accept=all", "budget.tokens=16")
+	_, err := newAccount(t).tryRemote(
+		"models.writer="+plugin, "proposer="+plugin, "chain.accept=all", "budget.tokens=16")
 	check.Fails(t, err, "exit status 4")
 }

@@ -98,10 +98,11 @@ var chainsHeader = []string{
 	"α at bound", "variety", "seeds' variety", "R-hat", "ESS", "draws", "agreement",
 }
 
+// cells has means over the repeats.
 func (t chainTotals) cells() []Cell {
 	share := func(count int) Cell { return percentCell("%.0f%%", new(float64(count)/float64(t.proposals))) }
 	return []Cell{
-		countCell(t.proposals),
+		numberCell("%.0f", new(float64(t.proposals)/float64(len(t.repeats)))),
 		share(t.proposals - t.reachedRule),
 		share(t.reachedRule - t.accepted),
 		share(t.accepted),

@@ -71,8 +71,8 @@ func (v *view) largestEffects() []store.Effect {
 // effectsFigure needs at least one effect.
 func (v *view) effectsFigure() figure {
 	const title = "Which choice mattered"
-	caption := "Each effect is a mean over the other axes and the tasks, with a 95% interval that counts both the rows " +
-		"and the repeats. Green is a clear gain, and orange a clear loss."
+	caption := "Each effect is a mean over the other axes and the tasks, with a 95% interval that counts " +
+		"both the rows and the repeats. Green is a clear gain, and orange a clear loss."
 	effects := v.Effects
 	if len(effects) > maxVariants {
 		caption += fmt.Sprintf(" These are the largest %d of %d.", maxVariants, len(effects))

@@ -35,7 +35,8 @@ func (v *view) scoreFindings() []string {
 	score := percentText(meanOver(means, func(m *store.Mean) *float64 { return &m.Score.Value }))
 	if len(means) == 1 {
 		interval := means[0].Score
-		score += fmt.Sprintf(" in %s (95%% interval %.1f to %.1f)", means[0].Metric, 100*interval.Low, 100*interval.High)
+		score += fmt.Sprintf(" in %s (95%% interval %.1f to %.1f)",
+			means[0].Metric, 100*interval.Low, 100*interval.High)
 	} else {
 		score += fmt.Sprintf(", as a mean over %d tasks", len(means))
 	}

@@ -14,6 +14,7 @@ import (
 // twoKernels is a sweep of one task, in which the kernel matters and the seeds alone score the same in both variants.
 func twoKernels() *store.Summary {
 	baselines := store.Baselines{SeedsOnly: new(0.6), Constant: new(0.5)}
+	best := stats.Estimate{Value: 0.8, Low: 0.75, High: 0.85}
 	gain := store.Effect{
 		Axis: "kernel", Value: "linear", Against: "rbf",
 		Difference: stats.Estimate{Value: 0.1, Low: 0.05, High: 0.15}, Significant: true,
@@ -22,7 +23,7 @@ func twoKernels() *store.Summary {
 		Variants: []store.Variant{{Task: "sst2", Name: "kernel=rbf"}, {Task: "sst2", Name: "kernel=linear"}},
 		Means: []store.Mean{
 			{Variant: 0, Task: "sst2", Metric: "f1", Score: stats.Estimate{Value: 0.7}, Baselines: baselines},
-			{Variant: 1, Task: "sst2", Metric: "f1", Score: stats.Estimate{Value: 0.8, Low: 0.75, High: 0.85}, Baselines: baselines},
+			{Variant: 1, Task: "sst2", Metric: "f1", Score: best, Baselines: baselines},
 		},
 		Effects: []store.Effect{
 			{Axis: "steps", Value: "9", Against: "1", Difference: stats.Estimate{Value: -0.2, Low: -0.5, High: 0.1}},

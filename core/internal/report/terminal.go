@@ -36,11 +36,11 @@ func Terminal(w io.Writer, f store.Folder, summary *store.Summary) error {
 	}
 	printTable(&out, v.thresholdsTable())
 
-	for _, finding := range findings {
-		fmt.Fprintln(&out, Printable(finding))
-	}
 	for _, note := range v.notes() {
 		fmt.Fprintf(&out, "Note: %s.\n", Printable(note))
+	}
+	for _, finding := range findings {
+		fmt.Fprintln(&out, Printable(finding))
 	}
 	fmt.Fprintln(&out, v.headline())
 	fmt.Fprintln(&out, Printable(v.whereToLook(f)))

@@ -37,6 +37,8 @@ func (c *Component) fillPrompt(task Task) {
 
 // withoutSecondText leaves out the lines of a prompt that are only for the second text of a pair.
 func withoutSecondText(prompt string) string {
-	isForSecond := func(line string) bool { return strings.Contains(line, "{text2}") && !strings.Contains(line, "{text}") }
+	isForSecond := func(line string) bool {
+		return strings.Contains(line, "{text2}") && !strings.Contains(line, "{text}")
+	}
 	return strings.Join(slices.DeleteFunc(strings.Split(prompt, "\n"), isForSecond), "\n")
 }

@@ -1,7 +1,7 @@
 package stats
 
-// This file has the usual diagnostics of Markov chains, as Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) define
-// them. Both take draws[chain][step], with the same number of draws in every chain.
+// This file has the usual diagnostics of Markov chains, as Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021)
+// define them. Both take draws[chain][step], with the same number of draws in every chain.
 
 import (
 	"math"

@@ -53,7 +53,7 @@ type Effect struct {
 	Significant bool `json:"significant"`
 }
 
-// Interaction says how much an effect depends on another axis. Its Difference is that between the effect's two extremes.
+// Interaction says how much an effect depends on another axis. Its Difference is the gap between its extremes.
 type Interaction struct {
 	Effect
 	// With is the other axis, or "task".

@@ -43,7 +43,8 @@ func prompt(text string) plugin.Prompt {
 func (r reworder) Propose(ctx context.Context, moves []plugin.Move) ([]plugin.Candidate, error) {
 	var requests []plugin.Generation
 	for _, move := range moves {
-		requests = append(requests, plugin.Generation{Prompt: prompt(move.Parent.Text), Sampling: sampling, Seed: move.Seed})
+		request := plugin.Generation{Prompt: prompt(move.Parent.Text), Sampling: sampling, Seed: move.Seed}
+		requests = append(requests, request)
 	}
 	replies, err := r.model.Generate(ctx, requests)
 	if err != nil {
