@@ -133,7 +133,7 @@ func autocovariances(chain []float64) []float64 {
 	return covariances
 }
 
-// autocorrelationTime returns τ = −1 + 2 Σ ρₜ. The later ρₜ are mostly noise, so it follows Geyer (1992). It adds
+// autocorrelationTime returns τ = −1 + 2 Σ ρₜ. The later ρₜ are mostly noise, so it follows Geyer's rule. It adds
 // them in pairs, stops at the first pair that is not positive, and lets no pair exceed the one before.
 func autocorrelationTime(rho []float64) float64 {
 	tau := -1.0

@@ -6,7 +6,7 @@ import (
 )
 
 // DistinctBigrams returns the share of different ones among the first pairs of neighbouring words in two sets of texts.
-// This is "distinct-2" (Li et al. 2016). It falls as a set grows, so it counts the same number of pairs in both.
+// This is often called distinct-2. It falls as a set grows, so it counts the same number of pairs in both.
 // ok is false if either set has no text of two words.
 func DistinctBigrams(first, second []string) (ofFirst, ofSecond float64, ok bool) {
 	a, b := bigramsOf(first), bigramsOf(second)

@@ -43,5 +43,6 @@ func (b babbler) reply(request plugin.Generation) plugin.Completion {
 	for _, stop := range request.Sampling.Stop {
 		text, _, _ = strings.Cut(text, stop)
 	}
-	return plugin.Completion{Text: text, Finish: plugin.FinishStop, OutputTokens: len(words)}
+	read := len(strings.Fields(request.Prompt.User + " " + request.Prompt.Start))
+	return plugin.Completion{Text: text, Finish: plugin.FinishStop, PromptTokens: read, OutputTokens: len(words)}
 }

@@ -31,7 +31,8 @@ class Babbler(lk.Model):
         text = " ".join(words)
         for stop in request.sampling.stop:
             text, _, _ = text.partition(stop)
-        return lk.Completion(text, "stop", output_tokens=len(words))
+        read = len(f"{request.prompt.user} {request.prompt.start}".split())
+        return lk.Completion(text, "stop", prompt_tokens=read, output_tokens=len(words))
 
 
 lk.serve(Babbler, version="1.0")
