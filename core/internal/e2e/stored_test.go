@@ -44,6 +44,11 @@ func TestStoredResultsStillOpen(t *testing.T) {
 			copied := copyDir(t, out)
 			newAccount(t).must("report", copied, "--run", run.ID)
 			newAccount(t).must("compare", out, copied)
+			newAccount(t).must("mistakes", copied, "--of", run.ID)
+			newAccount(t).must("export", copied)
+			tables := store.Folder{Dir: filepath.Join(copied, "export")}
+			exported := check.Must(store.ReadTable[store.TraceRow](tables, "traces.parquet"))(t)
+			wantAtLeast(t, "the rows of the exported traces", len(exported.Rows), run.Proposals)
 			wantLacks(t, "the report", readFile(t, copied, "report.html"), "could not be read")
 
 			again := runSpec(t, filepath.Join(run.dir, store.SpecFile))
