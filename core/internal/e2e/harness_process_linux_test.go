@@ -3,6 +3,7 @@ package e2e
 // This file looks at processes through /proc, and runs programs in the background.
 
 import (
+	"cmp"
 	"net"
 	"os"
 	"os/exec"
@@ -69,7 +70,8 @@ func startInBackground(t *testing.T, cmd *exec.Cmd) *backgroundProcess {
 	log := check.Must(os.Create(p.logPath))(t)
 	cmd.Stdout = log
 	cmd.Stderr = log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	check.OK(t, cmd.Start())
 
 	go func() {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/langkern/langkern/internal/check"
@@ -31,7 +32,10 @@ func startMLflow(t *testing.T) (address, python string) {
 		"HOME=" + cmd.Dir, "PATH=" + programs + ":/usr/bin:/bin",
 		"MLFLOW_DISABLE_TELEMETRY=true", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false",
 	}
+	// The command serves from a child process, which would outlive it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	server := startInBackground(t, cmd)
+	t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
 	server.waitForOutput("Application startup complete")
 	return "http://127.0.0.1:" + port, filepath.Join(programs, "python")
 }
