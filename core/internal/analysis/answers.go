@@ -63,10 +63,7 @@ func hasAllParts(title, name string) bool {
 
 func onOwnLines(titles []string) string {
 	const maxListed = 20
-	if hidden := len(titles) - maxListed; hidden > 0 {
-		titles = append(titles[:maxListed:maxListed], fmt.Sprintf("and %d more", hidden))
-	}
-	return "\n  " + strings.Join(titles, "\n  ")
+	return "\n  " + strings.Join(cutShort(titles, maxListed), "\n  ")
 }
 
 // ReadAnswers returns the answers of one variant's repeats. Where they differ, it takes the commonest.

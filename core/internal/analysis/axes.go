@@ -72,6 +72,7 @@ func sweptAxes(s *store.Summary) []axis {
 			if key.determines(other) {
 				together = append(together, other.name)
 			}
+			// If two keys determine each other, the earlier one keeps the axis.
 			if other.determines(key) && (j < i || !key.determines(other)) {
 				isOwnAxis = false
 			}

@@ -102,7 +102,9 @@ func (c *FolderComparison) noteUnmatched(s side) {
 
 // add compares a variant with its counterpart, if both have scores.
 func (c *FolderComparison) add(before, after side) error {
-	if len(after.runs) < len(after.variant.Runs) || hasScores(before.runs) && !hasScores(after.runs) {
+	lacksRuns := len(after.runs) < len(after.variant.Runs)
+	lostScores := hasScores(before.runs) && !hasScores(after.runs)
+	if lacksRuns || lostScores {
 		c.Unfinished = true
 	}
 	if !hasScores(before.runs) || !hasScores(after.runs) {

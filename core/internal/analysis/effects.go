@@ -36,7 +36,7 @@ func addEffects(s *store.Summary, terms []*stats.Term) {
 			effect.Difference, effect.P = stats.ContrastTest(d.meanDifference(pairs, 1))
 			s.Effects = append(s.Effects, effect)
 
-			// Two axes interact in both directions, so only the later ones are tried.
+			// The interaction of a with b is also that of b with a, so each two axes are tested only once.
 			for b := a + 1; b < len(d.axes); b++ {
 				if interaction, found := d.interaction(a, b, pairs); found {
 					s.Interactions = append(s.Interactions, interaction)
@@ -73,8 +73,8 @@ func (d design) describe(a, value, pairs int) store.Effect {
 	return store.Effect{Axis: along.name, Value: along.values[value], Against: against, Pairs: pairs}
 }
 
-// context identifies a variant's values on all but some axes.
-func (d design) context(variant int, except ...int) string {
+// otherValues identifies a variant's values on all but some axes.
+func (d design) otherValues(variant int, except ...int) string {
 	var values []int
 	for a, along := range d.axes {
 		if !slices.Contains(except, a) {
@@ -90,13 +90,13 @@ func (d design) pairsAlong(a int) [][]pair {
 	references := map[string]int{}
 	for variant, value := range along.valueOf {
 		if value == along.valueOf[d.reference] && d.terms[variant] != nil {
-			references[d.context(variant, a)] = variant
+			references[d.otherValues(variant, a)] = variant
 		}
 	}
 
 	pairs := make([][]pair, len(along.values))
 	for variant, value := range along.valueOf {
-		reference, found := references[d.context(variant, a)]
+		reference, found := references[d.otherValues(variant, a)]
 		own := d.terms[variant]
 		if found && reference != variant && own != nil && own.Rows == d.terms[reference].Rows {
 			pairs[value] = append(pairs[value], pair{variant: variant, reference: reference})
@@ -152,12 +152,12 @@ func (d design) splitAlong(a, b int, pairs []pair) [][]pair {
 	counts := map[string]int{}
 	for _, p := range pairs {
 		values[valueOf[p.variant]] = true
-		counts[d.context(p.variant, a, b)]++
+		counts[d.otherValues(p.variant, a, b)]++
 	}
 
 	groups := make([][]pair, len(d.axes[b].values))
 	for _, p := range pairs {
-		if counts[d.context(p.variant, a, b)] == len(values) {
+		if counts[d.otherValues(p.variant, a, b)] == len(values) {
 			groups[valueOf[p.variant]] = append(groups[valueOf[p.variant]], p)
 		}
 	}

@@ -170,8 +170,13 @@ func describeSweepDifferences(first, other *store.Summary) string {
 func joinFirstFew(entries []string) string {
 	const maxShown = 8
 	entries = slices.Compact(slices.Sorted(slices.Values(entries)))
-	if hidden := len(entries) - maxShown; hidden > 0 {
-		entries = append(entries[:maxShown], fmt.Sprintf("and %d more", hidden))
+	return strings.Join(cutShort(entries, maxShown), "; ")
+}
+
+// cutShort returns the first few entries, followed by one that counts any others.
+func cutShort(entries []string, shown int) []string {
+	if len(entries) <= shown {
+		return entries
 	}
-	return strings.Join(entries, "; ")
+	return append(slices.Clone(entries[:shown]), fmt.Sprintf("and %d more", len(entries)-shown))
 }

@@ -88,7 +88,7 @@ func (s *sample) mean(index int, v store.Variant) store.Mean {
 	return m
 }
 
-// term returns the little that effects need of a sample.
+// term returns the part of a sample that effects need. It is small enough to keep for every variant.
 func (s *sample) term() *stats.Term {
 	var seeds []uint64
 	for _, r := range s.runs {

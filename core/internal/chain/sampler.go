@@ -108,8 +108,9 @@ func newSampler(config Config) *sampler {
 		s.resume(config.From)
 		return s
 	}
+	currentPoints := config.CurrentPoints()
 	for i := range config.Count {
-		s.chains = append(s.chains, newChain(config, i, config.CurrentPoints()))
+		s.chains = append(s.chains, newChain(config, i, currentPoints))
 	}
 	return s
 }

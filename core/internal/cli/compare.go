@@ -63,10 +63,13 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 	if len(found.Summary.Comparisons) == 0 {
 		return badInput("%s and %s have nothing to compare", args[0], args[1])
 	}
-	if err := c.printComparisons(found); err != nil || !c.failOnDrop {
+	if err := c.printComparisons(found); err != nil {
 		return err
 	}
-	return checkNoDrop(found)
+	if c.failOnDrop {
+		return checkNoDrop(found)
+	}
+	return nil
 }
 
 func (c *compareCommand) printComparisons(found *analysis.FolderComparison) error {
@@ -79,8 +82,11 @@ func (c *compareCommand) printComparisons(found *analysis.FolderComparison) erro
 			"differences": found.Differences,
 		})
 	}
-	if err := c.printReportTable(report.Changes(found.Summary), c.format); err != nil || len(found.Differences) == 0 {
+	if err := c.printReportTable(report.Changes(found.Summary), c.format); err != nil {
 		return err
+	}
+	if len(found.Differences) == 0 {
+		return nil
 	}
 
 	differences := "\nThe two differ in:\n\n" + report.Differences(found.Differences).Text()

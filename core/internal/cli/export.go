@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -60,12 +59,11 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	c.printNotes(store.LaterFailureNote(folder))
 
-	isDone := func(r store.Run) bool { return r.Status == store.Done }
-	unfinished := len(slices.DeleteFunc(slices.Clone(summary.Runs), isDone))
-	if unfinished == len(summary.Runs) {
+	done := len(summary.DoneRuns())
+	if done == 0 {
 		return badInput("%s has no finished run", args[0])
 	}
-	if unfinished > 0 {
+	if unfinished := len(summary.Runs) - done; unfinished > 0 {
 		c.printErrf("Note: %d of the %d runs did not finish, and are left out.", unfinished, len(summary.Runs))
 	}
 

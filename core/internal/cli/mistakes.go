@@ -27,7 +27,7 @@ func newMistakesCommand(a *app) *cobra.Command {
 		Long: `List the evaluation rows that a run or a variant got wrong. With --against or OTHER_DIR, list those
 to which the two gave different labels. A variant's label for a row is the commonest among its repeats.`,
 		Example: `  langkern mistakes results/quickstart
-  langkern mistakes results/ablation --of chain.accept=mh --against chain.accept=none
+  langkern mistakes results/sweep --of chain.accept=mh --against chain.accept=none
   langkern mistakes results/linear results/quickstart --format csv`,
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: completeFolder,

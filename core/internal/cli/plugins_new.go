@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"path"
@@ -24,7 +23,7 @@ const (
 
 var (
 	languages = []string{languageGo, languagePython}
-	// A plugin's name also names a folder, a Go module and a Python script.
+	// A plugin's name also names a folder, a Go module and an executable.
 	pluginNamePattern = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
 )
 
@@ -70,7 +69,10 @@ func (c *pluginsNewCommand) run(_ *cobra.Command, args []string) error {
 	if !slices.Contains(kindNames(), p.kind) {
 		return badInput("unknown kind %q; %s", p.kind, spec.Choices(p.kind, kindNames()))
 	}
-	p.name = cmp.Or(strings.Join(args[1:], ""), p.exampleName())
+	p.name = p.exampleName()
+	if len(args) > 1 && args[1] != "" {
+		p.name = args[1]
+	}
 	if !pluginNamePattern.MatchString(p.name) {
 		return badInput("%q cannot name a plugin; use up to 40 small letters, digits and hyphens", p.name)
 	}

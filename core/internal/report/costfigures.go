@@ -17,12 +17,12 @@ const maxNamedPoints = 8
 // costFigures plots against tokens, since those do not depend on the cache, and against dollars if any were spent.
 // Variants that use no tokens are plotted against seconds.
 func (v *view) costFigures(task string, means []*store.Mean) []figure {
-	tokens := v.costFigure(task, means, "tokens", "Tokens count the replies from the cache too.")
-	if tokens == nil {
-		tokens = v.costFigure(task, means, "seconds", "Seconds depend on the machine and on the cache.")
+	figures := v.costFigure(task, means, "tokens", "Tokens count the replies from the cache too.")
+	if figures == nil {
+		figures = v.costFigure(task, means, "seconds", "Seconds depend on the machine and on the cache.")
 	}
 	dollars := v.costFigure(task, means, "dollars", "A reply from the cache costs nothing, which favours later runs.")
-	return append(tokens, dollars...)
+	return append(figures, dollars...)
 }
 
 // costFigure returns one figure, or nil if the cost is unknown or always 0.
@@ -38,15 +38,15 @@ func (v *view) costFigure(task string, means []*store.Mean, quantity, caveat str
 	slices.SortStableFunc(points, func(a, b chart.Point) int {
 		return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(b.Y, a.Y))
 	})
-	cheapest, dearest := points[0].X, points[len(points)-1].X
-	if dearest == 0 {
+	lowest, highest := points[0].X, points[len(points)-1].X
+	if highest == 0 {
 		return nil
 	}
 	markParetoFront(points)
 
 	plot := chart.Plot{
 		Title:  fmt.Sprintf("%s: score against %s", task, quantity),
-		X:      chart.Axis{Label: quantity + " for each run", Log: needsLogScale(cheapest, dearest)},
+		X:      chart.Axis{Label: quantity + " for each run", Log: needsLogScale(lowest, highest)},
 		Y:      chart.Axis{Label: means[0].Metric + " (%)"},
 		Series: []chart.Series{{Colour: chart.Blue, Style: chart.Dots, Points: points}},
 	}

@@ -23,7 +23,7 @@ type chainTotals struct {
 	repeats                          []*store.Diagnostics
 }
 
-// totalsOf has no repeats if the runs' chains took no step.
+// totalsOf leaves out any run whose chains took no step.
 func totalsOf(runs []store.Run) chainTotals {
 	var t chainTotals
 	for _, r := range runs {
@@ -38,20 +38,12 @@ func totalsOf(runs []store.Run) chainTotals {
 	return t
 }
 
-// mean returns nil unless every repeat has the value.
-func (t chainTotals) mean(value func(*store.Diagnostics) *float64) *float64 {
-	var values []*float64
-	for _, d := range t.repeats {
-		values = append(values, value(d))
-	}
-	return meanOfAll(values)
-}
-
 func (t chainTotals) atBound() *float64 {
-	return t.mean(func(d *store.Diagnostics) *float64 { return d.AtBound })
+	return meanOver(t.repeats, func(d *store.Diagnostics) *float64 { return d.AtBound })
 }
 
-// ruleWarning returns some sentences if the rule makes no real choice, and otherwise "". The rule all is not meant to.
+// ruleWarning returns some sentences if the rule makes no real choice, and otherwise "".
+// The rule "all" gets no warning, since it is meant to accept everything.
 func (t chainTotals) ruleWarning() string {
 	if t.rule == chain.AcceptAll || t.proposals < fewestToJudgeRule {
 		return ""
@@ -101,18 +93,23 @@ var chainsHeader = []string{
 // cells has means over the repeats.
 func (t chainTotals) cells() []Cell {
 	share := func(count int) Cell { return percentCell("%.0f%%", new(float64(count)/float64(t.proposals))) }
+	variety := meanOver(t.repeats, func(d *store.Diagnostics) *float64 { return d.Variety })
+	seedVariety := meanOver(t.repeats, func(d *store.Diagnostics) *float64 { return d.SeedVariety })
+	rHat := meanOver(t.repeats, func(d *store.Diagnostics) *float64 { return d.RHat })
+	sampleSize := meanOver(t.repeats, func(d *store.Diagnostics) *float64 { return d.EffectiveSampleSize })
+	agreement := meanOver(t.repeats, func(d *store.Diagnostics) *float64 { return d.Agreement })
 	return []Cell{
 		numberCell("%.0f", new(float64(t.proposals)/float64(len(t.repeats)))),
 		share(t.proposals - t.reachedRule),
 		share(t.reachedRule - t.accepted),
 		share(t.accepted),
 		percentCell("%.0f%%", t.atBound()),
-		percentCell("%.0f%%", t.mean(func(d *store.Diagnostics) *float64 { return d.Variety })),
-		percentCell("%.0f%%", t.mean(func(d *store.Diagnostics) *float64 { return d.SeedVariety })),
-		numberCell("%.2f", t.mean(func(d *store.Diagnostics) *float64 { return d.RHat })),
-		numberCell("%.0f", t.mean(func(d *store.Diagnostics) *float64 { return d.EffectiveSampleSize })),
+		percentCell("%.0f%%", variety),
+		percentCell("%.0f%%", seedVariety),
+		numberCell("%.2f", rHat),
+		numberCell("%.0f", sampleSize),
 		countCell(t.repeats[0].Draws),
-		percentCell("%.0f%%", t.mean(func(d *store.Diagnostics) *float64 { return d.Agreement })),
+		percentCell("%.0f%%", agreement),
 	}
 }
 

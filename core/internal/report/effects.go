@@ -27,7 +27,7 @@ func (v *view) effectsTable() Table {
 	for _, e := range v.Effects {
 		names := []Cell{textCell(e.Axis), textCell(e.Value), textCell(e.Against), countCell(e.Pairs)}
 		verdict := verdictCell(e.Significant, e.Difference.Value)
-		t.Rows = append(t.Rows, append(append(names, effectTestCells(e)...), verdict))
+		t.Rows = append(t.Rows, slices.Concat(names, effectTestCells(e), []Cell{verdict}))
 	}
 	return t
 }

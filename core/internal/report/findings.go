@@ -32,7 +32,7 @@ func (v *view) scoreFindings() []string {
 	if means == nil {
 		return nil
 	}
-	score := percentText(meanOver(means, func(m *store.Mean) *float64 { return &m.Score.Value }))
+	score := percentText(meanOver(means, scoreOf))
 	if len(means) == 1 {
 		interval := means[0].Score
 		score += fmt.Sprintf(" in %s (95%% interval %.1f to %.1f)",
@@ -76,7 +76,7 @@ func (v *view) bestVariant() (name string, means []*store.Mean) {
 	best := math.Inf(-1)
 	for _, candidate := range names {
 		own := byName[candidate]
-		score := *meanOver(own, func(m *store.Mean) *float64 { return &m.Score.Value })
+		score := *meanOver(own, scoreOf)
 		if len(own) == len(v.tasks) && score > best {
 			best = score
 			name = candidate
@@ -85,13 +85,7 @@ func (v *view) bestVariant() (name string, means []*store.Mean) {
 	return name, byName[name]
 }
 
-func meanOver(means []*store.Mean, value func(*store.Mean) *float64) *float64 {
-	var values []*float64
-	for _, m := range means {
-		values = append(values, value(m))
-	}
-	return meanOfAll(values)
-}
+func scoreOf(m *store.Mean) *float64 { return &m.Score.Value }
 
 // effectFindings has a sentence for each axis, about its largest effect.
 func (v *view) effectFindings() []string {

@@ -87,7 +87,7 @@ func (v *view) listedRuns() []listedRun {
 	}
 
 	var listed []listedRun
-	for position, r := range doneRuns(v.Summary) {
+	for position, r := range v.DoneRuns() {
 		title := store.Variant{Task: r.Task, Name: r.Params.Name(v.Keys)}.Title()
 		listed = append(listed, listedRun{Run: r, title: title, baseline: baselines[r.ID], position: position})
 	}

@@ -50,7 +50,7 @@ func (renderer) Render(f store.Folder, summary *store.Summary) (store.Files, err
 }
 
 func (renderer) RenderRun(f store.Folder, s *store.Summary, id string) (store.Files, error) {
-	done := doneRuns(s)
+	done := s.DoneRuns()
 	i := slices.IndexFunc(done, func(r store.Run) bool { return r.ID == id })
 	if i < 0 {
 		return nil, unknownRunError(f, id, done)
@@ -80,10 +80,6 @@ func (v *view) savedTables() []Table {
 	return []Table{
 		v.scoresTable(), v.tasksTable(), v.comparisonsTable(), v.effectsTable(), v.interactionsTable(), v.chainsTable(),
 	}
-}
-
-func doneRuns(s *store.Summary) []store.Run {
-	return slices.DeleteFunc(slices.Clone(s.Runs), func(r store.Run) bool { return r.Status != store.Done })
 }
 
 func unknownRunError(f store.Folder, id string, done []store.Run) error {

@@ -93,3 +93,12 @@ func meanOfAll(scores []*float64) *float64 {
 	}
 	return &mean
 }
+
+// meanOver returns the mean of one value of each item, or nil if any item lacks it.
+func meanOver[T any](items []T, value func(T) *float64) *float64 {
+	var values []*float64
+	for _, item := range items {
+		values = append(values, value(item))
+	}
+	return meanOfAll(values)
+}

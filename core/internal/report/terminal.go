@@ -20,7 +20,7 @@ const (
 // gets its runs and its support sentences.
 func Terminal(w io.Writer, f store.Folder, summary *store.Summary) error {
 	v := newView(summary)
-	findings := v.findings()
+	var findings []string
 	var out strings.Builder
 	if len(v.Variants) == 1 {
 		details, err := v.singleVariantText(f)
@@ -28,11 +28,12 @@ func Terminal(w io.Writer, f store.Folder, summary *store.Summary) error {
 			return err
 		}
 		out.WriteString(details)
-		findings = v.ruleFindings() // The details begin with the scores.
+		findings = v.ruleFindings() // The other findings would repeat the scores above.
 	} else {
 		printTable(&out, v.tasksTable())
 		printTable(&out, v.briefScoresTable())
 		printTable(&out, v.effectsTable())
+		findings = v.findings()
 	}
 	printTable(&out, v.thresholdsTable())
 

@@ -22,7 +22,7 @@ func diagnose(
 		d.Reasons[chain.Reason(row.Reason)]++
 	}
 	fits := trainer.ChainFits()
-	// To any other solver, a bound is only a weight.
+	// Only a sparse solver, such as the SVM, limits α. Ridge regression takes the bounds as its examples' weights.
 	if trainer.Sparse() {
 		d.AtBound = shareAtBound(fits)
 	}

@@ -134,10 +134,7 @@ func countProposedEvalTexts(trace []store.TraceRow) (evalTexts, others int) {
 			others++
 			continue
 		}
-		item := contract.Item{Text: row.Text}
-		if row.Text2 != nil {
-			item.Text2 = *row.Text2
-		}
+		item := contract.Item{Text: row.Text, Text2: store.OrEmpty(row.Text2)}
 		texts[item] = true
 	}
 	return len(texts), others

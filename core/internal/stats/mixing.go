@@ -26,6 +26,7 @@ func RHat(draws [][]float64) float64 {
 	halves := splitInHalves(draws)
 	location := scaleReduction(normalScores(halves))
 	spread := scaleReduction(normalScores(distancesFromMedian(halves)))
+	// The spread is NaN if all draws are equally far from the median, and max would then return NaN.
 	if spread > location {
 		return spread
 	}

@@ -218,6 +218,11 @@ func (s *Summary) Planned() []Run {
 	return planned
 }
 
+// DoneRuns returns the runs that are done.
+func (s *Summary) DoneRuns() []Run {
+	return slices.DeleteFunc(slices.Clone(s.Runs), func(r Run) bool { return r.Status != Done })
+}
+
 // Finished returns the runs that are done, for each variant in turn.
 func (s *Summary) Finished() [][]Run {
 	indexOf := map[string]int{}

@@ -57,7 +57,7 @@ func (t Target) Draft(staging Folder, s *Summary) error {
 		return err
 	}
 
-	done := slices.DeleteFunc(slices.Clone(s.Runs), func(r Run) bool { return r.Status != Done })
+	done := s.DoneRuns()
 	unfinished := len(done) < len(s.Runs)
 	s.InUnfinishedDir = unfinished && old != nil && len(finishedRunsNotIn(old, done)) > 0
 	if s.InUnfinishedDir {
